@@ -1,0 +1,83 @@
+"""An embedded, disk-backed BM25 search engine. Each name is imported when first used, so start-up is quick."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tinysearch.errors import ClosedError as ClosedError
+    from tinysearch.errors import CorruptIndexError as CorruptIndexError
+    from tinysearch.errors import DocumentError as DocumentError
+    from tinysearch.errors import IncompatibleIndexError as IncompatibleIndexError
+    from tinysearch.errors import IndexNotFoundError as IndexNotFoundError
+    from tinysearch.errors import InputError as InputError
+    from tinysearch.errors import LockedIndexError as LockedIndexError
+    from tinysearch.errors import MissingExtraError as MissingExtraError
+    from tinysearch.errors import QueryError as QueryError
+    from tinysearch.errors import SchemaError as SchemaError
+    from tinysearch.errors import StorageError as StorageError
+    from tinysearch.errors import TinysearchError as TinysearchError
+    from tinysearch.maintenance import check as check
+    from tinysearch.maintenance import compact as compact
+    from tinysearch.maintenance import merge as merge
+    from tinysearch.maintenance import stats as stats
+    from tinysearch.schema import Boolean as Boolean
+    from tinysearch.schema import Date as Date
+    from tinysearch.schema import Float as Float
+    from tinysearch.schema import Integer as Integer
+    from tinysearch.schema import Keyword as Keyword
+    from tinysearch.schema import Stored as Stored
+    from tinysearch.schema import Text as Text
+    from tinysearch.search.explanation import Explanation as Explanation
+    from tinysearch.search.hits import Hit as Hit
+    from tinysearch.search.hits import Hits as Hits
+    from tinysearch.search.parser import parse as parse
+    from tinysearch.search.query import Bool as Bool
+    from tinysearch.search.query import Filter as Filter
+    from tinysearch.search.query import Fuzzy as Fuzzy
+    from tinysearch.search.query import Match as Match
+    from tinysearch.search.query import MatchAll as MatchAll
+    from tinysearch.search.query import Phrase as Phrase
+    from tinysearch.search.query import Prefix as Prefix
+    from tinysearch.search.query import Query as Query
+    from tinysearch.search.query import Range as Range
+    from tinysearch.search.snippets import Snippet as Snippet
+    from tinysearch.searcher import Searcher as Searcher
+    from tinysearch.segments.policy import MergePolicy as MergePolicy
+    from tinysearch.similarity import BM25 as BM25
+    from tinysearch.similarity import TfIdf as TfIdf
+    from tinysearch.warming import warm as warm
+    from tinysearch.writer import IndexWriter as IndexWriter
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "errors": (
+        "ClosedError CorruptIndexError DocumentError IncompatibleIndexError IndexNotFoundError InputError "
+        "LockedIndexError MissingExtraError QueryError SchemaError StorageError TinysearchError"
+    ),
+    "maintenance": "check compact merge stats",
+    "schema": "Boolean Date Float Integer Keyword Stored Text",
+    "search.explanation": "Explanation",
+    "search.hits": "Hit Hits",
+    "search.parser": "parse",
+    "search.query": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
+    "search.snippets": "Snippet",
+    "searcher": "Searcher",
+    "segments.policy": "MergePolicy",
+    "similarity": "BM25 TfIdf",
+    "warming": "warm",
+    "writer": "IndexWriter",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tinysearch' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"tinysearch.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,13 @@
+"""The limits past which input is refused. Each is far above real use."""
+
+DOCUMENT_BYTES = 512 << 20
+ID_BYTES = 4096
+TOKEN_BYTES = 1 << 20
+DOCUMENT_NESTING = 100
+FIELDS = 1000
+TEXT_VALUES = 1_000_000  # Strings in one text field of one document.
+SEGMENT_DOCUMENTS = (1 << 31) - 2
+
+QUERY_NESTING = 50
+SLOP = 1000
+BOOST = 1e12  # Also the largest k1 and field weight; keeps every score finite.

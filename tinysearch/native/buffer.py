@@ -1,0 +1,54 @@
+"""Growing a `Buffer` from inside a kernel."""
+
+from tinysearch.native.kernel import Failure, inline, routine
+from tinysearch.native.memory import Buffer, Ptr, u8
+from tinysearch.native.primitives import copy, fail, reallocate
+
+SLACK = 128  # Bytes past any reservation that wide loads and stores may touch.
+
+_out_of_memory = Failure(MemoryError, code=1)
+OUT_OF_MEMORY = _out_of_memory.code
+
+
+@routine
+def grow(buffer: Buffer, needed: int) -> None:
+    capacity = max(needed, buffer.capacity + (buffer.capacity >> 1))
+    data = reallocate(buffer.data, capacity)
+    if not data:
+        fail(OUT_OF_MEMORY)
+    buffer.data = data
+    buffer.capacity = capacity
+
+
+@inline
+def reserve(buffer: Buffer, extra: int) -> Ptr[u8]:
+    """Make room for `extra` more bytes, and return where they go. Earlier pointers into it go stale."""
+    needed = buffer.size + extra + SLACK
+    if needed > buffer.capacity:
+        grow(buffer, needed)
+    return buffer.data + buffer.size
+
+
+@inline
+def extend(buffer: Buffer, extra: int) -> Ptr[u8]:
+    """Add `extra` bytes, not cleared, and return where they start."""
+    start = reserve(buffer, extra)
+    buffer.size += extra
+    return start
+
+
+@inline
+def resize(buffer: Buffer, size: int) -> Ptr[u8]:
+    """Set the size, keeping the contents, and return the start."""
+    buffer.size = 0
+    return extend(buffer, size)
+
+
+@inline
+def append(buffer: Buffer, byte: int) -> None:
+    extend(buffer, 1)[0] = byte
+
+
+@inline
+def append_bytes(buffer: Buffer, source: Ptr[u8], count: int) -> None:
+    copy(extend(buffer, count), source, count)

@@ -1,0 +1,1 @@
+"""Building, reading, merging and committing segments."""

@@ -1,0 +1,163 @@
+"""The document sets that engines index, each derived deterministically from the corpus."""
+
+import gzip
+import string
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+Document = dict[str, Any]
+
+LONGEST_WORD = 40  # Past this, the engines' tokenizers differ: they drop, cut or keep the word.
+TITLE_WORDS = 5
+TITLE_WEIGHT = 2.0
+NUMBERS = 1_000_000
+WIDE_FIELDS = tuple(f"field{n}" for n in range(200))
+KEPT = (string.ascii_letters + string.digits).encode()
+TO_WORDS = bytes(byte if byte in KEPT else ord(" ") for byte in range(256)).lower()
+TO_CYRILLIC = str.maketrans(string.ascii_lowercase, "абцдефгхижклмнопщрстувшчыз")
+
+
+def reduce(text: str) -> str:
+    """Lower-case ASCII words between single spaces, which every engine splits into the same tokens."""
+    words = text.encode().translate(TO_WORDS).decode().split()
+    return " ".join([word for word in words if len(word) <= LONGEST_WORD])
+
+
+def read_lines(path: Path) -> Iterator[bytes]:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
+        yield from (line for line in lines if not line.isspace())
+
+
+def read_documents(path: str | Path) -> Iterator[Document]:
+    with open(path, "rb") as lines:
+        yield from map(orjson.loads, lines)
+
+
+class Corpus:
+    """A JSON Lines file of `text` and optional `title`, and the folder that keeps all that is made of it."""
+
+    def __init__(self, source: Path, work: Path) -> None:
+        self.source = source
+        # Another corpus, or another version of this one, gets another folder.
+        stamp = zlib.crc32(f"{source.resolve()} {source.stat().st_mtime_ns}".encode())
+        self.folder = work.resolve() / f"{source.name.partition('.')[0]}-{stamp:08x}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def file(self, dataset: str) -> Path:
+        """The dataset as JSON Lines, written on first use. Ids count from 0 unless it gives its own."""
+        path = self.folder / f"{dataset}.jsonl"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            with partial.open("wb") as out:
+                for n, document in enumerate(DATASETS[dataset].documents(self)):
+                    out.write(orjson.dumps({"id": str(n), **document}) + b"\n")
+            partial.rename(path)
+        return path
+
+    def texts(self, count: int | None = None) -> Iterator[str]:
+        return (document["text"] for document in islice(read_documents(self.file("plain")), count))
+
+    @cached_property
+    def size(self) -> int:
+        with self.file("plain").open("rb") as lines:
+            return sum(1 for _ in lines)
+
+
+def raw(corpus: Corpus) -> Iterator[Document]:
+    for record in map(orjson.loads, read_lines(corpus.source)):
+        yield {"text": f"{record.get('title') or ''} {record['text']}".strip()}
+
+
+def plain(corpus: Corpus) -> Iterator[Document]:
+    return ({"text": reduce(document["text"])} for document in raw(corpus))
+
+
+def titled(corpus: Corpus) -> Iterator[Document]:
+    for words in map(str.split, corpus.texts()):
+        yield {"title": " ".join(words[:TITLE_WORDS]), "text": " ".join(words[TITLE_WORDS:])}
+
+
+def catalogue(corpus: Corpus) -> Iterator[Document]:
+    """Each text with an integer, one of 20 tags, and a band that 0.1%, 10% or 89.9% of documents share."""
+    for n, text in enumerate(corpus.texts()):
+        number = zlib.crc32(str(n).encode()) % NUMBERS
+        band = "rare" if number % 1000 == 0 else "some" if number % 1000 <= 100 else "most"
+        yield {"text": text, "number": number, "tag": f"tag{number // 1000 % 20}", "band": band}
+
+
+def replacements(corpus: Corpus) -> Iterator[Document]:
+    """Another text for every tenth id."""
+    return ({"id": str(10 * n), "text": text} for n, text in enumerate(corpus.texts(corpus.size // 10)))
+
+
+def additions(corpus: Corpus) -> Iterator[Document]:
+    return ({"id": str(corpus.size + n), "text": text} for n, text in enumerate(corpus.texts(1000)))
+
+
+def feed(corpus: Corpus) -> Iterator[Document]:
+    return ({"text": text} for text in corpus.texts(100_000))
+
+
+def distinct(corpus: Corpus) -> Iterator[Document]:
+    """A quarter of the texts, each with ten words found nowhere else."""
+    for n, text in enumerate(corpus.texts(corpus.size // 4)):
+        serials = (f"x{zlib.crc32(str(10 * n + i).encode()):08x}" for i in range(10))
+        yield {"text": " ".join([text, *serials])}
+
+
+def huge(corpus: Corpus) -> Iterator[Document]:
+    texts = corpus.texts()
+    return ({"text": " ".join(islice(texts, corpus.size // 64))} for _ in range(8))
+
+
+def identical(corpus: Corpus) -> Iterator[Document]:
+    return repeat({"text": "the same six words each time"}, corpus.size * 5 // 2)
+
+
+def wide(corpus: Corpus) -> Iterator[Document]:
+    """An eighth of the texts, each dealt into four of 200 fields."""
+    for n, words in enumerate(map(str.split, corpus.texts(corpus.size // 8))):
+        yield {WIDE_FIELDS[(n + 50 * part) % 200]: " ".join(words[part::4]) for part in range(4)}
+
+
+def cyrillic(corpus: Corpus) -> Iterator[Document]:
+    return ({"text": text.translate(TO_CYRILLIC)} for text in corpus.texts(corpus.size // 8))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a dataset is indexed. Text always has positions, and an id can always be looked up."""
+
+    fields: Sequence[str] = ("text",)
+    stemmed: bool = False
+    stored: bool = False
+    columns: bool = False  # The catalogue's number, tag and band.
+
+
+@dataclass(frozen=True)
+class Dataset:
+    documents: Callable[[Corpus], Iterator[Document]]
+    layout: Layout = Layout()
+
+
+DATASETS = {
+    "raw": Dataset(raw, Layout(stemmed=True, stored=True)),
+    "plain": Dataset(plain),
+    "titled": Dataset(titled, Layout(fields=("title", "text"))),
+    "catalogue": Dataset(catalogue, Layout(stored=True, columns=True)),
+    "replacements": Dataset(replacements),
+    "additions": Dataset(additions),
+    "feed": Dataset(feed),
+    "distinct": Dataset(distinct),
+    "huge": Dataset(huge),
+    "identical": Dataset(identical),
+    "wide": Dataset(wide, Layout(fields=WIDE_FIELDS)),
+    "cyrillic": Dataset(cyrillic),
+}

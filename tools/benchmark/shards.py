@@ -1,0 +1,71 @@
+"""The sharded rows: build and search two shards on a local Dask cluster of one worker, and of two."""
+
+import importlib.util
+import timeit
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import cycle
+from pathlib import Path
+
+from tools.benchmark.bench import Bench
+from tools.benchmark.datasets import DATASETS, read_lines
+from tools.benchmark.engines import OURS
+from tools.benchmark.report import Row
+
+SHARDS = 2
+UNITS = {"build": "s", "search a batch of questions": "ms", "overhead of a batch": "ms"}
+
+
+def deal(source: Path, folder: Path) -> list[Path]:
+    """Split the file into one for each shard, so that workers can read side by side."""
+    folder.mkdir()
+    paths = [folder / f"{part}.jsonl" for part in range(SHARDS)]
+    with ExitStack() as stack:
+        parts = [stack.enter_context(path.open("wb")) for path in paths]
+        for part, line in zip(cycle(parts), read_lines(source)):
+            part.write(line)
+    return paths
+
+
+def measure(bench: Bench, files: list[Path], workers: int) -> list[float]:
+    """One figure for each of UNITS."""
+    from distributed import Client, LocalCluster
+    from tinysearch.distributed import ClusterSearcher, build
+
+    from tools.benchmark.engines.tinysearch import schema
+
+    fields, questions = schema(DATASETS["raw"].layout), bench.queries.timed("questions")
+    with (
+        # Dask counts mapped pages as a worker's own memory, so it gets no limit.
+        LocalCluster(
+            n_workers=workers, threads_per_worker=1, memory_limit=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+        Client(cluster) as client,
+        bench.scratch() as small,
+        bench.scratch() as path,
+    ):
+        build(small, [bench.small.file("raw")], shards=SHARDS, client=client, schema=fields)  # Loads the kernels.
+        seconds = timeit.timeit(lambda: build(path, files, shards=SHARDS, client=client, schema=fields), number=1)
+        searcher = ClusterSearcher(path, client)
+
+        def milliseconds(queries: list[str]) -> float:
+            def batch() -> object:
+                return [(hits.ids, hits.scores) for hits in searcher.search_many(queries, 10)]
+
+            return 1e3 * min(timeit.repeat(batch, number=1, repeat=bench.passes + 1))
+
+        return [seconds, milliseconds(questions), milliseconds(["wordfoundnowhere"])]
+
+
+def shards(bench: Bench) -> Iterator[Row]:
+    names = [f"two shards on two workers, {measure}" for measure in UNITS]
+    if not any(map(bench.wants, names)) or not bench.engines():
+        return
+    if importlib.util.find_spec("distributed") is None:
+        bench.notes.append("shards: Dask is not installed")
+        return
+    with bench.scratch() as folder:
+        files = deal(bench.corpus.file("raw"), folder)
+        one, two = measure(bench, files, 1), measure(bench, files, 2)
+    for name, unit, alone, paired in zip(names, UNITS.values(), one, two, strict=True):
+        yield Row(name, unit, best={OURS: paired, "one worker": alone}, baseline="one worker")

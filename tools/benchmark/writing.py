@@ -1,0 +1,125 @@
+"""The rows that write: indexing, size, compaction and updates. Each is one pass, in a new process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tools.benchmark.bench import Bench, folder_bytes
+from tools.benchmark.cases import ODD_SHAPES
+from tools.benchmark.engines import FULL_TEXT_PEERS, OURS
+from tools.benchmark.process import Process, sampling
+from tools.benchmark.report import Row
+
+MEMORY_LIMIT_MB = 256 + 300  # The writer's default budget, and the allowance on top of it.
+FEED_COMMIT = 10
+
+
+@contextmanager
+def warmed(bench: Bench, engine: str, cores: int | None = None) -> Iterator[Process]:
+    """A new process that has loaded its code by writing, and merging, a small index."""
+    with bench.start(engine, cores) as process:
+        with bench.scratch() as path:
+            job = bench.job(path, "raw", bench.small, commit_every=bench.small.size // 2 + 1, one_segment=True)
+            process.ask("write", job=job)
+        yield process
+
+
+def index_rows(bench: Bench, name: str, dataset: str, cores: int, target: float) -> Iterator[Row]:
+    if not bench.wants(name):
+        return
+    time = Row(name, "s", target)
+    memory = Row(f"{name}, peak anonymous memory", "MB", 1, {"limit": MEMORY_LIMIT_MB}, baseline="limit")
+    for engine in bench.engines(FULL_TEXT_PEERS):
+        with bench.attempt(name, engine), bench.scratch() as path, warmed(bench, engine, cores) as process:
+            job = bench.job(path, dataset, threads=cores)
+            with sampling(process.anonymous_mb) as megabytes:
+                time.best[engine] = process.ask("write", job=job)["seconds"]
+            memory.best[engine] = max(megabytes)
+    yield from (time, memory)
+
+
+def indexing(bench: Bench) -> Iterator[Row]:
+    yield from index_rows(bench, "index with stemming and stored text, one core", "raw", 1, 3)
+    yield from index_rows(bench, "index with stemming and stored text, two cores", "raw", 2, 3)
+    size = Row("size with positions, nothing stored", "MB", 1, baseline="lucene")
+    if bench.wants(size.name):
+        for engine in bench.engines(FULL_TEXT_PEERS):
+            with bench.attempt(size.name, engine):
+                size.best[engine] = folder_bytes(bench.index(engine, "plain")) / 1e6
+        yield size
+
+
+def odd_indexing(bench: Bench) -> Iterator[Row]:
+    for dataset, shape in ODD_SHAPES.items():
+        yield from index_rows(bench, f"index {shape}", dataset, 2, 1)
+
+
+def compaction(bench: Bench) -> Iterator[Row]:
+    row = Row("compact 10 segments with 10% deleted", "s", 2)
+    if not bench.wants(row.name):
+        return
+    memory = Row("compact, peak anonymous memory", "MB", 1, {"limit": MEMORY_LIMIT_MB}, baseline="limit")
+    for engine in bench.engines(["lucene"]):  # tantivy's binding cannot force a merge.
+        with (
+            bench.attempt(row.name, engine),
+            bench.scratch(bench.fragmented(engine)) as path,
+            warmed(bench, engine) as process,
+        ):
+            with sampling(process.anonymous_mb) as megabytes:
+                row.best[engine] = process.ask("compact", index=str(path))["seconds"]
+            memory.best[engine] = max(megabytes)
+    yield from (row, memory)
+
+
+def update(bench: Bench, row: Row, dataset: str, commit_every: int) -> Iterator[Row]:
+    """Write into a copy of the large index, replacing any id that is there."""
+    if not bench.wants(row.name):
+        return
+    for engine in bench.engines(FULL_TEXT_PEERS):
+        with (
+            bench.attempt(row.name, engine),
+            bench.scratch(bench.index(engine, "plain")) as path,
+            warmed(bench, engine) as process,
+        ):
+            job = bench.job(path, dataset, threads=1, commit_every=commit_every, replace=True)
+            row.best[engine] = process.ask("write", job=job)["seconds"]
+    yield row
+
+
+def small_commits(bench: Bench) -> Iterator[Row]:
+    """Feed a new index ten documents a commit, and watch for anything that grows without bound."""
+    name = f"{min(bench.corpus.size, 100_000) // FEED_COMMIT:,} small commits"
+    if not bench.wants(name) or not bench.engines():
+        return
+    with bench.attempt(name, OURS), bench.scratch() as path, warmed(bench, OURS) as process:
+        job = bench.job(path, "feed", threads=2, commit_every=FEED_COMMIT)
+        before = process.counter("io", "wchar")
+        with sampling(process.descriptors) as descriptors, sampling(lambda: segments(path), 0.25) as counts:
+            seconds = process.ask("write", job=job)["seconds"]
+        written, size = process.counter("io", "wchar") - before, folder_bytes(path)
+        counts.append(segments(path))
+        process.ask("compact", index=str(path))
+        for measure, unit, value in [
+            ("time", "s", seconds),
+            ("bytes written over final size", "x", written / size),
+            ("final size over compacted size", "x", size / folder_bytes(path)),
+            ("most segments seen", "", max(counts)),
+            ("most descriptors seen", "", max(descriptors)),
+        ]:
+            yield Row(f"{name}, {measure}", unit, best={OURS: value})
+
+
+def segments(index: Path) -> int:
+    import tinysearch
+
+    try:
+        return len(tinysearch.stats(index).segments)
+    except tinysearch.TinysearchError:  # Before the first commit.
+        return 0
+
+
+def updates(bench: Bench) -> Iterator[Row]:
+    yield from compaction(bench)
+    yield from update(bench, Row("1,000 one-document commits", "s", 1, baseline="tantivy"), "additions", 1)
+    yield from update(bench, Row("replace a tenth", "s", 1), "replacements", 0)
+    yield from small_commits(bench)
