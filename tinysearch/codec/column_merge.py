@@ -1,0 +1,152 @@
+"""Merges the columns of several segments, a block at a time.
+
+Beside the blocks, it holds a few bytes for each distinct value of one column.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from tinysearch.codec.columns import (
+    DOC_BITS,
+    DOC_MASK,
+    Array,
+    Column,
+    Columns,
+    Content,
+    blocks,
+    write_columns,
+)
+from tinysearch.codec.container import ContainerWriter
+from tinysearch.schema import Float, Schema
+
+
+class Survivors:
+    """A segment's live documents, numbered from `base` as they are in the merged segment."""
+
+    def __init__(self, size: int, live: Array | None, base: int) -> None:
+        self.size, self.base, self.end = size, base, base + size
+        self.live = None if live is None else live.view(np.uint64)
+        if self.live is not None:
+            counts = np.bitwise_count(self.live)
+            self._ends = counts.cumsum(dtype=np.int64) + base
+            self.end = base + int(counts.sum())
+
+    def among(self, start: int, end: int) -> Array:
+        """Whether each document of a run is live. `start` is a multiple of 8."""
+        if self.live is None:
+            return np.ones(end - start, bool)
+        bits = self.live.view(np.uint8)[start >> 3 :]
+        return np.unpackbits(bits[: (end - start + 7) >> 3], count=end - start, bitorder="little").view(bool)
+
+    def renumber(self, pairs: Array) -> Array:
+        """The pairs of live documents, with their new numbers."""
+        if self.live is None:
+            return pairs + self.base
+        docs = pairs & DOC_MASK
+        onward = self.live[docs >> 6] >> (docs & 63).astype(np.uint64)
+        renumbered: Array = pairs - docs + self._ends[docs >> 6] - np.bitwise_count(onward)
+        return renumbered[(onward & 1).astype(bool)]
+
+
+class Source:
+    """One segment's share of a merged column."""
+
+    def __init__(self, column: Column, survivors: Survivors, tick: Callable[[], None]) -> None:
+        self.column, self.survivors, self.tick = column, survivors, tick
+        # Each ordinal's new one. Until `values` are merged, just 1 where a live document has it.
+        self.ordinals = np.zeros(len(column.values) + 1, np.uint32)
+        for _, ordinals in self._live_rows():
+            self.ordinals[ordinals] = 1
+
+    def values(self) -> Iterator[tuple[Array, Array]]:
+        """The values that live documents hold, with their old ordinals."""
+        for start, end in blocks(len(self.ordinals)):
+            self.tick()
+            ordinals = np.flatnonzero(self.ordinals[start:end]) + start
+            yield self.column.take(ordinals), ordinals
+
+    def pairs(self) -> Iterator[tuple[Array]]:
+        for pairs in map(self.survivors.renumber, self.column.pairs()):
+            self.tick()
+            yield (self.ordinals[pairs >> DOC_BITS].astype(np.int64) << DOC_BITS | pairs & DOC_MASK,)
+
+    def rows(self) -> Iterator[tuple[Array, Array]]:
+        return ((counts, self.ordinals[ordinals]) for counts, ordinals in self._live_rows())
+
+    def _live_rows(self) -> Iterator[tuple[Array, Array]]:
+        for start, end in blocks(self.survivors.size):
+            self.tick()
+            counts, ordinals = self.column.rows(start, end)
+            live = self.survivors.among(start, end)
+            yield counts[live], ordinals[live.repeat(counts)]
+
+
+def merge_columns(
+    sources: Sequence[tuple[Columns, Array | None]],
+    schema: Schema,
+    out: ContainerWriter,
+    tick: Callable[[], None],
+) -> None:
+    """Write the columns of the sources' live documents, in order. `tick` may raise to cancel."""
+    survivors: list[Survivors] = []
+    for columns, live in sources:
+        survivors.append(Survivors(columns.documents, live, survivors[-1].end if survivors else 0))
+
+    def contents() -> Iterator[tuple[str, Content]]:
+        for name in dict.fromkeys(name for columns, _ in sources for name in columns.layouts):
+            field = schema.get(name)
+            shares = [
+                Source(columns.get(name, field), documents, tick)
+                for (columns, _), documents in zip(sources, survivors, strict=True)
+            ]
+            if any(share.ordinals.any() for share in shares):
+                values = _merge_values(shares, floats=isinstance(field, Float))
+                rows = (row for share in shares for row in share.rows())
+                several = any(share.column.several for share in shares)
+                yield name, Content(values, _merge_pairs(shares), rows, several)
+
+    write_columns(out, survivors[-1].end if survivors else 0, contents())
+
+
+def _merge_values(sources: list[Source], floats: bool) -> Iterator[Array]:
+    """The distinct values. On the way, each source learns its new ordinals."""
+    written = 0
+    for pieces in _in_step(source.values() for source in sources):
+        values = np.concatenate([piece[0] for piece in pieces.values()], dtype=np.float64 if floats else None)
+        order = values.argsort(kind="stable")  # Timsort, which only has to merge the runs.
+        values = values[order]
+        is_new = np.append(True, values[1:] != values[:-1])
+        merged = np.empty(len(values), np.int64)
+        merged[order] = written + is_new.cumsum()
+        for number, (_, ordinals) in pieces.items():
+            sources[number].ordinals[ordinals], merged = np.split(merged, [len(ordinals)])
+        written += int(is_new.sum())
+        yield values[is_new]
+
+
+def _merge_pairs(sources: list[Source]) -> Iterator[Array]:
+    for pieces in _in_step(source.pairs() for source in sources):
+        yield np.sort(np.concatenate([piece[0] for piece in pieces.values()]))
+
+
+def _in_step(streams: Iterable[Iterator[tuple[Array, ...]]]) -> Iterator[dict[int, tuple[Array, ...]]]:
+    """Cut ascending streams at common points, so that all of one step sorts before all of the next.
+
+    A block is its keys and any arrays that run beside them. A step maps stream numbers to their pieces.
+    """
+    filled = [(block for block in stream if len(block[0])) for stream in streams]
+    heads = {number: block for number, stream in enumerate(filled) if (block := next(stream, None))}
+    while heads:
+        limit = np.concatenate([block[0][-1:] for block in heads.values()]).min(keepdims=True)
+        pieces = {}
+        for number, block in list(heads.items()):
+            (cut,) = block[0].searchsorted(limit, "right")
+            pieces[number] = tuple(array[:cut] for array in block)
+            if cut < len(block[0]):
+                heads[number] = tuple(array[cut:] for array in block)
+            elif following := next(filled[number], None):
+                heads[number] = following
+            else:
+                del heads[number]
+        yield pieces

@@ -1,0 +1,320 @@
+"""Keyword, number, boolean and date fields as columns, in one layout for all.
+
+A value's ordinal is its rank, from 1, among the segment's distinct values; ordinal 0 is "no value".
+
+    values     the distinct values, ascending: int64, float64, or UTF-8 end to end
+    ends       keywords only: 0, then where each value ends
+    docs       the documents that hold each value, by ordinal and then ascending
+    starts     where each ordinal's documents start in `docs`, and where the last one's end
+    ordinals   each document's ordinal; with `offsets`, all its ordinals, ascending
+    offsets    only if a document has several values: where each one's ordinals start, and the last one's end
+
+So a filter is ranges of ordinals, which can be tested a document at a time or listed from `docs`.
+"""
+
+import ctypes
+import io
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch import schema
+from tinysearch.codec.container import Container, ContainerWriter
+from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
+
+Array = NDArray[Any]
+
+BLOCK = 1 << 16  # Items handled at a time, so that memory does not grow with the column.
+DOC_BITS = 31  # A pair is `ordinal << DOC_BITS | doc`, which sorts as `docs` does.
+DOC_MASK = (1 << DOC_BITS) - 1
+DECODED_KEYWORDS = 1024  # A column with no more than these keeps them as strings.
+EXACT_FLOATS = 1 << 53
+ZEROS = bytes(8)
+
+
+class Numbers(Struct):
+    """Unsigned integers of `width` bytes each. At width 0 they are all zero."""
+
+    data: Ptr[u8]
+    width: int
+    mask: int
+
+
+@inline
+def number_at(numbers: Numbers, index: int) -> int:
+    return cast(i64, numbers.data + index * numbers.width)[0] & numbers.mask
+
+
+class Table(Struct):
+    """A column as kernels see it. Its bytes are already verified."""
+
+    distinct: int
+    docs: Numbers
+    starts: Numbers
+    ordinals: Numbers
+    offsets: Numbers
+
+
+def _numbers(array: Array | None) -> Numbers:
+    if array is None or not len(array):
+        return Numbers(pointer(ZEROS), 0, 0)
+    return Numbers(pointer(array), array.itemsize, (1 << 8 * array.itemsize) - 1)
+
+
+class Keywords:
+    """A column's strings, decoded on demand. UTF-8 sorts as Python's strings do."""
+
+    def __init__(self, text: Array, ends: Array) -> None:
+        self._text, self._ends = text.data, ends.data
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return str(self._text[self._ends[index] : self._ends[index + 1]], "utf-8", "surrogatepass")
+
+
+class Column:
+    """One field of one segment."""
+
+    def __init__(self, parts: dict[str, Array]) -> None:
+        self.parts = parts
+        self.values: Any = parts["values"].data  # A sequence of Python values, to bisect.
+        if "ends" in parts:
+            keywords = Keywords(parts["values"], parts["ends"])
+            few = len(keywords) <= DECODED_KEYWORDS
+            self.values = [keywords[index] for index in range(len(keywords))] if few else keywords
+        self.starts = parts["starts"].data
+        self.several = "offsets" in parts
+        arrays = map(parts.get, ("docs", "starts", "ordinals", "offsets"))
+        self._numbers = list(map(_numbers, arrays))  # The table holds copies, which keep nothing alive.
+        self.table = Table(len(self.values), *self._numbers)
+        self.address = ctypes.addressof(self.table)
+
+    def take(self, ordinals: Array) -> Array:
+        """The values of these ordinals."""
+        if "ends" in self.parts:
+            values = self.values
+            return np.array([values[ordinal - 1] for ordinal in ordinals.tolist()], object)
+        return self.parts["values"].take(ordinals - 1)
+
+    def pairs(self) -> Iterator[Array]:
+        """Every ordinal with each of its documents, ascending, in blocks."""
+        docs, starts = self.parts["docs"], self.parts["starts"]
+        for start in range(0, len(docs), BLOCK):
+            end = min(start + BLOCK, len(docs))
+            first, last = starts.searchsorted(np.array([start, end - 1], starts.dtype), "right")
+            counts = np.diff(starts[first - 1 : last + 1].astype(np.int64).clip(start, end))
+            yield np.arange(first - 1, last).repeat(counts) << DOC_BITS | docs[start:end]
+
+    def rows(self, start: int, end: int) -> tuple[Array, Array]:
+        """For a run of documents: how many values each has, and all their ordinals."""
+        ordinals = self.parts["ordinals"]
+        if self.several:
+            offsets = self.parts["offsets"][start : end + 1].astype(np.int64)
+            return np.diff(offsets), ordinals[offsets[0] : offsets[-1]]
+        ordinals = ordinals[start:end] if len(ordinals) else np.zeros(end - start, np.uint8)
+        return (ordinals != 0).astype(np.int64), ordinals[ordinals != 0]
+
+    @cached_property
+    def as_floats(self) -> "Column":
+        """The column of a field that has since widened from integers, with the values a float column has."""
+        values = self.parts["values"]
+        if values.dtype.kind == "f" or -EXACT_FLOATS <= values[0] <= values[-1] <= EXACT_FLOATS:
+            return self
+        # Rounding may make two values one, which changes the ordinals.
+        pairs = np.concatenate(list(self.pairs()))
+        documents = len(self.parts["offsets"]) - 1 if self.several else len(self.parts["ordinals"])
+        writer, file = ColumnsWriter(), io.BytesIO()
+        out = ContainerWriter(file.write)
+        writer.add("", schema.Float(), pairs & DOC_MASK, self.take(pairs >> DOC_BITS))
+        writer.write(out, documents)
+        size, checksum = out.finish()
+        return Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
+
+
+_NOTHING = np.zeros(0, np.uint8)
+EMPTY = Column({"values": _NOTHING, "docs": _NOTHING, "starts": np.zeros(2, np.uint8), "ordinals": _NOTHING})
+
+
+class Columns:
+    """A segment's columns. Each is verified when it is first used."""
+
+    def __init__(self, container: Container) -> None:
+        self._container = container
+        self.documents: int = container.meta["columns"]["documents"]
+        self.layouts: dict[str, dict[str, str]] = container.meta["columns"]["fields"]  # Each part's dtype.
+        self._opened: dict[str, Column] = {}
+
+    def get(self, name: str, field: schema.Field | None = None) -> Column:
+        """The column, as `field` sees it. It is empty if no document here has a value."""
+        column = self._opened.get(name)
+        if column is None:
+            if name not in self.layouts:
+                return EMPTY
+            layout = self.layouts[name].items()
+            parts = {part: self._container.array(_section(name, part), dtype) for part, dtype in layout}
+            column = self._opened.setdefault(name, Column(parts))
+        return column.as_floats if type(field) is schema.Float else column
+
+    def check(self) -> None:
+        """Raise `CorruptIndexError` unless every column is in order and agrees with itself."""
+        for name in self.layouts:
+            try:
+                sound = _is_sound(self.get(name), self.documents)
+            except (ValueError, IndexError):
+                sound = False
+            if not sound:
+                raise self._container.damaged(f"the column {name!r} contradicts itself")
+
+
+def _is_sound(column: Column, documents: int) -> bool:
+    distinct, starts = len(column.values), column.parts["starts"]
+    if len(starts) != distinct + 2 or starts[-1] != len(column.parts["docs"]):
+        return False
+    for first in range(1, distinct, BLOCK):
+        values = column.take(np.arange(first, min(first + BLOCK, distinct) + 1))
+        if not (values[:-1] < values[1:]).all():
+            return False
+
+    def digest(pairs: Array) -> int:
+        return int((pairs * (pairs >> DOC_BITS | pairs << DOC_BITS)).sum())
+
+    # `docs` and `ordinals` list the same pairs in two orders, so a sum over them comes out the same.
+    balance, previous = 0, DOC_MASK
+    for pairs in column.pairs():
+        if (np.diff(pairs, prepend=previous) <= 0).any() or (pairs & DOC_MASK).max() >= documents:
+            return False
+        balance, previous = balance + digest(pairs), pairs[-1]
+    for start, end in blocks(documents):
+        counts, ordinals = column.rows(start, end)
+        balance -= digest(ordinals.astype(np.int64) << DOC_BITS | np.arange(start, end).repeat(counts))
+    return balance % (1 << 64) == 0
+
+
+def blocks(count: int) -> Iterator[tuple[int, int]]:
+    return ((start, min(start + BLOCK, count)) for start in range(0, count, BLOCK))
+
+
+def _section(name: str, part: str) -> str:
+    return f"column.{part}:{name}"
+
+
+class Content(NamedTuple):
+    """What a column is written from. The streams are read to their ends in this order, a block at a time."""
+
+    values: Iterable[Array]  # Distinct and ascending; at least one.
+    pairs: Iterable[Array]  # As `Column.pairs` gives them.
+    rows: Iterable[tuple[Array, Array]]  # As `Column.rows` gives them, for every document.
+    several: bool  # Whether a document may have more than one value.
+
+
+def write_columns(out: ContainerWriter, documents: int, contents: Iterable[tuple[str, Content]]) -> None:
+    layouts = {name: _write_column(out, name, documents, content) for name, content in contents}
+    out.meta["columns"] = {"documents": documents, "fields": layouts}
+
+
+def _write_column(out: ContainerWriter, name: str, documents: int, content: Content) -> dict[str, str]:
+    layout: dict[str, str] = {}
+
+    def begin(part: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        out.add(_section(name, part))
+        layout[part] = dtype.str
+        return dtype
+
+    def write_running_sum(part: str, counts: Sequence[Array]) -> None:
+        dtype = begin(part, np.min_scalar_type(sum(int(block.sum()) for block in counts)))
+        total = np.zeros(1, dtype)
+        out.write(total)
+        for block in filter(len, counts):
+            sums = block.cumsum(dtype=dtype) + total
+            out.write(sums)
+            total = sums[-1:]
+
+    distinct, lengths = 0, []
+    for values in content.values:
+        if not distinct:
+            begin("values", np.dtype(np.uint8) if values.dtype == object else values.dtype)
+        distinct += len(values)
+        if values.dtype == object:
+            encoded = [value.encode("utf-8", "surrogatepass") for value in values.tolist()]
+            lengths.append(_narrowed(np.fromiter(map(len, encoded), np.int64, len(encoded))))
+            out.write(b"".join(encoded))
+        else:
+            out.write(values)
+    if lengths:
+        write_running_sum("ends", lengths)
+
+    dtype = begin("docs", np.min_scalar_type(documents - 1))
+    holders = np.zeros(distinct + 1, np.uint32)
+    for pairs in filter(len, content.pairs):
+        out.write((pairs & DOC_MASK).astype(dtype))
+        first, last = pairs[0] >> DOC_BITS, pairs[-1] >> DOC_BITS
+        holders[first : last + 1] += np.bincount((pairs >> DOC_BITS) - first).astype(np.uint32)
+    write_running_sum("starts", [holders[start:end] for start, end in blocks(len(holders))])
+
+    dtype, sizes = begin("ordinals", np.min_scalar_type(distinct)), []
+    for counts, ordinals in content.rows:
+        if content.several:
+            sizes.append(_narrowed(counts))
+            out.write(ordinals.astype(dtype))
+        else:
+            row = np.zeros(len(counts), dtype)
+            row[counts != 0] = ordinals
+            out.write(row)
+    if content.several:
+        write_running_sum("offsets", sizes)
+    return layout
+
+
+def _narrowed(counts: Array) -> Array:
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
+class ColumnsWriter:
+    """Gathers the values of a segment that is being built."""
+
+    VALUE_BYTES = 72  # At the peak of `write`.
+    KEYWORD_BYTES = 200  # For each distinct one, beside its text.
+
+    def __init__(self) -> None:
+        self.bytes_used = 0
+        self._batches: dict[str, list[tuple[Array, Array]]] = {}
+        self._keywords: dict[str, dict[str, int]] = {}  # Each is numbered as it first appears.
+
+    def add(
+        self, name: str, field: schema.Column, docs: Sequence[int] | Array, values: Sequence[Any] | Array
+    ) -> None:
+        """Add `values[i]`, as `column_values` gives it, to document `docs[i]`."""
+        if not len(docs):
+            return
+        if isinstance(field, schema.Keyword):
+            known = self._keywords.setdefault(name, {})
+            before = len(known)
+            values = [known.setdefault(value, len(known)) for value in values]
+            for keyword in itertools.islice(reversed(known), len(known) - before):
+                self.bytes_used += self.KEYWORD_BYTES + 3 * keyword.__sizeof__()
+        dtype = np.float64 if isinstance(field, schema.Float) else np.int64
+        self._batches.setdefault(name, []).append((np.array(docs, np.uint32), np.array(values, dtype)))
+        self.bytes_used += self.VALUE_BYTES * len(docs)
+
+    def write(self, out: ContainerWriter, documents: int) -> None:
+        write_columns(out, documents, ((name, self._content(name, documents)) for name in self._batches))
+
+    def _content(self, name: str, documents: int) -> Content:
+        docs, given = map(np.concatenate, zip(*self._batches[name], strict=True))
+        if known := self._keywords.get(name):
+            keywords = sorted(known)
+            values = np.array(keywords, object)
+            ranks = np.argsort([known[keyword] for keyword in keywords])[given]
+        else:
+            values, ranks = np.unique(given, return_inverse=True)
+        pairs = np.sort((ranks + 1) << DOC_BITS | docs)
+        pairs = pairs[np.diff(pairs, prepend=0) != 0]  # A document may list a value twice.
+        by_document = np.sort((pairs & DOC_MASK) << 32 | pairs >> DOC_BITS)
+        counts = np.bincount(by_document >> 32, minlength=documents)
+        return Content([values], [pairs], [(counts, by_document & 0xFFFFFFFF)], several=counts.max() > 1)

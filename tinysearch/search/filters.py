@@ -1,0 +1,186 @@
+"""Filters: a field's wanted values, turned into ranges of each segment's ordinals."""
+
+import ctypes
+import functools
+import reprlib
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tinysearch.codec.columns import Table, number_at
+from tinysearch.codec.packing import set_bit
+from tinysearch.errors import QueryError
+from tinysearch.native import Ptr, Ref, Struct, i64, inline, routine, u32
+from tinysearch.schema import Column, Keyword, Schema, Text
+from tinysearch.search.query import Filter, Range
+from tinysearch.values import value_span
+
+if TYPE_CHECKING:
+    from tinysearch.segments.segment import Segment
+
+ID_FIELD = Keyword()
+
+
+class Condition(Struct):
+    """A filter on one segment. It ignores deletes."""
+
+    cost: int  # At least the number of documents that pass; 0 if none does.
+    column: Ref[Table]  # Null for ids, where a document's ordinal is its own number.
+    edges: Ptr[i64]  # Ascending. The ordinals from edges[0] up to edges[1] pass, and so on in pairs.
+    edge_count: int
+
+
+@inline
+def admits(condition: Condition, ordinal: int) -> int:
+    """1 if an odd number of edges are at or below the ordinal, by a binary search without branches."""
+    edges, at, remaining = condition.edges, 0, condition.edge_count
+    while remaining > 1:
+        half = remaining >> 1
+        at += half * (edges[at + half] <= ordinal)
+        remaining -= half
+    return (at + (edges[at] <= ordinal)) & 1
+
+
+@routine
+def keep_passing(condition: Condition, docs: Ptr[u32], count: int, slots: Ptr[u32]) -> int:
+    """List, in `slots`, each i whose `docs[i]` passes; return how many do. `slots` has room for `count`."""
+    if not condition.cost:
+        return 0
+    column, kept = condition.column, 0
+    if column and not column.offsets.width and condition.edge_count == 2:
+        low, high = condition.edges[0], condition.edges[1]
+        for i in range(count):
+            ordinal = number_at(column.ordinals, docs[i])
+            slots[kept] = i
+            kept += (ordinal >= low) & (ordinal < high)
+        return kept
+    for i in range(count):
+        first, end, passes = docs[i], docs[i] + 1, 0
+        if column and column.offsets.width:
+            first, end = number_at(column.offsets, first), number_at(column.offsets, end)
+        for at in range(first, end):
+            passes |= admits(condition, number_at(column.ordinals, at) if column else at)
+        slots[kept] = i
+        kept += passes
+    return kept
+
+
+@routine
+def mark_passing(condition: Condition, bitmap: Ptr[i64]) -> None:
+    """Set the bit of each document that passes, in time proportional to `cost`."""
+    column = condition.column
+    for pair in range(condition.edge_count >> 1):
+        first, end = condition.edges[2 * pair], condition.edges[2 * pair + 1]
+        if column:
+            for at in range(number_at(column.starts, first), number_at(column.starts, end)):
+                set_bit(bitmap, number_at(column.docs, at))
+        else:
+            set_bit(bitmap, first)
+
+
+def conditions(filter: Filter, schema: Schema, segments: Sequence["Segment"]) -> "ctypes.Array[Condition]":
+    """The filter's condition for each segment. The array keeps alive all that they point to."""
+    name = filter.field
+    field = ID_FIELD if name == "id" else column_field(schema, name, "filter on")
+    spans = _spans(name, field, filter.value)
+    words, owners = array("q"), []  # Filling ctypes structs field by field takes several times as long.
+    for segment in segments:
+        if name == "id":
+            docs = np.unique(segment.ids.find_many([span[0] for span in spans]))
+            docs = docs[docs >= 0].astype(np.int64)
+            column, edges, cost = None, array("q", np.stack([docs, docs + 1], axis=1).tobytes()), len(docs)
+        else:
+            column = segment.columns.get(name, field)
+            edges, cost, starts = _edges(column.values, spans), 0, column.starts
+            for at in range(0, len(edges), 2):
+                cost += starts[edges[at + 1]] - starts[edges[at]]
+        words.extend((cost, column.address if column else 0, *edges.buffer_info()))
+        owners.append((column, edges))
+    found = _array_type(len(segments)).from_buffer_copy(words)
+    vars(found)["owners"] = owners
+    return found
+
+
+@functools.cache
+def _array_type(count: int) -> "type[ctypes.Array[Condition]]":
+    return Condition * count
+
+
+def column_field(schema: Schema, name: Any, action: str) -> Column:
+    """The field called `name`, if it is one to filter, sort or facet by."""
+    field = schema.get(name) if isinstance(name, str) else None
+    if isinstance(field, Column):
+        return field
+    if name == "id":
+        cause = "ids are not a column. Copy the id into a Keyword field"
+    elif field is None:
+        names = ", ".join(map(repr, ["id", *schema]))
+        cause = f"the index has no such field. Its fields are {names}"
+    else:
+        kind = "a text field" if isinstance(field, Text) else "only stored"
+        cause = (
+            f"it is {kind}. Index it as a keyword, with schema={{{name!r}: Keyword()}} "
+            f"or `tinysearch index --keyword {name}`, in a new index"
+        )
+    raise QueryError(f"Cannot {action} {name!r}: {cause}.")
+
+
+# The least value and the greatest (None for no bound), each with the bisection that finds its edge.
+Span = tuple[Any, Any, Any, Any]
+
+
+def _spans(name: str, field: Column, wanted: Any) -> list[Span]:
+    if isinstance(wanted, str | int | Range | bytes | Mapping) or not isinstance(wanted, Collection):
+        wanted = (wanted,)
+    elif isinstance(wanted, np.ndarray):
+        wanted = wanted.flat
+    spans: list[Span] = []
+    try:
+        for value in wanted:
+            if not isinstance(value, Range):
+                least, greatest = value_span(field, value)
+                spans.append((least, bisect_left, greatest, bisect_right))
+            elif name == "id":
+                raise ValueError(f"takes an id or a list of them, got {reprlib.repr(value)}")
+            else:
+                spans.append(_range_span(field, value))
+    except ValueError as error:
+        advice = "Give such a value" if name == "id" else "Give such a value, a list of them or a Range"
+        raise QueryError(f"Cannot filter on {name!r}: it {error}. {advice}.") from None
+    return spans
+
+
+def _range_span(field: Column, bounds: Range) -> Span:
+    low = None if bounds.ge is None else value_span(field, bounds.ge)[0]
+    high = None if bounds.le is None else value_span(field, bounds.le)[1]
+    find_low, find_high = bisect_left, bisect_right
+    if bounds.gt is not None:
+        above = value_span(field, bounds.gt)[1]
+        if low is None or above >= low:
+            low, find_low = above, bisect_right
+    if bounds.lt is not None:
+        below = value_span(field, bounds.lt)[0]
+        if high is None or below <= high:
+            high, find_high = below, bisect_left
+    return low, find_low, high, find_high
+
+
+def _edges(values: Sequence[Any], spans: list[Span]) -> "array[int]":
+    """The ordinals in the spans, as ranges that neither overlap nor touch."""
+    ranges = []
+    for low, find_low, high, find_high in spans if len(values) else ():
+        first = 0 if low is None else find_low(values, low)
+        end = len(values) if high is None else find_high(values, high, first)
+        if first < end:
+            ranges.append((first + 1, end + 1))
+    ranges.sort()
+    edges = array("q")
+    for first, end in ranges:
+        if edges and first <= edges[-1]:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges.extend((first, end))
+    return edges

@@ -1,0 +1,168 @@
+"""Python values as columns hold them: strings, 64-bit integers or doubles.
+
+A boolean is 0 or 1, and a date is microseconds since 1970 in UTC. A time without a zone is taken as UTC.
+"""
+
+import calendar
+import math
+import numbers
+import re
+import reprlib
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from tinysearch.schema import Boolean, Column, Date, Float, Integer, Keyword
+
+INTEGER_LIMIT = 1 << 63
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) // MICROSECOND
+EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
+LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
+
+# Stricter than Python's parsers, which read "1_0" as ten and the zone of "2021-03-01+02:00" as a time of day.
+NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,9})?|inf|infinity)", re.ASCII | re.IGNORECASE)
+PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?", re.ASCII)
+TRUTHS = {"true": 1, "false": 0, "1": 1, "0": 0}
+
+
+def column_values(field: Column, value: Any) -> list[Any]:
+    """One document's value, or list of values, as its column holds them. None, NaN and NaT are no value."""
+    kind, given = type(field), type(value)
+    if (given is str and kind is Keyword) or (
+        given is int and kind is Integer and -INTEGER_LIMIT <= value < INTEGER_LIMIT
+    ):
+        return [value]
+    if given is np.ndarray:
+        value = list(value.flat)
+    items = value if isinstance(value, list | tuple | set | frozenset) else (value,)
+    return [_read(field, item, CONVERTERS[kind]) for item in items if not _is_missing(item)]
+
+
+def value_span(field: Column, value: Any) -> tuple[Any, Any]:
+    """The least and greatest column values that a filter's value stands for.
+
+    They differ for a day, month or year. A number is exact, even where the column could not hold it.
+    """
+    kind = type(field)
+    if kind is Date:
+        span: tuple[int, int] = _read(field, value, _period)
+        return span
+    point = _read(field, value, _number if kind is Integer else CONVERTERS[kind])
+    return point, point
+
+
+def python_values(field: Column, values: list[Any]) -> list[Any]:
+    """A column's values as the field's own type."""
+    kind = type(field)
+    if kind is Date:
+        return [EPOCH + value * MICROSECOND for value in values]
+    if kind is Boolean:
+        return list(map(bool, values))
+    return list(map(float, values)) if kind is Float else values
+
+
+def _read(field: Column, value: Any, convert: Callable[[Any], Any]) -> Any:
+    try:
+        return convert(value)
+    except (ValueError, ArithmeticError):
+        huge = isinstance(value, int) and value.bit_length() > 1024  # Python refuses to print such numbers.
+        shown = "a huge number" if huge else reprlib.repr(value)
+        raise ValueError(f"holds {CONTENTS[type(field)]}, got {shown}") from None
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float | date | np.generic | Decimal) and bool(value != value))
+
+
+def _keyword(value: Any) -> str:
+    if isinstance(value, str):
+        return str.__str__(value)  # The text itself, also of an enum's member.
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return str(int(value))
+    raise ValueError
+
+
+def _number(value: Any) -> Any:
+    """The value as a number that compares exactly with ints."""
+    if type(value) is int:
+        return value
+    if isinstance(value, str) and NUMBER.fullmatch(value):
+        return Decimal(value)
+    if isinstance(value, np.integer | np.floating):
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, float | Decimal | numbers.Real) or value != value:
+        raise ValueError
+    return value
+
+
+def _integer(value: Any) -> int:
+    number = _number(value)
+    if not -INTEGER_LIMIT <= number < INTEGER_LIMIT or number != int(number):
+        raise ValueError
+    return int(number)
+
+
+def _float(value: Any) -> float:
+    number = value if type(value) is float and not math.isnan(value) else float(_number(value))
+    return number + 0.0  # Turns -0.0 into 0.0, so that equal values are one value.
+
+
+def _boolean(value: Any) -> int:
+    if isinstance(value, str) and value.lower() in TRUTHS:
+        return TRUTHS[value.lower()]
+    if isinstance(value, int | np.integer | np.bool_) and value in (0, 1):
+        return int(value)
+    raise ValueError
+
+
+def _period(value: Any) -> tuple[int, int]:
+    """The first and last microsecond of a moment, day, month or year."""
+    days = 1
+    if isinstance(value, np.datetime64):
+        value = str(value if np.can_cast(value.dtype, "datetime64[D]") else value.astype("datetime64[us]"))
+    if isinstance(value, str):
+        if MOMENT.fullmatch(value):
+            value = datetime.fromisoformat(value)
+        elif parts := PERIOD.fullmatch(value):
+            year, month, day = parts.groups()
+            value = date(int(year), int(month or 1), int(day or 1))
+            if not month:
+                days = 365 + calendar.isleap(value.year)
+            elif not day:
+                days = calendar.monthrange(value.year, value.month)[1]
+    if not isinstance(value, date) or value != value:
+        raise ValueError
+    if isinstance(value, datetime):
+        moment = ((value.replace(tzinfo=UTC) if value.utcoffset() is None else value) - EPOCH) // MICROSECOND
+        return moment, moment
+    first = (value - EPOCH.date()).days * DAY
+    return first, first + days * DAY - 1
+
+
+def _date(value: Any) -> int:
+    moment, _ = _period(value)
+    if not EARLIEST <= moment <= LATEST:
+        raise ValueError
+    return moment
+
+
+CONVERTERS: dict[type, Callable[[Any], Any]] = {
+    Keyword: _keyword,
+    Integer: _integer,
+    Float: _float,
+    Boolean: _boolean,
+    Date: _date,
+}
+CONTENTS: dict[type, str] = {
+    Keyword: "strings",
+    Integer: "integers",
+    Float: "numbers",
+    Boolean: "true or false",
+    Date: "dates such as 2021-03-01 or 2021-03-01T09:30:00Z",
+}
