@@ -46,7 +46,7 @@ class Survivors:
         docs = pairs & DOC_MASK
         onward = self.live[docs >> 6] >> (docs & 63).astype(np.uint64)
         renumbered: Array = pairs - docs + self._ends[docs >> 6] - np.bitwise_count(onward)
-        return renumbered[(onward & 1).astype(bool)]
+        return renumbered.compress(onward & 1)
 
 
 class Source:
