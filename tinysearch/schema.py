@@ -1,15 +1,26 @@
 """The kinds of field. A schema is a mapping from field names to these."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from tinysearch import limits
 from tinysearch.errors import SchemaError
 from tinysearch.parameters import check_parameter
 
 
 @dataclass(frozen=True)
 class Field:
-    """What all fields share."""
+    """What all fields share. An `inferred` one was not declared, and bends to the values that follow."""
+
+    inferred: bool = dataclasses.field(default=False, kw_only=True, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if setting.type in (bool, str) and type(value) is not setting.type:
+                raise SchemaError(f"{setting.name} must be a {type(setting.default).__name__}, got {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,7 @@ class Text(Field):
     stored: bool = True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("weight", "k1", "b"):
             if name == "weight" or getattr(self, name) is not None:
                 object.__setattr__(self, name, check_parameter(name, getattr(self, name), SchemaError))
@@ -62,3 +74,79 @@ class Stored(Field):
 
 
 Schema = Mapping[str, Field]
+
+KINDS: dict[str, type[Field]] = {
+    kind.__name__.lower(): kind for kind in (Text, Keyword, Integer, Float, Boolean, Date, Stored)
+}
+
+
+def is_stored(field: Field) -> bool:
+    return not isinstance(field, Text | Column) or field.stored
+
+
+def schema_to_dict(schema: Schema) -> dict[str, dict[str, Any]]:
+    """The schema as JSON holds it: `{"tag": {"type": "keyword", "stored": true, ...}}`."""
+    return {name: {"type": type(field).__name__.lower(), **vars(field)} for name, field in schema.items()}
+
+
+def schema_from_dict(fields: Any) -> dict[str, Field]:
+    """The inverse of `schema_to_dict`. Settings that are left out take their defaults."""
+    if not isinstance(fields, Mapping):
+        raise SchemaError('A schema maps field names to settings, as in {"title": {"type": "text"}}.')
+    return {name: _field_from_dict(name, settings) for name, settings in fields.items()}
+
+
+def _field_from_dict(name: str, settings: Any) -> Field:
+    kind = KINDS.get(str(settings.get("type")).lower()) if isinstance(settings, Mapping) else None
+    if kind is None:
+        raise SchemaError(f'Field "{name}" needs a "type", one of {", ".join(KINDS)}; got {settings!r}.')
+    options = {key: value for key, value in settings.items() if key != "type"}
+    known = [setting.name for setting in dataclasses.fields(kind)]
+    for key in options.keys() - known:
+        raise SchemaError(f'Field "{name}" has the unknown setting "{key}". Use {", ".join(known)}.')
+    return kind(**options)
+
+
+def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
+    """An index's schema after a writer declares these fields. Only what needs no re-indexing may change."""
+    if not isinstance(declared, Mapping):
+        raise SchemaError(f"A schema maps field names to fields, as in {{'title': Text()}}; got {declared!r}.")
+    for name, field in declared.items():
+        if not isinstance(name, str) or name == "id":
+            raise SchemaError(f'A field cannot be named {name!r}: names are strings, and "id" is built in.')
+        if type(field) not in KINDS.values():
+            raise SchemaError(f'Field "{name}" must be a field such as Text() or Keyword(), got {field!r}.')
+        held = schema.get(name, field)
+        if isinstance(held, Text) and isinstance(field, Text):
+            held = dataclasses.replace(held, weight=field.weight, k1=field.k1, b=field.b)
+        if held != field and not _widens(held, field) and not _widens(field, held):
+            raise SchemaError(
+                f'Field "{name}" is {held!r} in the index and cannot become {field!r}. '
+                "Leave it out of the schema, or index the documents again into a new index."
+            )
+    amended = {**schema, **{name: f for name, f in declared.items() if not _widens(f, schema.get(name, f))}}
+    if len(amended) > limits.FIELDS:
+        raise SchemaError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a Stored field.")
+    return amended
+
+
+def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:
+    """The fields of several indexes, given by path."""
+    united: dict[str, Field] = {}
+    for path, schema in schemas.items():
+        for name, field in schema.items():
+            held = united.setdefault(name, field)
+            if _widens(held, field):
+                united[name] = field
+            elif held != field and not _widens(field, held):
+                first = next(other for other, fields in schemas.items() if name in fields)
+                raise SchemaError(
+                    f'Field "{name}" is {held!r} in {first} but {field!r} in {path}. '
+                    "Index both with the same schema."
+                )
+    return united
+
+
+def _widens(narrow: Field, wide: Field) -> bool:
+    """An inferred Integer gives way to a Float: its first values merely happened to be whole."""
+    return isinstance(narrow, Integer) and narrow.inferred and wide == Float(narrow.stored)

@@ -1,0 +1,126 @@
+"""The manifest: the one file that says what a commit holds.
+
+    magic | format u32 | contents (msgpack) | CRC-32 of all that
+
+Every format keeps this envelope, which is how a newer index is told from a damaged one.
+"""
+
+import struct
+import zlib
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from tinysearch.analysis import get_analyzer
+from tinysearch.codec.records import packer, unpack
+from tinysearch.errors import CorruptIndexError, IncompatibleIndexError, IndexNotFoundError, SchemaError
+from tinysearch.schema import Field, Text, schema_from_dict, schema_to_dict
+from tinysearch.segments.directory import MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.similarity import BM25, Similarity, similarity_from_dict, similarity_to_dict
+
+MAGIC = b"tinyidx\n"
+FORMAT = 1
+HEADER = struct.Struct("<8sI")
+
+
+class File(NamedTuple):
+    """A file of the index, as the commit expects to find it."""
+
+    name: str
+    size: int
+    checksum: int
+
+
+class Entry(NamedTuple):
+    segment: File
+    deletes: File | None
+
+
+def damaged(path: str, cause: str) -> CorruptIndexError:
+    return CorruptIndexError(f"{path} is {cause}. Restore the index from a backup, or rebuild it.")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Generation 0 marks a folder as an index that still awaits its first commit."""
+
+    generation: int = 0
+    entries: tuple[Entry, ...] = ()
+    schema: dict[str, Field] = field(default_factory=dict)
+    analyzer: str = "english"  # For the text fields that are yet to be inferred.
+    similarity: Similarity = field(default_factory=BM25)
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def files(self) -> set[str]:
+        return {file.name for entry in self.entries for file in entry if file}
+
+    def to_bytes(self) -> bytes:
+        analyzers = {field.analyzer for field in self.schema.values() if isinstance(field, Text)}
+        contents = {
+            "generation": self.generation,
+            "segments": self.entries,
+            "schema": schema_to_dict(self.schema),
+            "analyzer": self.analyzer,
+            "analyzers": {name: get_analyzer(name).version for name in sorted(analyzers)},
+            "similarity": similarity_to_dict(self.similarity),
+            "metadata": self.metadata,
+        }
+        data = HEADER.pack(MAGIC, FORMAT) + packer()(contents)
+        return data + zlib.crc32(data).to_bytes(4, "little")
+
+    @classmethod
+    def from_bytes(cls, data: bytes, directory: Directory) -> Self:
+        if not data.startswith(MAGIC) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
+            raise damaged(directory.path_of(MANIFEST), "damaged: its checksum does not match")
+        _, version = HEADER.unpack_from(data)
+        if version != FORMAT:
+            raise IncompatibleIndexError(
+                f"{directory.path} is in format {version}, which is newer than the format {FORMAT} that this "
+                "version of tinysearch reads. Upgrade tinysearch."
+            )
+        contents = unpack(data[HEADER.size : -4])
+        for name, recorded in contents["analyzers"].items():
+            _check_analyzer(name, recorded, directory)
+        return cls(
+            contents["generation"],
+            tuple(Entry(File(*segment), deletes and File(*deletes)) for segment, deletes in contents["segments"]),
+            schema_from_dict(contents["schema"]),
+            contents["analyzer"],
+            similarity_from_dict(contents["similarity"]),
+            contents["metadata"],
+        )
+
+
+def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
+    try:
+        installed = get_analyzer(name).version
+    except SchemaError:
+        installed = "none"
+    if installed != recorded:
+        raise IncompatibleIndexError(
+            f'{directory.path} was built with version "{recorded}" of the {name} analyzer, but this '
+            f'installation has "{installed}", and would miss hits. Install the versions of tinysearch and '
+            "PyStemmer that built it; `tinysearch export` there gives the documents to index again here."
+        )
+
+
+def read_manifest(directory: Directory) -> bytes:
+    """The newest commit's manifest, not yet checked."""
+    try:
+        return directory.read(MANIFEST)
+    except FileNotFoundError:
+        pass
+    try:
+        names = directory.names()
+    except FileNotFoundError:
+        names = []
+    if MANIFEST in names:  # A writer has only just created it.
+        return read_manifest(directory)
+    if any(map(is_data_file, names)):
+        raise damaged(directory.path_of(MANIFEST), "missing")
+    if SHARDS in names:
+        raise IndexNotFoundError(
+            f"{directory.path} is a sharded index. Update it with `tinysearch index --shards`, "
+            "or turn it into a single one with `tinysearch merge`."
+        )
+    raise IndexNotFoundError(f"There is no index at {directory.path}. Check the path, or create the index first.")

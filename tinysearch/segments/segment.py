@@ -1,0 +1,138 @@
+"""A segment as a commit sees it: one immutable file, less the documents deleted since it was written."""
+
+import itertools
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.codec.columns import Columns
+from tinysearch.codec.container import Container
+from tinysearch.codec.documents import Documents
+from tinysearch.codec.ids import IdColumn
+from tinysearch.codec.inverted import InvertedIndex
+from tinysearch.codec.records import unpack
+from tinysearch.segments.directory import Directory, new_name
+from tinysearch.segments.manifest import Entry, File, damaged
+
+Bitmap = NDArray[np.int64]
+Totals = dict[str, tuple[int, int]]  # For each text field, the documents that have a token, and the tokens.
+
+WINDOW = 1 << 16  # Documents handled at a time when going through them all.
+
+
+def to_bitmap(flags: NDArray[np.bool_]) -> Bitmap:
+    bitmap = np.zeros((len(flags) + 63) // 64, np.int64)
+    bitmap.view(np.uint8)[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
+    return bitmap
+
+
+class SegmentFile:
+    """The readers of one mapped file, which every version of the segment shares."""
+
+    def __init__(self, directory: Directory, file: File) -> None:
+        self.file = file
+        self.container = Container(directory.path_of(file.name), directory.map(file.name), *file[1:])
+        self.ids = IdColumn(self.container)
+        self.text = InvertedIndex(self.container)
+        self.columns = Columns(self.container)
+
+    @cached_property
+    def stored(self) -> Documents:
+        return Documents(self.container)
+
+
+class Segment:
+    """Immutable: deleting gives a new one. `deletes` is the file that holds `live`, once it is saved."""
+
+    def __init__(
+        self,
+        source: SegmentFile,
+        live: Bitmap | None = None,
+        totals: Totals | None = None,
+        deletes: File | None = None,
+    ) -> None:
+        self.source = source
+        self.name = source.file.name
+        self.ids, self.text, self.columns = source.ids, source.text, source.columns
+        self.size: int = source.ids.count
+        self.live = live
+        self.live_count = self.size if live is None else int(np.bitwise_count(live.view(np.uint64)).sum())
+        self.totals: Totals = source.text.totals if totals is None else totals
+        self.deletes = deletes
+
+    @classmethod
+    def open(cls, directory: Directory, entry: Entry, source: SegmentFile | None = None) -> Self:
+        source = source or SegmentFile(directory, entry.segment)
+        if entry.deletes is None:
+            return cls(source)
+        data = directory.read(entry.deletes.name)
+        if (len(data), zlib.crc32(data)) != entry.deletes[1:]:
+            raise damaged(directory.path_of(entry.deletes.name), "damaged: its checksum does not match")
+        totals, live = msgpack.unpackb(data, use_list=False)
+        return cls(source, np.frombuffer(live, np.int64), totals, entry.deletes)
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.source.file, self.deletes)
+
+    def saved(self, directory: Directory) -> "Segment":
+        """This segment, with its deletes in a durable file."""
+        if self.live is None or self.deletes is not None:
+            return self
+        name, data = new_name("deletes"), msgpack.packb([self.totals, self.live.tobytes()])
+        with directory.create(name) as write:
+            write(data)
+        return Segment(self.source, self.live, self.totals, File(name, len(data), zlib.crc32(data)))
+
+    def without(self, docs: NDArray[np.int64]) -> "Segment":
+        """This segment less `docs`, which may repeat, be deleted already, or be -1."""
+        docs = docs[docs >= 0]
+        if self.live is not None:
+            docs = docs[self.live[docs >> 6] >> (docs & 63) & 1 == 1]
+        if not len(docs):
+            return self
+        docs = np.sort(docs)
+        docs = docs[np.diff(docs, prepend=-1) > 0]
+        live = to_bitmap(np.ones(self.size, np.bool_)) if self.live is None else self.live.copy()
+        np.bitwise_and.at(live, docs >> 6, ~(1 << (docs & 63)))
+        totals = dict(self.totals)
+        for name, (documents, tokens) in self.text.totals_of(docs.astype(np.uint32)).items():
+            totals[name] = (totals[name][0] - int(documents), totals[name][1] - int(tokens))
+        return Segment(self.source, live, totals)
+
+    def find(self, id: str) -> int:
+        """The live document with this id, or -1."""
+        doc = self.ids.find(id)
+        return doc if doc < 0 or self.live is None or self.live[doc >> 6] >> (doc & 63) & 1 else -1
+
+    def live_flags(self, start: int = 0, end: int | None = None) -> NDArray[np.bool_]:
+        """Whether each document from `start`, a multiple of 8, to `end` is live."""
+        count = min(self.size, self.size if end is None else end) - start
+        if self.live is None:
+            return np.ones(count, np.bool_)
+        return np.unpackbits(self.live.view(np.uint8)[start // 8 :], count=count, bitorder="little").view(np.bool_)
+
+    def live_documents(self) -> Iterator[NDArray[np.int64]]:
+        """The numbers of the live documents, a window at a time."""
+        for start in range(0, self.size, WINDOW):
+            yield np.flatnonzero(self.live_flags(start, start + WINDOW)) + start
+
+    def live_ids(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(map(self.ids.read, self.live_documents()))
+
+    def live_records(self) -> Iterator[bytes]:
+        flags = (self.live_flags(start, start + WINDOW).tobytes() for start in range(0, self.size, WINDOW))
+        return itertools.compress(self.source.stored, itertools.chain.from_iterable(flags))
+
+    def document(self, doc: int) -> dict[str, Any]:
+        return {"id": self.ids[doc], **unpack(self.source.stored.record(doc))}
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        """The live documents, in order."""
+        for id, record in zip(self.live_ids(), self.live_records(), strict=True):
+            yield {"id": id, **unpack(record)}
