@@ -20,12 +20,14 @@ class Field:
         for setting in dataclasses.fields(self):
             value = getattr(self, setting.name)
             if setting.type in (bool, str) and type(value) is not setting.type:
-                raise SchemaError(f"{setting.name} must be a {type(setting.default).__name__}, got {value!r}.")
+                raise SchemaError(
+                    f"{setting.name} must be a {type(setting.default).__name__}, got {value!r}."
+                )
 
 
 @dataclass(frozen=True)
 class Text(Field):
-    """Words to search and rank by: a string or a list of strings. `k1` and `b` default to the similarity's."""
+    """Words to search and rank by: a string or a list of them. `k1` and `b` default to the similarity's."""
 
     analyzer: str = "english"
     weight: float = 1.0
@@ -110,7 +112,9 @@ def _field_from_dict(name: str, settings: Any) -> Field:
 def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
     """An index's schema after a writer declares these fields. Only what needs no re-indexing may change."""
     if not isinstance(declared, Mapping):
-        raise SchemaError(f"A schema maps field names to fields, as in {{'title': Text()}}; got {declared!r}.")
+        raise SchemaError(
+            f"A schema maps field names to fields, as in {{'title': Text()}}; got {declared!r}."
+        )
     for name, field in declared.items():
         if not isinstance(name, str) or name == "id":
             raise SchemaError(f'A field cannot be named {name!r}: names are strings, and "id" is built in.')

@@ -1,9 +1,9 @@
 """Stored documents: packed records in small zstd blocks, which share trained dictionaries.
 
-    documents.data     dictionaries and blocks; a block is a msgpack array of its records, compressed
-    documents.firsts   u32 for each block: its first document; then the number of documents
-    documents.sizes    u32 for each block: its bytes, or 0 if all its records are empty
-    documents.runs     i64 for each run of blocks: its first block, and the size of the dictionary before it
+documents.data     dictionaries and blocks; a block is a msgpack array of its records, compressed
+documents.firsts   u32 for each block: its first document; then the number of documents
+documents.sizes    u32 for each block: its bytes, or 0 if all its records are empty
+documents.runs     i64 for each run of blocks: its first block, and the size of the dictionary before it
 """
 
 import bisect
@@ -29,7 +29,6 @@ LEVEL = 1
 DICTIONARY_BYTES = 64 << 10
 SAMPLE_BYTES = 1 << 20
 TRAINING_BLOCKS = 128  # With fewer, a dictionary costs more than it saves.
-COPY_BYTES = 8 << 20
 
 
 def _blocks(records: list[bytes]) -> tuple[list[int], list[bytes]]:
@@ -80,15 +79,13 @@ class DocumentsWriter:
                 self._start_run(b"")
             self._append([0], [0], len(records))
 
-    def copy(self, source: "Documents") -> Iterator[None]:
-        """Append all of another segment's blocks as they are, yielding now and then."""
+    def copy(self, source: "Documents") -> None:
+        """Append all of another segment's blocks as they are."""
         firsts, sizes, runs = source.tables
         self._runs.frombytes((runs + np.array([len(self._sizes), 0])).tobytes())
         self._append(firsts[:-1], sizes, int(firsts[-1]))
         self._compressor, self._trained = None, False
-        for start in range(0, source.size, COPY_BYTES):
-            self._out.write(source.container.read("documents.data", start, min(start + COPY_BYTES, source.size)))
-            yield
+        self._out.write(source.container.read("documents.data"))
 
     def finish(self) -> None:
         self._firsts.append(self._count)

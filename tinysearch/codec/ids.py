@@ -1,8 +1,8 @@
 """Document ids: a column from document number to id, and a hash table back.
 
-    ids.text    blocks of 16 ids, each padded with NULs to its block's longest, so a read is one cache miss
-    ids.bounds  u32 for each block, and one more: the sum of the widths of the blocks before it
-    ids.table   linear probing; a slot is 0, or a fingerprint above the document's number plus one
+ids.text    blocks of 16 ids, each padded with NULs to its block's longest, so a read is one cache miss
+ids.bounds  u32 for each block, and one more: the sum of the widths of the blocks before it
+ids.table   linear probing; a slot is 0, or a fingerprint above the document's number plus one
 """
 
 import os

@@ -67,11 +67,13 @@ class Directory:
         path = self.path_of(name)
         with self._reporting("map", path, FileNotFoundError), open(path, "rb", buffering=0) as file:
             empty = os.fstat(file.fileno()).st_size == 0  # An empty file cannot be mapped.
-            return np.frombuffer(b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+            return np.frombuffer(
+                b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8
+            )
 
     @contextlib.contextmanager
     def create(self, name: str) -> Iterator[Callable[[Any], None]]:
-        """Yield a function that appends to a new file. After the block its bytes are durable, or it is gone."""
+        """Yield a function that appends to a new file. After the block, it is durable or it is gone."""
 
         def write(data: Any) -> None:
             rest = memoryview(data)
@@ -159,7 +161,9 @@ class Directory:
         except (TinysearchError, *expected):
             raise
         except NotADirectoryError:
-            raise IndexNotFoundError(f"{self.path} is not a folder. Give the path of an index's folder.") from None
+            raise IndexNotFoundError(
+                f"{self.path} is not a folder. Give the path of an index's folder."
+            ) from None
         except OSError as error:
             failure = StorageError(
                 f"Could not {action} {path}: {error.strerror or error}. "

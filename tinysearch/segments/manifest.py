@@ -83,7 +83,9 @@ class Manifest:
             _check_analyzer(name, recorded, directory)
         return cls(
             contents["generation"],
-            tuple(Entry(File(*segment), deletes and File(*deletes)) for segment, deletes in contents["segments"]),
+            tuple(
+                Entry(File(*segment), deletes and File(*deletes)) for segment, deletes in contents["segments"]
+            ),
             schema_from_dict(contents["schema"]),
             contents["analyzer"],
             similarity_from_dict(contents["similarity"]),
@@ -123,4 +125,6 @@ def read_manifest(directory: Directory) -> bytes:
             f"{directory.path} is a sharded index. Update it with `tinysearch index --shards`, "
             "or turn it into a single one with `tinysearch merge`."
         )
-    raise IndexNotFoundError(f"There is no index at {directory.path}. Check the path, or create the index first.")
+    raise IndexNotFoundError(
+        f"There is no index at {directory.path}. Check the path, or create the index first."
+    )

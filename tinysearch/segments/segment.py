@@ -31,6 +31,11 @@ def to_bitmap(flags: NDArray[np.bool_]) -> Bitmap:
     return bitmap
 
 
+def from_bitmap(bitmap: Bitmap) -> NDArray[np.int64]:
+    """The numbers of the bits that are set."""
+    return np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little"))
+
+
 class SegmentFile:
     """The readers of one mapped file, which every version of the segment shares."""
 
@@ -89,11 +94,13 @@ class Segment:
             write(data)
         return Segment(self.source, self.live, self.totals, File(name, len(data), zlib.crc32(data)))
 
+    def live_among(self, docs: NDArray[np.int64]) -> NDArray[np.int64]:
+        docs = docs[docs >= 0]
+        return docs if self.live is None else docs[self.live[docs >> 6] >> (docs & 63) & 1 == 1]
+
     def without(self, docs: NDArray[np.int64]) -> "Segment":
         """This segment less `docs`, which may repeat, be deleted already, or be -1."""
-        docs = docs[docs >= 0]
-        if self.live is not None:
-            docs = docs[self.live[docs >> 6] >> (docs & 63) & 1 == 1]
+        docs = self.live_among(docs)
         if not len(docs):
             return self
         docs = np.sort(docs)
@@ -115,12 +122,14 @@ class Segment:
         count = min(self.size, self.size if end is None else end) - start
         if self.live is None:
             return np.ones(count, np.bool_)
-        return np.unpackbits(self.live.view(np.uint8)[start // 8 :], count=count, bitorder="little").view(np.bool_)
+        return np.unpackbits(self.live.view(np.uint8)[start // 8 :], count=count, bitorder="little").view(
+            np.bool_
+        )
 
-    def live_documents(self) -> Iterator[NDArray[np.int64]]:
+    def live_documents(self, window: int = WINDOW) -> Iterator[NDArray[np.int64]]:
         """The numbers of the live documents, a window at a time."""
-        for start in range(0, self.size, WINDOW):
-            yield np.flatnonzero(self.live_flags(start, start + WINDOW)) + start
+        for start in range(0, self.size, window):
+            yield np.flatnonzero(self.live_flags(start, start + window)) + start
 
     def live_ids(self) -> Iterator[str]:
         return itertools.chain.from_iterable(map(self.ids.read, self.live_documents()))

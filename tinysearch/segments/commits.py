@@ -1,0 +1,116 @@
+"""A writer's hold on a folder: the lock, the order of writes that makes a commit atomic, and clearing up."""
+
+import contextlib
+from collections.abc import Set
+from dataclasses import replace
+
+from tinysearch.errors import IndexNotFoundError, StorageError
+from tinysearch.segments.directory import LOCK, MANIFEST, PENDING_MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.segments.manifest import MAGIC, Manifest, read_manifest
+from tinysearch.segments.snapshot import Snapshot, open_commit
+
+# What a folder may hold and still count as empty: a first writer's traces, and the system's own litter.
+IGNORED = frozenset({LOCK, PENDING_MANIFEST, ".DS_Store", "lost+found"})
+
+
+class Commits:
+    """`last` is the commit to build on: the folder's newest, or `base`, whose files then stay as well."""
+
+    def __init__(self, directory: Directory, lock_timeout: float, base: bytes | None = None) -> None:
+        self._directory = directory
+        self._made = directory.make()
+        self._find_manifest()  # Before the lock, which is a file: a stranger's folder must stay as it is.
+        self._unlock = directory.lock(lock_timeout)
+        self._in_doubt = True  # Whether the manifest on disk may differ from `_newest`, or not be durable.
+        try:
+            encoded = self._find_manifest() or self._mark_as_index()
+            self._newest = Manifest.from_bytes(encoded, directory)
+            self.last = open_commit(directory.path, base or encoded)
+            self._pinned = self.last.manifest.files if base else set()
+            self.clear_orphans(set())
+        except BaseException:
+            self._unlock()
+            raise
+
+    def publish(self, snapshot: Snapshot) -> None:
+        """Make this change to `last`, whose files are written and synced, the newest commit."""
+        self._settle()
+        last = self.last
+        if last.generation and last.manifest == self._newest and snapshot.manifest.to_bytes() == last.encoded:
+            return
+        manifest = replace(snapshot.manifest, generation=max(self._newest.generation, last.generation) + 1)
+        encoded = manifest.to_bytes()
+        self._write_manifest(encoded)
+        self.last = Snapshot(last.path, manifest, snapshot.segments, encoded)
+        self._newest, self._in_doubt = manifest, False
+
+    def clear_orphans(self, in_use: Set[str]) -> None:
+        """Remove our files that no commit names. One that cannot go now goes another time."""
+        names = [name for name in self._directory.names() if is_data_file(name) or name == PENDING_MANIFEST]
+        kept = in_use | self._pinned | self.last.manifest.files
+        if orphans := set(names) - kept:
+            self._settle()
+            for name in sorted(orphans - self._newest.files):
+                self._directory.remove(name)
+
+    def release(self) -> None:
+        """Clear up, and give up the lock. A new index that got no commit leaves nothing behind."""
+        try:
+            with contextlib.suppress(StorageError):  # The next writer clears up.
+                self._settle()
+                self.clear_orphans(set())
+                if self._newest.generation == 0 and not any(map(is_data_file, self._directory.names())):
+                    self._directory.sync()  # Or a power cut could bring back segments without a manifest.
+                    self._remove_index()
+        finally:
+            self.last = Snapshot(
+                self.last.path, self.last.manifest, [], self.last.encoded
+            )  # Unmaps the files.
+            self._unlock()
+
+    def _remove_index(self) -> None:
+        for name in (PENDING_MANIFEST, MANIFEST, LOCK):
+            self._directory.remove(name)
+        self._directory.unmake(self._made)
+
+    def _find_manifest(self) -> bytes | None:
+        """None if the folder is free to become an index."""
+        names = set(self._directory.names()) - IGNORED
+        if not names:
+            return None
+        if SHARDS in names or any(map(is_data_file, names)):
+            return read_manifest(self._directory)
+        if MANIFEST in names:
+            encoded = read_manifest(self._directory)
+            if encoded.startswith(MAGIC) or LOCK in self._directory.names():
+                return encoded
+        raise IndexNotFoundError(
+            f"{self._directory.path} is not an index, and holds other files, such as {min(names)!r}. "
+            "Choose a new or empty folder for the index."
+        )
+
+    def _mark_as_index(self) -> bytes:
+        """With a manifest in place before any segment, segments without one always mean damage."""
+        encoded = Manifest().to_bytes()
+        try:
+            self._write_manifest(encoded)
+        except BaseException:
+            self._remove_index()
+            raise
+        self._in_doubt = False
+        return encoded
+
+    def _write_manifest(self, encoded: bytes) -> None:
+        with self._directory.create(PENDING_MANIFEST) as write:
+            write(encoded)
+        self._directory.sync()  # The names of the new files, before the manifest that needs them.
+        self._in_doubt = True
+        self._directory.rename(PENDING_MANIFEST, MANIFEST)
+        self._directory.sync()
+
+    def _settle(self) -> None:
+        """After a failed commit or another writer's, learn which manifest stands, and make sure it stays."""
+        if self._in_doubt:
+            self._newest = Manifest.from_bytes(read_manifest(self._directory), self._directory)
+            self._directory.sync()
+            self._in_doubt = False

@@ -1,0 +1,43 @@
+"""The field that an undeclared value calls for."""
+
+import datetime as dt
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from tinysearch.schema import Boolean, Date, Field, Float, Integer, Stored, Text
+
+
+def present(value: Any) -> list[Any]:
+    """A storable value's items, less those that stand for nothing: None and NaN."""
+    items = value if type(value) is list else (value,)
+    return [item for item in items if item is not None and not _is_nan(item)]
+
+
+def _is_nan(item: Any) -> bool:
+    return item.is_nan() if isinstance(item, Decimal) else type(item) is float and item != item
+
+
+def infer_field(value: Any, analyzer: str) -> Field | None:
+    """None if the value decides nothing."""
+    items = present(value)
+    if not items:
+        return None
+    if _all_are(items, bool):
+        return Boolean(inferred=True)
+    if _all_are(items, dt.date):
+        return Date(inferred=True)
+    if any(type(item) is bool for item in items):
+        return Stored(inferred=True)
+    if _all_are(items, int):
+        fits = min(items) >= -(1 << 63) and max(items) < 1 << 63
+        return Integer(inferred=True) if fits else Float(inferred=True)
+    if _all_are(items, int, float, Decimal):
+        return Float(inferred=True)
+    if _all_are(items, str, int, float, Decimal):
+        return Text(analyzer, inferred=True)
+    return Stored(inferred=True)
+
+
+def _all_are(items: Iterable[Any], *kinds: type) -> bool:
+    return all(isinstance(item, kinds) for item in items)

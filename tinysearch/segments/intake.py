@@ -1,0 +1,186 @@
+"""Checks each document as it is added, and splits it into what the encoders take."""
+
+import datetime as dt
+import operator
+import reprlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from tinysearch import limits
+from tinysearch.analysis import get_analyzer
+from tinysearch.codec.records import packer, storable
+from tinysearch.errors import DocumentError
+from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
+from tinysearch.segments.inference import infer_field, present
+from tinysearch.values import column_values
+
+ITEM_BYTES = 80  # What Python spends on each record, text or value in a batch, beside its contents.
+
+
+def check_id(id: Any) -> str:
+    """The id as the index holds it."""
+    if isinstance(id, str):
+        text = str.__str__(id)
+    elif isinstance(id, UUID):
+        text = str(id)
+    elif isinstance(id, bool) or not hasattr(type(id), "__index__") or getattr(id, "ndim", 0):
+        shown = "none" if id is None else reprlib.repr(id)
+        raise DocumentError(f'A document needs an "id" that is a string or an integer, got {shown}.')
+    else:
+        number = operator.index(id)
+        text = str(number) if number.bit_length() <= 3 * limits.ID_BYTES else " " * (limits.ID_BYTES + 1)
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise DocumentError(f"The id {reprlib.repr(text)} holds a lone surrogate. Remove it.") from None
+    if size > limits.ID_BYTES:
+        raise DocumentError(f"An id is longer than {limits.ID_BYTES} bytes. Use a hash of it.")
+    if not text or "\0" in text:
+        raise DocumentError(f"An id cannot be empty or hold a NUL, got {reprlib.repr(text)}.")
+    return text
+
+
+class Batch:
+    """Consecutive documents of a segment, from number `start`. It shares nothing with the caller's."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.size = 0  # Roughly the memory that it takes.
+        self.ids: list[str] = []
+        self.records: list[bytes] = []
+        self.texts: list[bytes] = []
+        self.text_docs: list[int] = []
+        self.text_fields: list[str] = []
+        self.columns: defaultdict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+
+    def drop_unfinished(self) -> None:
+        """Forget what a document left before its id, which comes last, was added."""
+        del self.records[len(self.ids) :]
+        for docs, *others in [(self.text_docs, self.texts, self.text_fields), *self.columns.values()]:
+            while docs and docs[-1] == self.start + len(self.ids):
+                docs.pop()
+            for values in others:
+                del values[len(docs) :]
+
+
+class Intake:
+    """Holds the schema, which grows by inference. Each change makes a new dict, so threads can share one."""
+
+    def __init__(self, schema: dict[str, Field], analyzer: str) -> None:
+        self._analyzer = analyzer
+        self._pack = packer()
+        self._use(schema)
+
+    def add(self, document: Mapping[str, Any], batch: Batch) -> None:
+        """Append the document to the batch, or raise DocumentError and change nothing."""
+        if type(document) is not dict and not isinstance(document, Mapping):
+            raise DocumentError(f'A document is a dict with an "id", got {reprlib.repr(document)}.')
+        fields = {**document}
+        id = fields.pop("id", None)
+        if not (type(id) is str and id.isascii() and 0 < len(id) <= limits.ID_BYTES and "\0" not in id):
+            id = check_id(id)
+        doc, schema, size = batch.start + len(batch.ids), self.schema, 0
+        try:
+            for name, value in fields.items():
+                if type(value) is str and name in self._encoders:
+                    (text,) = self._encoders[name](value)
+                    batch.texts.append(text)
+                    batch.text_docs.append(doc)
+                    batch.text_fields.append(name)
+                    size += len(text) + ITEM_BYTES
+                else:
+                    fields[name] = value = storable(value)
+                    size += self._add_value(name, value, doc, batch)
+            if self._unstored:
+                fields = {name: value for name, value in fields.items() if name not in self._unstored}
+            record = self._pack(fields)
+            if size + len(record) > limits.DOCUMENT_BYTES:
+                self._check_size(record, doc, batch)
+            batch.records.append(record)
+            batch.size += size + len(record) + 2 * ITEM_BYTES
+            batch.ids.append(id)
+        except BaseException as error:
+            batch.drop_unfinished()
+            if self.schema is not schema:
+                self._use(schema)
+            if isinstance(error, ValueError):
+                raise self._refusal(id, name, error) from None
+            raise
+
+    def _add_value(self, name: str, value: Any, doc: int, batch: Batch) -> int:
+        """Add any value of any field; return the memory that it takes."""
+        field = self.schema.get(name) or self._infer(name, value)
+        if isinstance(field, Column):
+            values = self._column_values(name, field, value)
+            docs, held = batch.columns[name]
+            docs += [doc] * len(values)
+            held += values
+            return len(values) * ITEM_BYTES
+        if isinstance(field, Text) and (strings := _strings(field, value)):
+            texts = self._encoders[name](strings if type(value) is list else strings[0])
+            batch.texts += texts
+            batch.text_docs += [doc] * len(texts)
+            batch.text_fields += [name] * len(texts)
+            return sum(map(len, texts)) + len(texts) * ITEM_BYTES
+        return 0
+
+    def _column_values(self, name: str, field: Column, value: Any) -> list[Any]:
+        try:
+            return column_values(field, value)
+        except ValueError:
+            if not (field.inferred and isinstance(field, Integer)):
+                raise
+        wider = Float(field.stored, inferred=True)
+        self._use({**self.schema, name: wider})
+        return column_values(wider, value)
+
+    def _infer(self, name: Any, value: Any) -> Field | None:
+        if not isinstance(name, str):
+            raise DocumentError("Field names are strings. Rename it.")
+        field = infer_field(value, self._analyzer)
+        if field is not None:
+            if len(self.schema) >= limits.FIELDS:
+                raise DocumentError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a dict.")
+            name.encode()  # A lone surrogate here would fail a whole segment.
+            self._use({**self.schema, str.__str__(name): field})
+        return field
+
+    def _use(self, schema: dict[str, Field]) -> None:
+        self._encoders: dict[str, Callable[[Any], list[bytes]]] = {
+            name: get_analyzer(field.analyzer).encode
+            for name, field in schema.items()
+            if isinstance(field, Text)
+        }
+        self._unstored = {name for name, field in schema.items() if not is_stored(field)}
+        self.schema = schema
+
+    def _check_size(self, record: bytes, doc: int, batch: Batch) -> None:
+        indexed = sum(
+            len(text) for text, owner in zip(batch.texts, batch.text_docs, strict=True) if owner == doc
+        )
+        if max(len(record), indexed) > limits.DOCUMENT_BYTES:
+            raise DocumentError(f"The document is larger than {limits.DOCUMENT_BYTES >> 20} MB. Split it up.")
+
+    def _refusal(self, id: str, name: Any, error: ValueError) -> DocumentError:
+        place = f'Document {reprlib.repr(id)}, field "{name!s:.100}"'.encode(errors="replace").decode()
+        if isinstance(error, DocumentError | UnicodeError):
+            return DocumentError(f"{place}: {error}")
+        field = self.schema.get(name)
+        remedy = ", or declare the field's type when you create the index" if field and field.inferred else ""
+        return DocumentError(f"{place.replace(', field', ': field', 1)} {error}. Fix the document{remedy}.")
+
+
+def _strings(field: Text, value: Any) -> list[str]:
+    """A text field's values. Where nobody declared it, a title such as 1984 is text too."""
+    items = present(value)
+    if len(items) > limits.TEXT_VALUES:
+        raise ValueError(f"holds more than {limits.TEXT_VALUES:,} strings")
+    for item in items:
+        if type(item) is not str and not (
+            field.inferred and isinstance(item, int | float | Decimal | dt.date)
+        ):
+            raise ValueError(f"holds text, got {reprlib.repr(item)}")
+    return list(map(str, items))

@@ -1,0 +1,88 @@
+"""Writes the live documents of several segments as one, streaming from their mapped files."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tinysearch import limits
+from tinysearch.codec.column_merge import merge_columns
+from tinysearch.codec.container import ContainerWriter
+from tinysearch.codec.documents import DocumentsWriter
+from tinysearch.codec.ids import write_ids
+from tinysearch.errors import SchemaError
+from tinysearch.schema import Schema
+from tinysearch.segments.directory import Directory
+from tinysearch.segments.manifest import File
+from tinysearch.segments.segment import Segment, SegmentFile
+from tinysearch.segments.text_merge import merge_text
+
+BATCH_BYTES = 4 << 20
+
+Tick = Callable[[int], None]  # Called every few milliseconds with the bytes written so far. It may raise.
+
+
+def merge_segments(
+    directory: Directory, name: str, inputs: Sequence[Segment], schema: Schema, tick: Tick
+) -> Segment:
+    count = sum(segment.live_count for segment in inputs)
+    if count > limits.SEGMENT_DOCUMENTS:
+        raise SchemaError(
+            f"A segment holds at most {limits.SEGMENT_DOCUMENTS:,} documents. Ask for more segments."
+        )
+    for segment in inputs:
+        # Afresh: bytes that rotted since they were last read would get a new checksum, and pass as sound.
+        segment.source.container.verify_all()
+    written = 0
+    with directory.create(name) as write:
+
+        def write_and_count(part: memoryview) -> None:
+            nonlocal written
+            write(part)
+            written += len(part)
+            tick(written)
+
+        out = ContainerWriter(write_and_count)
+        _merge_documents(inputs, out)
+        ids = (segment.ids.read_joined(docs) for segment in inputs for docs in segment.live_documents())
+        write_ids(out, ids, count)
+        merge_columns(
+            [(segment.columns, segment.live) for segment in inputs], schema, out, lambda: tick(written)
+        )
+        texts = [(segment.text, segment.live) for segment in inputs]
+        merge_text(texts, out, directory.scratch, lambda: tick(written))
+        file = File(name, *out.finish())
+    return Segment(SegmentFile(directory, file))
+
+
+def _merge_documents(inputs: Sequence[Segment], out: ContainerWriter) -> None:
+    """Blocks are copied only where nothing is deleted: a dictionary holds pieces of its segment's text."""
+    writer = DocumentsWriter(out)
+    batch: list[bytes] = []
+    size = 0
+    for segment in inputs:
+        if segment.live is None and segment.source.stored.worth_copying:
+            writer.add(batch)
+            writer.copy(segment.source.stored)
+            batch, size = [], 0
+            continue
+        for record in segment.live_records():
+            batch.append(record)
+            size += len(record) + 16
+            if size >= BATCH_BYTES:
+                writer.add(batch)
+                batch, size = [], 0
+    writer.add(batch)
+    writer.finish()
+
+
+def carry_deletes(merged: Segment, before: Sequence[Segment], after: Sequence[Segment | None]) -> Segment:
+    """Delete from `merged` what its inputs lost while it was written. `None` is an input that lost all."""
+    gone = [np.empty(0, np.int64)]
+    base = 0
+    for was, now in zip(before, after, strict=True):
+        if now is None:
+            gone.append(np.arange(base, base + was.live_count))
+        elif now.live_count < was.live_count:
+            gone.append(base + np.flatnonzero(~now.live_flags()[was.live_flags()]))
+        base += was.live_count
+    return merged.without(np.concatenate(gone))

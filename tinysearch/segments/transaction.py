@@ -1,0 +1,111 @@
+"""Everything that a writer has done since its last commit, on its way from documents to segments."""
+
+from dataclasses import dataclass
+
+from tinysearch import limits
+from tinysearch.codec.ids import join_ids
+from tinysearch.schema import Field
+from tinysearch.segments.builder import SegmentBuilder
+from tinysearch.segments.directory import Directory
+from tinysearch.segments.intake import Intake
+from tinysearch.segments.working import WorkingSet
+
+BATCH_BYTES = 12 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
+OVERLAP_BYTES = 64 << 20  # How far past the budget one segment may fill while the last is written.
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Documents with a new id, documents that took the place of another, and documents deleted."""
+
+    added: int = 0
+    replaced: int = 0
+    deleted: int = 0
+
+    def plus(self, added: int = 0, replaced: int = 0, deleted: int = 0) -> "Counts":
+        return Counts(self.added + added, self.replaced + replaced, self.deleted + deleted)
+
+
+class Transaction:
+    """Fills one segment while the one before it is written; then settles their ids with the older ones."""
+
+    def __init__(
+        self,
+        directory: Directory,
+        working: WorkingSet,
+        intake: Intake,
+        memory: int,
+        threaded: bool,
+        counts: Counts,
+    ) -> None:
+        self.working = working
+        self.intake = intake
+        self.builder = SegmentBuilder(threaded)
+        self.batch_bytes = min(BATCH_BYTES, memory // 8)
+        self.settled = counts
+        self._directory = directory
+        self._memory = memory
+        self._threaded = threaded
+        self._sealed: SegmentBuilder | None = None
+
+    @property
+    def schema(self) -> dict[str, Field]:
+        return self.intake.schema
+
+    @property
+    def counts(self) -> Counts:
+        """Until its segment is written, a document counts as added."""
+        unsettled = self._sealed.ledger.size if self._sealed else 0
+        return self.settled.plus(added=unsettled + self.builder.batch.start + len(self.builder.batch.ids))
+
+    @property
+    def files(self) -> set[str]:
+        return self.working.files | ({self._sealed.name} if self._sealed else set())
+
+    def make_room(self) -> bool:
+        """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
+        self.builder.hand_over(self.schema)
+        used = self.builder.bytes_used
+        full = used >= self._memory or self.builder.ledger.size >= limits.SEGMENT_DOCUMENTS // 2
+        sealed = self._sealed
+        finished = sealed is not None and (
+            full or not sealed.is_saving or used + sealed.bytes_used >= self._memory + OVERLAP_BYTES
+        )
+        if finished:
+            self._settle()
+        if full:
+            self._seal().start_saving(self._directory)
+            if not self._threaded:
+                self._settle()
+                return True
+        return finished
+
+    def flush(self) -> None:
+        """Bring every add and delete so far into the working set."""
+        self.builder.hand_over(self.schema, last=True)
+        self._settle()
+        if not self.builder.is_empty:
+            self._seal()
+            self._settle()
+
+    def close(self) -> None:
+        for builder in filter(None, (self._sealed, self.builder)):
+            builder.stop()
+        self.working.close()
+
+    def _seal(self) -> SegmentBuilder:
+        self._sealed, self.builder = self.builder, SegmentBuilder(self._threaded)
+        return self._sealed
+
+    def _settle(self) -> None:
+        if self._sealed is None:
+            return
+        ledger = self._sealed.ledger
+        segment = self._sealed.save(self._directory) if ledger.size else None
+        deleted = ledger.deleted + self.working.delete_ids(join_ids(ledger.deleted_elsewhere))
+        replaced = self.working.delete_ids(b"".join(self._sealed.ids))
+        if segment:
+            replaced += segment.size - segment.live_count - ledger.deleted
+            self.working.append(segment)
+        self.settled = self.settled.plus(ledger.size - replaced, replaced, deleted)
+        self._sealed = None
