@@ -1,0 +1,96 @@
+"""Folders of text and Markdown: one document a file, whose id is the file's absolute path."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tinysearch.errors import InputError
+from tinysearch.sources.batch import Document, Note
+from tinysearch.sources.options import STDIN, Options, format_of
+from tinysearch.sources.stream import Stream
+
+TITLE_SEARCH = 10_000  # Characters at the start of a file in which to look for its title.
+FRONT_MATTER = re.compile(r"---\n(.*?\n)---\n", re.DOTALL)
+FRONT_TITLE = re.compile(r"^title: *(\S.*)", re.MULTILINE)
+HEADING = re.compile(r"#{1,6} +(\S.*)|(\S.*)\n={3,} *$", re.MULTILINE)
+
+
+def pieces(
+    paths: Iterable[str | os.PathLike[str]], options: Options | None = None, note: Note | None = None
+) -> list[Path]:
+    """The files to read, in order. A folder gives its text files, or those of `options.format`."""
+    found = []
+    for path in map(Path, paths):
+        if path != STDIN and path.is_dir():
+            found += _files_in(path, options or Options(), note)
+        elif path == STDIN or path.exists():
+            found.append(path)
+        else:
+            raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    return found
+
+
+def is_wanted(path: Path, options: Options) -> bool:
+    """Is this a file to take from a folder? Asking for text by name takes all, such as source code."""
+    return options.format == "text" or format_of(path) == (options.format or "text")
+
+
+def _files_in(folder: Path, options: Options, note: Note | None) -> list[Path]:
+    files: list[Path] = []
+    others: list[Path] = []
+    # A folder that cannot be listed becomes a piece, and reading it gives the error.
+    for parent, folders, names in os.walk(folder, onerror=lambda error: files.append(Path(error.filename))):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if not is_wanted(path, options):
+                others.append(path)
+            elif os.path.isfile(path) or not _is_gone(path):
+                files += [] if path.is_fifo() else [path]
+    if others and note:
+        note(
+            f"{folder}: left out {len(others):,} of another kind, such as {others[0].name}. --format takes them."
+        )
+    return files
+
+
+def _is_gone(path: Path) -> bool:
+    """Is the file certainly not there? One that may not be looked at is not gone."""
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def file_id(path: Path) -> str:
+    """The same for every way of naming a file, from any working directory."""
+    return str(path.parent.resolve() / path.name)
+
+
+def vanished(folder: Path, ids: Iterable[str], options: Options) -> Iterator[str]:
+    """Those of `ids` that came from a file in `folder` which is no longer there."""
+    prefix = os.path.join(folder.resolve(), "")
+    os.scandir(prefix).close()  # A folder that cannot be read says nothing about its files.
+    inside = (id for id in ids if id.startswith(prefix) and "\0" not in id)
+    return (id for id in inside if is_wanted(Path(id), options) and _is_gone(Path(id)))
+
+
+def read_text(stream: Stream, path: Path) -> Document:
+    while not stream.ended:
+        stream.grow()
+    text = stream.text().replace("\r\n", "\n").replace("\r", "\n")
+    title = _title(text[:TITLE_SEARCH])
+    if path == STDIN:
+        return {"title": title, "text": text} if title else {"text": text}
+    return {"id": file_id(path), "title": title or path.stem.replace("_", " "), "text": text}
+
+
+def _title(text: str) -> str | None:
+    """The title in Markdown's front matter, or else the heading that the text opens with."""
+    if front := FRONT_MATTER.match(text):
+        if title := FRONT_TITLE.search(front[1]):
+            return title[1].strip(" \"'")
+        text = text[front.end() :]
+    heading = HEADING.match(text.lstrip())
+    return (heading[1] or heading[2]).strip() if heading else None

@@ -1,0 +1,68 @@
+"""How to read a file: what its name says, and what only its owner knows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tinysearch.errors import InputError
+from tinysearch.schema import Schema
+
+STDIN = Path("-")
+COMPRESSED = (".gz", ".zst", ".zstd")
+SUFFIXES = {
+    "jsonl": (".jsonl", ".ndjson"),
+    "json": (".json",),
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "parquet": (".parquet", ".pq"),
+    "text": (".txt", ".text", ".md", ".markdown", ".mdx", ".rst"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each setting left at `None` is taken from the file, where the file leaves no doubt."""
+
+    schema: Schema = field(default_factory=dict)  # The fields that the user declares for this run.
+    known: Schema = field(default_factory=dict)  # The fields that the index already has.
+    id_field: str | None = None
+    format: str | None = None  # A key of SUFFIXES.
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    columns: tuple[str, ...] | None = None  # Names for a table that has no header.
+    decimal: str | None = None
+    date_format: str | None = None
+    missing: tuple[str, ...] = ()  # Cells that mean "no value".
+    skip_bad: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"There is no text encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
+        mark = self.delimiter
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
+            raise InputError(f"The delimiter must be one ASCII character and no quote, got {mark!r}.")
+
+
+def format_of(path: Path) -> str | None:
+    """The format that a file's name gives, under any compression."""
+    plain = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+    return next((name for name, suffixes in SUFFIXES.items() if plain.suffix.lower() in suffixes), None)
+
+
+def tidy_name(name: str) -> str:
+    """A column's heading as a field name: " Unit  Price" is "unit_price"."""
+    return "_".join(name.lower().split())
+
+
+def find_name(name: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that is `name`, or else differs from it only in case and spacing."""
+    alike = [other for other in names if isinstance(other, str) and tidy_name(other) == tidy_name(name)]
+    return name if name in alike else next(iter(alike), None)
+
+
+def id_key(names: Iterable[str], options: Options) -> str | None:
+    """The one of a record's `names` that holds its id."""
+    wanted = [options.id_field] if options.id_field else ["id", "_id"]
+    return next(filter(None, (find_name(name, names) for name in wanted)), None)
