@@ -4,14 +4,9 @@ import functools
 
 import Stemmer
 
-from tinysearch.analysis.analyzer import (
-    Analyzer,
-    PretokenizedAnalyzer,
-    SnowballAnalyzer,
-    Span,
-    Word,
-    has_joined_script,
-)
+from tinysearch.analysis.analyzer import Analyzer, Span, Word, has_joined_script
+from tinysearch.analysis.pretokenized import PretokenizedAnalyzer
+from tinysearch.analysis.snowball import SnowballAnalyzer
 from tinysearch.errors import SchemaError
 
 __all__ = ["ANALYZERS", "Analyzer", "Span", "Word", "get_analyzer", "has_joined_script"]
