@@ -17,12 +17,15 @@ from typing import NamedTuple, Self
 import msgpack
 
 from tinysearch.errors import CorruptIndexError, IncompatibleIndexError, IndexNotFoundError
+from tinysearch.schema import Field, unite_schemas
+from tinysearch.segments.commits import IGNORED
 from tinysearch.segments.directory import LOCK, MANIFEST, SHARDS, Directory, Path, new_name
 from tinysearch.segments.manifest import FORMAT, HEADER, Manifest, damaged, read_manifest
 from tinysearch.segments.snapshot import Snapshot, open_commit, open_snapshot
 
 MAGIC = b"tinyshd\n"
 PENDING = "shards.pending"
+MOST_SHARDS = 10_000
 SHARD_FOLDER = re.compile(r"\d+-[0-9a-f]{16}\.shard")
 STAGING_FOLDER = re.compile(r"[0-9a-f]{16}\.staging")
 
@@ -55,6 +58,11 @@ class Root(NamedTuple):
             raise IncompatibleIndexError(f"{directory.path} is in a newer format. Upgrade tinysearch.")
         generation, shards = msgpack.unpackb(data[HEADER.size : -4])
         return cls(generation, tuple(Shard(*shard) for shard in shards))
+
+    def schema(self, directory: Directory) -> dict[str, Field]:
+        """The fields of all the shards; a SchemaError where two disagree."""
+        manifests = {shard.folder: Manifest.from_bytes(shard.manifest, directory) for shard in self.shards}
+        return unite_schemas({folder: manifest.schema for folder, manifest in manifests.items()})
 
 
 def shard_count(path: Path) -> int:
@@ -117,16 +125,22 @@ class Update(NamedTuple):
 
     def publish(self, drafts: Sequence[str | None]) -> None:
         """Replace each shard with its draft, all at once. None keeps a shard as it is."""
-        directory, shards = Directory(self.path), []
+        if not any(drafts):
+            return
+        directory = Directory(self.path)
+        shards = (
+            Shard(os.path.basename(draft), read_manifest(Directory(draft)))
+            if draft
+            else self.base.shards[number]
+            for number, draft in enumerate(drafts)
+        )
+        root = Root(self.base.generation + 1, tuple(shards))
+        root.schema(directory)  # Shards that disagree could never be opened together.
         if not self.base.generation:
             _write_root(directory, self.base)  # From here on, shards without a root manifest mean damage.
-        for number, draft in enumerate(drafts):
-            if draft is None:
-                shards.append(self.base.shards[number])
-            else:
-                shards.append(Shard(os.path.basename(draft), read_manifest(Directory(draft))))
-                directory.rename(os.path.relpath(draft, self.path), shards[-1].folder)
-        _write_root(directory, Root(self.base.generation + 1, tuple(shards)))
+        for draft in filter(None, drafts):
+            directory.rename(os.path.relpath(draft, self.path), os.path.basename(draft))
+        _write_root(directory, root)
 
 
 @contextlib.contextmanager
@@ -160,11 +174,11 @@ def _read_base(directory: Directory) -> Root:
         return root
     if MANIFEST in names:
         raise IndexNotFoundError(
-            f"{directory.path} is a single index, not a sharded one. Update it without shards, or give a new path."
+            f"{directory.path} is a single index. Update it without shards, or give a new path."
         )
     if any(map(SHARD_FOLDER.fullmatch, names)):
         raise damaged(directory.path_of(SHARDS), "missing")
-    if any(name not in (LOCK, PENDING) and not STAGING_FOLDER.fullmatch(name) for name in names):
+    if not all(map(STAGING_FOLDER.fullmatch, set(names) - IGNORED - {PENDING})):
         raise IndexNotFoundError(
             f"{directory.path} holds other files, and no index. Give a new or empty folder."
         )

@@ -1,0 +1,19 @@
+"""Builds, searches and maintains a sharded index on a Dask cluster whose machines share a file system.
+
+Scheduling, retries and transport are Dask's. Every task here can run twice without harm.
+"""
+
+import importlib.util
+
+from tinysearch.errors import MissingExtraError
+
+if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
+    raise MissingExtraError(
+        "Building and searching on a cluster needs Dask. Install tinysearch's `dask` extra."
+    )
+
+from tinysearch.distributed.building import BuildReport, build
+from tinysearch.distributed.cluster import connect
+from tinysearch.distributed.upkeep import check, compact
+
+__all__ = ["BuildReport", "build", "check", "compact", "connect"]

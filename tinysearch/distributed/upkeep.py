@@ -1,0 +1,36 @@
+"""Compacts and checks all the shards of an index side by side."""
+
+from functools import partial
+
+from distributed import Client
+
+from tinysearch.distributed.cluster import client_or_default, run_each
+from tinysearch.maintenance import Change, Stats, _measure, stats
+from tinysearch.segments.directory import Path
+from tinysearch.segments.policy import check_setting
+from tinysearch.segments.shards import open_snapshots, shard_count
+from tinysearch.segments.snapshot import open_commit
+from tinysearch.segments.verify import verify_snapshot
+from tinysearch.sharding import compact_shards
+
+
+def compact(path: Path, segments: int = 1, *, client: Client | None = None) -> Change:
+    """Merge each shard down to at most `segments` segments, and drop its deleted documents."""
+    check_setting("segments", segments, 1, whole=True)
+    before = stats(path)
+    with client_or_default(client, shard_count(path) or 1) as client:
+        compact_shards(path, segments, partial(run_each, client, "compact"))
+    return Change(before, stats(path))
+
+
+def check(path: Path, *, client: Client | None = None) -> Stats:
+    """Verify every shard. Raise CorruptIndexError, which names the file, on damage."""
+    snapshots = open_snapshots(path)
+    with client_or_default(client, len(snapshots)) as client:
+        run_each(client, "check", _check_shard, [(snapshot.path, snapshot.encoded) for snapshot in snapshots])
+    return _measure(snapshots)
+
+
+def _check_shard(commit: tuple[str, bytes]) -> None:
+    for _ in verify_snapshot(open_commit(*commit)):
+        pass
