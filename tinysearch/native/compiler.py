@@ -56,7 +56,7 @@ class Pipeline(compiler.CompilerBase):
     """The few of numba's passes that plain loops over numbers and pointers need."""
 
     def define_pipelines(self) -> list[Any]:
-        passes = compiler_machinery.PassManager("routine")
+        passes = compiler_machinery.PassManager(self.state.func_id.func_qualname)
         passes.add_pass(untyped_passes.TranslateByteCode)
         passes.add_pass(untyped_passes.FixupArgs)
         passes.add_pass(untyped_passes.IRProcessing)

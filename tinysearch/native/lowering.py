@@ -227,6 +227,11 @@ def _is_set(memory: PointerType) -> Any:
     return types.boolean(memory), lambda c, b, s, a: cgutils.is_not_null(b, a[0])
 
 
+@defines(operator.not_, PointerType, 1)
+def _is_null(memory: PointerType) -> Any:
+    return types.boolean(memory), lambda c, b, s, a: cgutils.is_null(b, a[0])
+
+
 def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
@@ -295,7 +300,9 @@ def _reallocate(memory: PointerType, size: Any) -> Any:
 def _prefetch(memory: PointerType) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         for_reading, into_every_level, as_data = HALF(0), HALF(3), HALF(1)
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments, for_reading, into_every_level, as_data)
+        call_llvm(
+            builder, "llvm.prefetch.p0", ir.VoidType(), *arguments, for_reading, into_every_level, as_data
+        )
 
     return types.none(memory), emit
 
@@ -344,7 +351,9 @@ def lanewise(operation: Any, instruction: Callable[[Any, Any, Any], Any], compar
                 second = builder.insert_element(lanes(None), narrow(builder, second, lanes.element), HALF(0))
                 second = shuffle(builder, second, second, [0] * lanes.count)
             result = instruction(builder, first, second)
-            return builder.zext(builder.bitcast(result, ir.IntType(lanes.count)), WORD) if compares else result
+            return (
+                builder.zext(builder.bitcast(result, ir.IntType(lanes.count)), WORD) if compares else result
+            )
 
         operand = left if isinstance(right, VectorType) else numba_type(left.element)
         return (INT if compares else left)(left, operand), emit

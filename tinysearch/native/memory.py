@@ -117,7 +117,9 @@ else:
         def __init__(cls, *args):
             super().__init__(*args)
             annotations = inspect.get_annotations(cls)
-            cls.layout = {name: kind for name, kind in annotations.items() if get_origin(kind) is not ClassVar}
+            cls.layout = {
+                name: kind for name, kind in annotations.items() if get_origin(kind) is not ClassVar
+            }
             if cls.layout:
                 cls._fields_ = [(name, ctype_of(kind)) for name, kind in cls.layout.items()]
             cls.buffers = [name for name, kind in cls.layout.items() if getattr(kind, "owns_memory", False)]

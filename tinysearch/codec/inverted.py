@@ -1,0 +1,161 @@
+"""A segment's inverted index as a whole: which sections it has, and how they are written and opened.
+
+A segment numbers its text fields in order of name, so that their scores add in the same order in every segment.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.codec.bounds import impact_slope
+from tinysearch.codec.container import WRITE_BYTES, Container, ContainerWriter
+from tinysearch.codec.ordering import compare_bytes
+from tinysearch.codec.postings import (
+    BLOCK_ROOM,
+    FieldWriter,
+    Postings,
+    PostingsWriter,
+    TextIndex,
+    open_postings,
+    read_docs,
+)
+from tinysearch.codec.terms import Stream, TermCursor, spell_next, start_at
+from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
+
+DRAIN_BYTES = 2 << 20
+Totals = dict[
+    str, tuple[int, int]
+]  # For each field, the documents that have a token in it, and their tokens.
+
+
+class TextField(NamedTuple):
+    name: str
+    positions: bool
+    width: int  # The bytes of each norm.
+    documents: int
+    tokens: int
+
+    @property
+    def slope(self) -> float:
+        return impact_slope(self.documents, self.tokens)
+
+
+@inline
+def should_drain(writer: PostingsWriter) -> bool:
+    """Whether a kernel that is between terms should return, so that Python can write out what it has made."""
+    return writer.postings.buffer.size + writer.positions.buffer.size > DRAIN_BYTES
+
+
+def write_postings(
+    out: ContainerWriter,
+    documents: int,
+    fields: Sequence[TextField],
+    encode: Callable[[PostingsWriter], int],
+    scratch: Callable[[], IO[bytes]],
+) -> None:
+    """Write all but the norms. `encode` adds some terms at each call, and returns whether more remain."""
+    writers = FieldWriter.array(len(fields))
+    for field, field_writer in zip(fields, writers, strict=True):
+        field_writer.slope, field_writer.positions = field.slope, field.positions
+    writer = PostingsWriter(documents, pointer(writers), len(fields))
+    writer.term_fields = pointer(np.zeros(len(fields) + 1, np.uint16))
+    dictionary = writer.dictionary
+
+    out.add("postings")
+    with scratch() as positions, scratch() as terms:
+        more = bool(fields)
+        while more:
+            more = bool(encode(writer))
+            _drain(writer.postings, out.write)
+            _drain(writer.positions, positions.write)
+            _drain(dictionary.blocks, terms.write)
+        for name, spool in (("positions", positions), ("terms", terms)):
+            out.add(name)
+            spool.seek(0)
+            while part := spool.read(WRITE_BYTES):
+                out.write(part)
+    out.add("term_keys", dictionary.keys.view())
+    out.add("term_offsets", dictionary.offsets.view(), np.array([dictionary.blocks.drained], np.int64))
+    out.meta["text"] = [documents, dictionary.count, dictionary.longest, fields]
+
+
+def _drain(stream: Stream, write: Callable[[Any], object]) -> None:
+    write(stream.buffer.view().data)
+    stream.drained += stream.buffer.size
+    stream.buffer.size = 0
+
+
+def norms_section(field: str) -> str:
+    return f"norms:{field}"
+
+
+@kernel
+def count_sound_terms(index: TextIndex, term: Ptr[u8], previous: Ptr[u8]) -> int:
+    """How many terms there are before the first that is out of order, or whose documents are."""
+    cursor, postings, docs = local(TermCursor), local(Postings), stack(u32, BLOCK_ROOM)
+    start_at(cursor, index.dictionary, 0)
+    size, previous_size = spell_next(cursor, term), 0
+    while size:
+        sound = compare_bytes(previous, previous_size, term, size) < 0
+        open_postings(postings, index, cursor.entry)
+        last = -1
+        for block in range(postings.blocks):
+            for i in range(read_docs(postings, block, docs)):
+                sound &= docs[i] > last
+                last = docs[i]
+            sound &= postings.blocks == 1 or postings.last_docs[block] == last
+        if not sound or last >= index.documents:
+            break
+        copy(previous, term, size)
+        size, previous_size = spell_next(cursor, term), size
+    return cursor.ordinal
+
+
+class InvertedIndex:
+    """Reads a segment's terms, postings, positions and norms, in place."""
+
+    def __init__(self, container: Container) -> None:
+        self._container = container
+        documents, terms, longest, fields = container.meta["text"]
+        self.documents: int = documents
+        self.terms: int = terms
+        self.longest_term: int = longest
+        self.fields = [TextField(*field) for field in fields]
+        self.totals: Totals = {field.name: (field.documents, field.tokens) for field in self.fields}
+
+    @functools.cached_property
+    def native(self) -> TextIndex:
+        container = self._container
+        index = TextIndex(self.documents, field_count=len(self.fields))
+        index.postings = pointer(container.region("postings"))
+        index.positions = pointer(container.region("positions"))
+        index.has_positions = pointer(bytes(field.positions for field in self.fields))
+        index.dictionary.blocks = pointer(container.region("terms"))
+        index.dictionary.keys = pointer(container.read("term_keys"))
+        index.dictionary.offsets = pointer(container.read("term_offsets"))
+        index.dictionary.count = self.terms
+        return index
+
+    def term_buffer(self, least: int = 0) -> NDArray[np.uint8]:
+        """Room to spell any of the terms, and to read a word past it."""
+        return np.zeros(max(self.longest_term, least) + 16, np.uint8)
+
+    def lengths(self, field: TextField) -> NDArray[Any]:
+        return self._container.array(norms_section(field.name), f"<u{field.width}")
+
+    def totals_of(self, docs: NDArray[Any] | slice) -> Totals:
+        chosen = ((field.name, self.lengths(field)[docs]) for field in self.fields)
+        return {name: (int(np.count_nonzero(lengths)), int(lengths.sum())) for name, lengths in chosen}
+
+    def check(self) -> None:
+        """Raise `CorruptIndexError` if the structures contradict themselves."""
+        if (
+            count_sound_terms(self.native, pointer(self.term_buffer()), pointer(self.term_buffer()))
+            != self.terms
+        ):
+            raise self._container.damaged("its terms or postings are out of order")
+        if self.totals_of(slice(None)) != self.totals:
+            raise self._container.damaged("its norms do not add up to its totals")

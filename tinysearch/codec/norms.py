@@ -1,0 +1,29 @@
+"""Norms: the exact length of one field in every document, in one, two or four bytes each."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.native import Ptr, Struct, cast, inline, pointer, u8, u32
+
+
+class Norms(Struct):
+    data: Ptr[u8]
+    shift: int
+    mask: int
+
+
+def norm_width(longest: int) -> int:
+    """The bytes a document that a field needs."""
+    return np.min_scalar_type(longest).itemsize
+
+
+def point_norms(norms: Norms, lengths: NDArray[Any]) -> None:
+    """Show the lengths to kernels. Three bytes past their end must be readable."""
+    norms.data, norms.shift, norms.mask = pointer(lengths), lengths.itemsize >> 1, np.iinfo(lengths.dtype).max
+
+
+@inline
+def length_of(norms: Norms, doc: int) -> int:
+    return cast(u32, norms.data + (doc << norms.shift))[0] & norms.mask

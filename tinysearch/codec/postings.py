@@ -1,0 +1,320 @@
+"""Postings: one list of documents for each term, across all text fields, with a frequency for each field.
+
+    list  = [F u16, field u16 x F]   only where the segment has several fields
+            bound u8 x F
+            block x B
+            [bitmap, ranks]          only if dense
+            [last doc u32 x B, block offset u32 x B, positions offset u32 x B, bound u8 x F x B]
+                                     unless the list is one block, and not dense
+    block = width u8 x F, packed frequencies x F, [width u8, packed gaps less one]   gaps unless dense
+
+A block holds 128 postings. Where F is 1 no frequency is zero, so they are stored less one.
+A posting's *rank* is its place in the list.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count
+from tinysearch.codec.bounds import encode_impact, impact_of
+from tinysearch.codec.container import Region, verified
+from tinysearch.codec.packing import pack, packed_size, read_packed, set_bit, unpack, unpack_gaps, width_of
+from tinysearch.codec.positions import write_positions
+from tinysearch.codec.terms import Dictionary, DictionaryWriter, Entry, Stream, add_term, tell
+from tinysearch.errors import StorageError
+from tinysearch.native import (
+    Buffer,
+    Failure,
+    Ptr,
+    Ref,
+    Struct,
+    append,
+    append_bytes,
+    cast,
+    extend,
+    fail,
+    fill,
+    i64,
+    inline,
+    resize,
+    routine,
+    u8,
+    u16,
+    u32,
+)
+
+BLOCK_BITS = 7
+BLOCK = 1 << BLOCK_BITS
+BLOCK_ROOM = BLOCK + 72  # Decoding writes past the end of a block.
+DENSE_SHARE = 20  # A term in more than one document in this many keeps a bitmap.
+NO_DOC = (1 << 31) - 1
+LONE_BLOCK = np.array([0, *[NO_DOC] * 8], np.uint32)  # Stands in for the skip table of a short list.
+
+_too_long = Failure(lambda: StorageError("One term's list would pass 4 GB. Keep more segments."), code=2)
+TOO_LONG = _too_long.code
+
+
+class FieldWriter(Struct):
+    """One field's share of the block being filled."""
+
+    slope: float
+    positions: bool
+    used: bool  # By the term about to begin.
+    impact: float
+    frequencies: Annotated[Ptr[u32], BLOCK]
+
+
+class PostingsWriter(Struct):
+    """Encodes terms in order: `begin_term`, then `add_frequency` and `end_posting`, then `end_term`."""
+
+    documents: int
+    fields: Ptr[FieldWriter]
+    field_count: int
+    dictionary: DictionaryWriter
+    postings: Stream
+    positions: Stream
+
+    entry: Entry
+    term_fields: Ptr[u16]
+    term_field_count: int
+    blocks_start: int
+    last_doc: int
+    bitmap: Buffer
+    last_docs: Buffer
+    offsets: Buffer
+    position_offsets: Buffer
+    bounds: Buffer
+
+    docs: Annotated[Ptr[u32], BLOCK]
+    count: int
+    deltas: Buffer  # The block's positions, as u32, which the caller appends.
+
+
+@inline
+def is_dense(postings: int, documents: int) -> bool:
+    return postings > BLOCK and postings * DENSE_SHARE > documents
+
+
+@routine
+def begin_term(writer: PostingsWriter, dense: bool) -> None:
+    """Begin a term that occurs only in the fields marked `used`."""
+    entry, out = writer.entry, writer.postings.buffer
+    entry.documents, entry.dense = 0, dense
+    entry.postings_start, entry.positions_start = tell(writer.postings), tell(writer.positions)
+    count = 0
+    for number in range(writer.field_count):
+        writer.term_fields[count] = number
+        count += writer.fields[number].used
+        writer.fields[number].used = False
+    writer.term_field_count = count
+    if writer.field_count > 1:
+        cast(u16, extend(out, 2))[0] = count
+        append_bytes(out, cast(u8, writer.term_fields), 2 * count)
+    fill(extend(out, count), 0, count)
+    writer.blocks_start, writer.last_doc = out.size, -1
+    writer.last_docs.size = writer.offsets.size = writer.position_offsets.size = writer.bounds.size = 0
+    if dense:
+        size = 16 * rank_count(writer.documents)
+        fill(resize(writer.bitmap, size), 0, size)
+
+
+@inline
+def add_frequency(writer: PostingsWriter, field: FieldWriter, frequency: int, length: int) -> None:
+    field.frequencies[writer.count] = frequency
+    field.impact = max(field.impact, impact_of(frequency, length, field.slope))
+
+
+@inline
+def end_posting(writer: PostingsWriter, doc: int) -> None:
+    writer.docs[writer.count] = doc
+    writer.count += 1
+    if writer.count == BLOCK:
+        write_block(writer)
+
+
+@routine
+def append_u32(out: Buffer, value: int) -> None:
+    if value >> 32:
+        fail(TOO_LONG)
+    cast(u32, extend(out, 4))[0] = value
+
+
+@inline
+def write_frequencies(writer: PostingsWriter) -> None:
+    out, count, fields = writer.postings.buffer, writer.count, writer.term_field_count
+    widths = out.size
+    extend(out, fields)
+    for slot in range(fields):
+        field = writer.fields[writer.term_fields[slot]]
+        for i in range(count if fields == 1 else 0):
+            field.frequencies[i] -= 1
+        width = width_of(field.frequencies, count)
+        out.data[widths + slot] = width
+        pack(out, field.frequencies, count, width)
+        bound = encode_impact(field.impact)
+        append(writer.bounds, bound)
+        term_bounds = out.data + (writer.blocks_start - fields)
+        term_bounds[slot] = max(term_bounds[slot], bound)
+        fill(field.frequencies, 0, count)
+        field.impact = 0
+
+
+@inline
+def write_docs(writer: PostingsWriter) -> None:
+    docs, count, previous = writer.docs, writer.count, writer.last_doc
+    writer.last_doc = docs[count - 1]
+    if writer.entry.dense:
+        for i in range(count):
+            set_bit(cast(i64, writer.bitmap.data), docs[i])
+        return
+    for i in range(count):
+        docs[i], previous = docs[i] - previous - 1, docs[i]
+    width = width_of(docs, count)
+    append(writer.postings.buffer, width)
+    pack(writer.postings.buffer, docs, count, width)
+
+
+@routine
+def write_block(writer: PostingsWriter) -> None:
+    append_u32(writer.offsets, writer.postings.buffer.size - writer.blocks_start)
+    append_u32(writer.position_offsets, tell(writer.positions) - writer.entry.positions_start)
+    write_frequencies(writer)
+    write_docs(writer)
+    append_u32(writer.last_docs, writer.last_doc)
+    write_positions(writer.positions.buffer, cast(u32, writer.deltas.data), writer.deltas.size >> 2)
+    writer.entry.documents += writer.count
+    writer.count = writer.deltas.size = 0
+
+
+@routine
+def append_buffer(out: Buffer, source: Buffer) -> None:
+    append_bytes(out, source.data, source.size)
+
+
+@routine
+def end_term(writer: PostingsWriter, term: Ptr[u8], size: int) -> None:
+    """End the term. One that was given no postings leaves no trace."""
+    entry, out = writer.entry, writer.postings.buffer
+    if writer.count:
+        write_block(writer)
+    if entry.documents == 0:
+        out.size = entry.postings_start - writer.postings.drained
+        return
+    if entry.dense:
+        append_buffer(out, writer.bitmap)
+        ranks = rank_count(writer.documents)
+        build_ranks(cast(i64, writer.bitmap.data), ranks, cast(u32, extend(out, 4 * ranks)))
+    if entry.dense or entry.documents > BLOCK:
+        append_buffer(out, writer.last_docs)
+        append_buffer(out, writer.offsets)
+        append_buffer(out, writer.position_offsets)
+        append_buffer(out, writer.bounds)
+    entry.postings_size = tell(writer.postings) - entry.postings_start
+    entry.positions_size = tell(writer.positions) - entry.positions_start
+    add_term(writer.dictionary, term, size, entry)
+
+
+class TextIndex(Struct):
+    """A segment's text structures, as kernels read them."""
+
+    documents: int
+    dictionary: Dictionary
+    postings: Ref[Region]
+    positions: Ref[Region]
+    field_count: int
+    has_positions: Ptr[u8]  # For each field.
+
+
+class Postings(Struct):
+    """One term's list. Its fields are numbered by *slot*: `fields[slot]` is the segment's number for one."""
+
+    count: int
+    blocks: int
+    fields: Ptr[u16]
+    field_count: int
+    bounds: Ptr[u8]
+    data: Ptr[u8]
+    bitmap: Ptr[i64]  # Null unless dense.
+    ranks: Ptr[u32]
+    last_docs: Ptr[u32]
+    offsets: Ptr[u32]
+    position_offsets: Ptr[u32]
+    block_bounds: Ptr[u8]
+    positions_start: int
+    positions_size: int
+
+
+@routine
+def open_postings(postings: Postings, index: TextIndex, entry: Entry) -> None:
+    start = verified(index.postings, entry.postings_start, entry.postings_size)
+    lone = cast(u32, LONE_BLOCK)
+    blocks = (entry.documents + BLOCK - 1) >> BLOCK_BITS
+    postings.count, postings.blocks = entry.documents, blocks
+    postings.positions_start, postings.positions_size = entry.positions_start, entry.positions_size
+    postings.field_count, postings.fields, postings.bounds = 1, cast(u16, lone), start
+    if index.field_count > 1:
+        postings.field_count, postings.fields = cast(u16, start)[0], cast(u16, start) + 1
+        postings.bounds = cast(u8, postings.fields + postings.field_count)
+    postings.data = postings.bounds + postings.field_count
+    postings.bitmap = cast(i64, 0)
+    if blocks == 1 and not entry.dense:
+        postings.last_docs, postings.offsets, postings.position_offsets = lone + 1, lone, lone
+        postings.block_bounds = postings.bounds
+        return
+    postings.block_bounds = start + (entry.postings_size - blocks * postings.field_count)
+    postings.position_offsets = cast(u32, postings.block_bounds) + -blocks
+    postings.offsets = postings.position_offsets + -blocks
+    postings.last_docs = postings.offsets + -blocks
+    if entry.dense:
+        postings.ranks = postings.last_docs + -rank_count(index.documents)
+        postings.bitmap = cast(i64, postings.ranks) + -2 * rank_count(index.documents)
+
+
+@inline
+def block_size(postings: Postings, block: int) -> int:
+    return min(BLOCK, postings.count - (block << BLOCK_BITS))
+
+
+@routine
+def read_docs(postings: Postings, block: int, out: Ptr[u32]) -> int:
+    """Decode a block's documents into `out`, which has BLOCK_ROOM. Return how many there are."""
+    count = block_size(postings, block)
+    previous = postings.last_docs[block - 1] if block else -1
+    if postings.bitmap:
+        list_members(postings.bitmap, previous + 1, count, out)
+        return count
+    widths = postings.data + postings.offsets[block]
+    gaps = widths + postings.field_count
+    for slot in range(postings.field_count):
+        gaps += packed_size(count, widths[slot])
+    unpack_gaps(gaps + 1, gaps[0], count, previous, out)
+    return count
+
+
+@inline
+def read_frequencies(postings: Postings, block: int, slot: int, skip: int, out: Ptr[u32]) -> int:
+    """Decode a block's frequencies in one field. `skip` is 0 for slot 0; the result is `skip` for the next."""
+    widths, count = postings.data + postings.offsets[block], block_size(postings, block)
+    unpack(widths + (postings.field_count + skip), widths[slot], count, postings.field_count == 1, out)
+    return skip + packed_size(count, widths[slot])
+
+
+@inline
+def read_frequency(postings: Postings, rank: int, slot: int, skip: Ptr[u32]) -> int:
+    """One posting's frequency in one field. Go through the slots in order: this keeps `skip[0]` up to date."""
+    block = rank >> BLOCK_BITS
+    widths = postings.data + postings.offsets[block]
+    if postings.field_count == 1:
+        return read_packed(widths + 1, widths[0], rank & (BLOCK - 1)) + 1
+    start = skip[0] if slot else postings.field_count
+    skip[0] = start + packed_size(block_size(postings, block), widths[slot])
+    return read_packed(widths + start, widths[slot], rank & (BLOCK - 1))
+
+
+@inline
+def block_positions(postings: Postings, index: TextIndex, block: int) -> Ptr[u8]:
+    """The first frame of a block's positions."""
+    start = postings.position_offsets[block]
+    end = postings.position_offsets[block + 1] if block + 1 < postings.blocks else postings.positions_size
+    return verified(index.positions, postings.positions_start + start, end - start)

@@ -1,0 +1,285 @@
+"""Turns text into a segment's inverted index.
+
+Adding only scans and numbers tokens. Writing sorts the terms, groups the occurrences by term with one
+counting sort, and feeds them to the postings encoder.
+"""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.analysis import get_analyzer
+from tinysearch.analysis.tokenizer import SPAN_ROOM, Scanner, lower_ascii, scan
+from tinysearch.codec.container import ContainerWriter
+from tinysearch.codec.inverted import TextField, norms_section, should_drain, write_postings
+from tinysearch.codec.norms import Norms, length_of, norm_width, point_norms
+from tinysearch.codec.ordering import Pair
+from tinysearch.codec.positions import VALUE_GAP
+from tinysearch.codec.postings import (
+    PostingsWriter,
+    add_frequency,
+    begin_term,
+    end_posting,
+    end_term,
+    is_dense,
+)
+from tinysearch.native import (
+    Buffer,
+    Ptr,
+    Ref,
+    Struct,
+    cast,
+    extend,
+    fill,
+    i64,
+    inline,
+    kernel,
+    local,
+    pointer,
+    prefetch,
+    stack,
+    u8,
+    u32,
+)
+from tinysearch.schema import Text
+from tinysearch.segments.vocabulary import TermOrder, Vocabulary, number_tokens, sort_terms
+
+# An occurrence is one integer, doc | field | position, so that a term's occurrences sort as they are encoded.
+POSITION_BITS = 31
+FIELD_BITS = 10
+MAX_DOCUMENTS = 1 << 22
+
+
+class FieldState(Struct):
+    vocabulary: Ref[Vocabulary]
+    verbatim: bool
+    number: int  # In the segment.
+    ranks: Ptr[u32]  # The term of each spelling.
+
+
+class Run(Struct):
+    """One string of one document."""
+
+    doc: u32
+    field: u32
+    size: u32  # In bytes until it is scanned, then in tokens.
+    start: u32  # Its first token.
+
+
+RUN = np.dtype([(name, np.uint32) for name in Run.layout])
+
+
+@kernel
+def scan_runs(text: Ptr[u8], runs: Ptr[Run], count: int, fields: Ptr[FieldState], tokens: Buffer) -> None:
+    """Append the spelling number of every token. The runs' bytes lie end to end in `text`."""
+    scanner, spans = local(Scanner), stack(u32, SPAN_ROOM)
+    for i in range(count):
+        run, field = runs[i], fields[runs[i].field]
+        fill(cast(Scanner, scanner), 0, 1)
+        scanner.text, scanner.size, scanner.verbatim = text, run.size, field.verbatim
+        if not field.verbatim:
+            lower_ascii(text, run.size)
+        run.start = tokens.size >> 2
+        while scanner.at < scanner.size:
+            found = scan(scanner, spans)
+            number_tokens(field.vocabulary, text, spans, found, cast(u32, extend(tokens, 4 * found)))
+        text += run.size
+        run.size = (tokens.size >> 2) - run.start
+
+
+class Inversion(Struct):
+    runs: Ptr[Run]  # By document, then by the segment's field number.
+    run_count: int
+    fields: Ptr[FieldState]
+    norms: Ptr[Norms]
+    tokens: Ptr[u32]
+    terms: Ptr[Pair]  # The start and size of each in `spellings`.
+    term_count: int
+    spellings: Ptr[u8]
+    ends: Ptr[u32]  # Where each term's occurrences end. Starts as zeros.
+    occurrences: Ptr[i64]
+    next_term: int
+
+
+@inline
+def count_terms(inversion: Inversion) -> None:
+    """Turn each token from a spelling into a term, and set `ends` to where each term's occurrences start."""
+    for i in range(inversion.run_count):
+        run = inversion.runs[i]
+        tokens, ranks = inversion.tokens + run.start, inversion.fields[run.field].ranks
+        for j in range(run.size):
+            term = tokens[j] = ranks[tokens[j]]
+            inversion.ends[term] += 1
+    total = 0
+    for term in range(inversion.term_count):
+        inversion.ends[term], total = total, total + inversion.ends[term]
+
+
+@inline
+def group_occurrences(inversion: Inversion) -> None:
+    ends, occurrences = inversion.ends, inversion.occurrences
+    previous, position = -1, 0
+    for i in range(inversion.run_count):
+        run = inversion.runs[i]
+        place = (run.doc << FIELD_BITS | inversion.fields[run.field].number) << POSITION_BITS
+        position = position + VALUE_GAP if place == previous else 0
+        tokens = inversion.tokens + run.start
+        for j in range(run.size):
+            at = ends[tokens[j]]
+            occurrences[at] = place | position + j
+            ends[tokens[j]] = at + 1
+            prefetch(occurrences + (at + 8))
+        previous, position = place, position + run.size
+
+
+@inline
+def field_of(occurrence: int) -> int:
+    return occurrence >> POSITION_BITS & ((1 << FIELD_BITS) - 1)
+
+
+@inline
+def doc_of(occurrence: int) -> int:
+    return occurrence >> (POSITION_BITS + FIELD_BITS)
+
+
+@inline
+def encode_term(writer: PostingsWriter, norms: Ptr[Norms], occurrences: Ptr[i64], count: int) -> None:
+    documents = 1
+    for i in range(1, count):
+        documents += doc_of(occurrences[i]) != doc_of(occurrences[i - 1])
+    for i in range(count if writer.field_count > 1 else 1):
+        writer.fields[field_of(occurrences[i])].used = True
+    begin_term(writer, is_dense(documents, writer.documents))
+    start = 0
+    while start < count:
+        first = occurrences[start]
+        end = start + 1
+        while end < count and (occurrences[end] ^ first) >> POSITION_BITS == 0:
+            end += 1
+        field = writer.fields[field_of(first)]
+        add_frequency(writer, field, end - start, length_of(norms[field_of(first)], doc_of(first)))
+        if field.positions:
+            deltas = cast(u32, extend(writer.deltas, 4 * (end - start)))
+            deltas[0] = first & ((1 << POSITION_BITS) - 1)
+            for i in range(start + 1, end):
+                deltas[i - start] = occurrences[i] - occurrences[i - 1]
+        if end == count or doc_of(occurrences[end]) != doc_of(first):
+            end_posting(writer, doc_of(first))
+        start = end
+
+
+@kernel
+def encode_terms(inversion: Inversion, writer: PostingsWriter) -> bool:
+    """Encode some more terms, and say whether any remain."""
+    if inversion.next_term == 0:
+        count_terms(inversion)
+        group_occurrences(inversion)
+    while inversion.next_term < inversion.term_count and not should_drain(writer):
+        number = inversion.next_term
+        start, term = inversion.ends[number - 1] if number else 0, inversion.terms[number]
+        encode_term(writer, inversion.norms, inversion.occurrences + start, inversion.ends[number] - start)
+        end_term(writer, inversion.spellings + term.key, term.value)
+        inversion.next_term += 1
+    return inversion.next_term < inversion.term_count
+
+
+class Inverter:
+    """The text of one segment in the making, of fewer than MAX_DOCUMENTS. Use it from one thread at a time."""
+
+    def __init__(self) -> None:
+        self._fields: dict[str, Text] = {}
+        self._numbers: dict[str, int] = {}
+        self._vocabularies: dict[str, Vocabulary] = {}
+        self._tokens = Buffer()
+        self._runs: list[NDArray[Any]] = []
+        self._run_count = self._documents = 0
+
+    def field_number(self, name: str, field: Text) -> int:
+        if name not in self._numbers:
+            self._vocabularies.setdefault(field.analyzer, Vocabulary())
+            self._fields[name] = field
+            self._numbers[name] = len(self._numbers)
+        return self._numbers[name]
+
+    def add(self, texts: list[bytes], docs: Sequence[int], fields: Sequence[int]) -> None:
+        """Add strings, each with its document and field. Documents ascend."""
+        if not texts:
+            return
+        runs = np.empty(len(texts), RUN)
+        runs["doc"], runs["field"] = docs, fields
+        runs["size"] = np.fromiter(map(len, texts), np.uint32, len(texts))
+        text = bytearray().join([*texts, bytes(64)])
+        scan_runs(pointer(text), pointer(runs), len(runs), pointer(self._field_states()), self._tokens)
+        self._runs.append(runs)
+        self._run_count += len(runs)
+        self._documents = int(docs[-1]) + 1
+
+    @property
+    def bytes_used(self) -> int:
+        """The memory held now, plus what `write` will need."""
+        spellings = sum(
+            2 * vocabulary.slots.size + 3 * vocabulary.spellings.size + 48 * vocabulary.count
+            for vocabulary in list(self._vocabularies.values())
+        )
+        norms = 2 * len(self._fields) * self._documents
+        return 3 * self._tokens.size + spellings + 3 * RUN.itemsize * self._run_count + norms
+
+    def write(self, out: ContainerWriter, documents: int) -> None:
+        """Write the text sections. This uses the tokens up."""
+        assert documents <= MAX_DOCUMENTS and len(self._fields) <= 1 << FIELD_BITS
+        names, states = sorted(self._fields), self._field_states()
+        for number, name in enumerate(names):
+            states[self._numbers[name]].number = number
+        runs = np.concatenate([np.empty(0, RUN), *self._runs])
+        self._runs.clear()
+        numbers = np.array([state.number for state in states], np.uint16)[runs["field"]]
+
+        fields, norms = [], Norms.array(len(names))
+        by_field = np.argsort(numbers, kind="stable")
+        ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
+        for number, (name, chosen) in enumerate(zip(names, np.split(by_field, ends), strict=False)):
+            # Three spare documents, so that the last length can be read as a whole word.
+            lengths = np.bincount(runs["doc"][chosen], runs["size"][chosen], documents + 3)
+            width = norm_width(int(lengths.max()))
+            totals = int(np.count_nonzero(lengths)), int(lengths.sum())
+            fields.append(TextField(name, self._fields[name].positions, width, *totals))
+            lengths = lengths.astype(f"<u{width}")
+            out.add(norms_section(name), lengths[:documents])
+            point_norms(norms[number], lengths)
+
+        if len(names) > 1:
+            runs = runs[np.argsort(runs["doc"] << FIELD_BITS | numbers, kind="stable")]
+        inversion = Inversion(pointer(runs), len(runs), pointer(states), pointer(norms), self._tokens.data)
+        self._order_terms(inversion, states)
+        inversion.ends = pointer(np.zeros(inversion.term_count, np.uint32))
+        inversion.occurrences = pointer(np.empty(self._tokens.size // 4, np.int64))
+        write_postings(out, documents, fields, lambda writer: encode_terms(inversion, writer), io.BytesIO)
+
+    def _field_states(self) -> Any:
+        fields = list(self._fields.values())
+        states = FieldState.array(len(fields))
+        for state, field in zip(states, fields, strict=True):
+            state.vocabulary = pointer(self._vocabularies[field.analyzer])
+            state.verbatim = get_analyzer(field.analyzer).verbatim
+        return states
+
+    def _order_terms(self, inversion: Inversion, states: Any) -> None:
+        """Analyse each spelling, sort the terms, and tell each field the terms of its spellings."""
+        terms, firsts, count = [], {}, 0
+        for name, vocabulary in self._vocabularies.items():
+            vocabulary.slots.release()
+            vocabulary.spare.release()
+            if vocabulary.count:
+                terms.append(get_analyzer(name).normalize(vocabulary.spellings.view().tobytes()))
+            firsts[name] = count
+            count += vocabulary.count
+        ranks = np.empty(count, np.uint32)
+        inversion.spellings = spellings = pointer(b"".join([*terms, bytes(8)]))
+        inversion.terms = pairs = pointer(np.empty(2 * count, np.int64))
+        starts = pointer(np.empty(count + 1, np.int64))
+        inversion.term_count = sort_terms(TermOrder(spellings, count, starts, pairs, pointer(ranks)))
+        for state, field in zip(states, self._fields.values(), strict=True):
+            state.ranks = pointer(ranks[firsts[field.analyzer] :])
