@@ -83,6 +83,7 @@ def test_cafe_finds_café(name):
         ("spanish", "comió comer comían"),
         ("portuguese", "informação informações"),
         ("german", "Häuser Haus"),
+        ("catalan", "l’home homes"),
         ("polish", "książką książka ksiazka"),
         ("russian", "Книги книгами"),
     ],

@@ -78,8 +78,9 @@ class Analyzer:
 
     def normalize(self, spellings: bytes) -> bytes:
         """Turn NUL-terminated spellings, their ASCII already in lower case, into as many such terms."""
-        words = spellings.decode().split("\0")[:-1]
-        folded = [word if word.isascii() else fold(word) for word in words]
+        folded = spellings.decode().split("\0")[:-1]
+        if not spellings.isascii():
+            folded = [word if word.isascii() else fold(word) for word in folded]
         return "\0".join([*self._stem(folded), ""]).encode()
 
     def terms(self, text: QueryText) -> list[str]:

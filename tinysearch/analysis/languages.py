@@ -26,6 +26,9 @@ NATIVE_LETTERS = {
     "turkish": "çğıöşü",
 }
 
+# Elided words, as in "l'home", where the stemmer does not cut them itself as the French and Italian ones do.
+ELISIONS = {"catalan": ("d'", "l'", "m'", "n'", "s'", "t'")}
+
 # Common endings that stemming cuts or alters. A prefix that stops inside one is completed with it, to learn
 # the stem. They are used only in queries, so changing them leaves indexes valid.
 ENDINGS = {

@@ -11,7 +11,7 @@ import Stemmer
 
 from tinysearch.analysis.analyzer import Analyzer, Memo, QueryText, fold_cached, is_simple
 from tinysearch.analysis.folding import LONGEST_WORD, fold, strip_accents
-from tinysearch.analysis.languages import ENDINGS, NATIVE_LETTERS
+from tinysearch.analysis.languages import ELISIONS, ENDINGS, NATIVE_LETTERS
 from tinysearch.analysis.spellings import ANY_HEAD, pack_heads
 from tinysearch.analysis.stop_words import STOP_WORDS
 
@@ -34,6 +34,7 @@ class SnowballAnalyzer(Analyzer):
         self._term = Memo(lambda spelling: self._stem([fold(spelling)])[0]).__getitem__
         language = {"porter": "english", "dutch_porter": "dutch"}.get(name, name)
         self._native_letters = NATIVE_LETTERS.get(language, "")
+        self._elisions = ELISIONS.get(language)
         self._endings = ENDINGS.get(language, "").split()
         self._stop_words = frozenset(STOP_WORDS.get(language, "").casefold().split())
 
@@ -73,6 +74,8 @@ class SnowballAnalyzer(Analyzer):
     def _stem(self, folded: list[str]) -> list[str]:
         stem_words = self._stemmer.stem_words
         words = [word if word.isascii() else strip_accents(word, self._native_letters) for word in folded]
+        if self._elisions:
+            words = [word[2:] or word if word.startswith(self._elisions) else word for word in words]
         stems = stem_words([word if len(word) <= LONGEST_WORD else "" for word in words])
         return [
             stem if stem and stem.isascii() else strip_accents(stem or word)

@@ -11,6 +11,7 @@ from tinysearch.native import Ptr, cast, copy, i64, inline, kernel, local, point
 PADDING = bytes(WINDOW)
 SHORT_TEXT = 1 << 14  # Bytes. Each thread keeps room for the tokens of a text this long.
 HEAD_BYTES = 8
+HEAD_MASKS = [(b"\xdf" * size).ljust(HEAD_BYTES, b"\0") for size in range(HEAD_BYTES)]  # All bits but case.
 SPACE = ord(" ")
 HIGH_BITS = int.from_bytes(b"\x80" * HEAD_BYTES, signed=True)
 
@@ -18,10 +19,8 @@ HIGH_BITS = int.from_bytes(b"\x80" * HEAD_BYTES, signed=True)
 def pack_heads(heads: Sequence[str]) -> bytes:
     """The filter for `find_spellings` that passes the ASCII tokens that start with one of these."""
     # The last byte stays free, to show a combining mark that would change the letter before it.
-    cut = [head.encode()[: HEAD_BYTES - 1] for head in heads]
-    return b"".join(
-        head.ljust(HEAD_BYTES, b"\0") + (b"\xdf" * len(head)).ljust(HEAD_BYTES, b"\0") for head in cut
-    )
+    cut = {head.encode()[: HEAD_BYTES - 1] for head in heads}
+    return b"".join([head.ljust(HEAD_BYTES, b"\0") + HEAD_MASKS[len(head)] for head in cut])
 
 
 ANY_HEAD = pack_heads([""])

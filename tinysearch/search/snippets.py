@@ -47,7 +47,8 @@ class Snippet(NamedTuple):
             done = end - self.start
         return "".join(parts) + html.escape(self.text[done:])
 
-    _repr_html_ = html
+    def _repr_html_(self) -> str:
+        return self.html()
 
     def __str__(self) -> str:
         return self.text
@@ -86,26 +87,38 @@ def best_snippet(
     """
     if type(length) is not int or length < 1:
         length = check_count("length", length, least=1)
-    names = marks if field is None else (field,)
-    best = None
+    names = list(marks) if field is None else [field]
+    text = doc.get(names[0]) if len(names) == 1 and names[0] in marks else None
+    if isinstance(text, str) and len(text) <= PIECE:  # The usual case, which has no rivals to rank.
+        name, item, base = names[0], None, 0
+        found = marks[name].find(text)
+    else:
+        name, item, base, text, found = _best_piece(doc, marks, names, length)
+    if not found:
+        return _opening(doc, names, length, anywhere=field is None)
+    first, last = 0, -1
+    if found[last][1] - found[first][0] > length:
+        _, first, last = _best_run(found, marks[name].weights, length)
+    start, end = _frame(text, found[first][0], found[last][1], length)
+    highlights = _highlights(found, start, end, base)
+    return Snippet(name, text[start:end], base + start, base + end, highlights, item)
+
+
+def _best_piece(
+    doc: Mapping[str, Any], marks: Mapping[str, Marks], names: list[str], length: int
+) -> tuple[str, int | None, int, str, list[Found]]:
+    """The field, item, offset, text and matches of the piece that holds the best passage."""
+    best: tuple[str, int | None, int, str, list[Found]] = ("", None, 0, "", [])
     best_rank: tuple[Score, int] = ((0.0, 0), 0)
-    for name in names:
-        if (wanted := marks.get(name)) is None:
-            continue
-        for item, base, text, found in _pieces(doc.get(name), wanted, length):
-            score, first, last = _best_run(found, wanted.weights, length)
+    for name in filter(marks.__contains__, names):
+        for item, base, text, found in _pieces(doc.get(name), marks[name], length):
+            score, _, _ = _best_run(found, marks[name].weights, length)
             rank = score, min(len(text), length)  # Between equals, a passage says more than a title.
             if rank > best_rank:
-                best_rank, best = rank, (name, item, base, text, found, found[first][0], found[last][1])
-            if len(text) > PIECE and score[0] == wanted.total_weight:
+                best_rank, best = rank, (name, item, base, text, found)
+            if len(text) > PIECE and score[0] == marks[name].total_weight:
                 break  # The rest of a book can hold no more of the query than all of it.
-    if best is None:
-        return _opening(doc, list(names), length, anywhere=field is None)
-    name, item, base, text, found, start, end = best
-    start, end = _frame(text, start, end, length)
-    return Snippet(
-        name, text[start:end], base + start, base + end, _highlights(found, start, end, base), item
-    )
+    return best
 
 
 def _strings(value: Any) -> list[tuple[int | None, str]]:
@@ -202,10 +215,12 @@ def _character_start(text: str, at: int, limit: int, step: int) -> int:
 def _highlights(found: list[Found], start: int, end: int, base: int) -> list[tuple[int, int]]:
     """The matches within a passage. Those that touch, as the characters of a Chinese word do, become one."""
     spans: list[tuple[int, int]] = []
+    previous = -1
     for first, last, _ in found:
         if start <= first < end:
-            touches = spans and spans[-1][1] == base + first
-            spans.append((spans.pop()[0] if touches else base + first, base + min(last, end)))
+            opening = spans.pop()[0] if first == previous else base + first
+            previous = last if last < end else end
+            spans.append((opening, base + previous))
     return spans
 
 
