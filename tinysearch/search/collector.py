@@ -1,0 +1,143 @@
+"""Keeps the k best hits, and the score that a document needs to join them.
+
+A histogram of the scores so far gives the threshold at the cost of one increment a hit, and later all but
+sorts them. Hits may arrive in any order, and a document may be offered again with a lower score.
+"""
+
+from typing import Annotated
+
+from tinysearch.codec.ordering import Pair, sort_pairs
+from tinysearch.codec.packing import clear_bit, get_bit, set_bit
+from tinysearch.native import (
+    Buffer,
+    Ptr,
+    Struct,
+    cast,
+    copy,
+    extend,
+    fill,
+    i64,
+    inline,
+    resize,
+    routine,
+    size_of,
+    u32,
+)
+
+FEW = 32  # Up to this many hits, a coarse histogram serves, and is quicker to clear.
+COARSE, FINE = 512, 4096
+SLACK = 1e-9  # Of the highest possible score. It covers the rounding in sums of bounds.
+
+
+class Hit(Struct):
+    score: float
+    doc: int
+
+
+class Collector(Struct):
+    k: int
+    needed: float  # A document that cannot reach this is not among the best.
+    slack: float
+    hits: Buffer
+    seen: Buffer  # A bitmap of the documents in `hits`; all clear between queries.
+    worst: Hit  # The k-th best when the hits were last trimmed.
+    scale: float
+    buckets: int
+    floor: int  # The highest bucket that has, with those above it, at least k hits.
+    above: int  # The hits in that bucket and above.
+    histogram: Annotated[Ptr[u32], FINE]
+    ranked: Buffer
+    scratch: Buffer
+
+
+@inline
+def clear_histogram(collector: Collector) -> None:
+    collector.hits.size = collector.floor = collector.above = 0
+    fill(collector.histogram, 0, collector.buckets)
+
+
+@inline
+def begin_collecting(collector: Collector, k: int, span: int, highest: float) -> None:
+    """Get ready for documents numbered below `span`, none of which scores above `highest`."""
+    collector.k, collector.slack = k, highest * SLACK
+    collector.needed = collector.worst.score = -1.0
+    collector.buckets = COARSE if k <= FEW else FINE
+    collector.scale = (collector.buckets - 2) / max(highest, 1e-290)
+    clear_histogram(collector)
+    missing = max(0, (span >> 3) - collector.seen.size)
+    fill(extend(collector.seen, missing), 0, missing)
+
+
+@inline
+def bucket_of(collector: Collector, score: float) -> int:
+    return min(int(score * collector.scale), collector.buckets - 1)
+
+
+@inline
+def admit(collector: Collector, score: float, doc: int, bucket: int) -> None:
+    set_bit(cast(i64, collector.seen.data), doc)
+    hit = cast(Hit, extend(collector.hits, size_of(Hit)))[0]
+    hit.score, hit.doc = score, doc
+    collector.histogram[bucket] += 1
+    collector.above += 1
+
+
+@inline
+def offer(collector: Collector, score: float, doc: int) -> None:
+    bucket, worst = bucket_of(collector, score), collector.worst
+    beaten = (score < worst.score) | ((score == worst.score) & (doc > worst.doc))
+    if not (beaten | (bucket < collector.floor) | get_bit(cast(i64, collector.seen.data), doc)):
+        admit(collector, score, doc, bucket)
+
+
+@inline
+def raise_threshold(collector: Collector) -> None:
+    """Call after offering a batch."""
+    if collector.hits.size > size_of(Hit) * (8 * collector.k + 256):
+        trim(collector)
+    while collector.above - collector.histogram[collector.floor] >= collector.k:
+        collector.above -= collector.histogram[collector.floor]
+        collector.floor += 1
+    if collector.floor:
+        collector.needed = max(collector.needed, collector.floor / collector.scale - collector.slack)
+
+
+@routine
+def trim(collector: Collector) -> None:
+    """Keep exactly the best k. It takes this to refuse a long run of ties, which share a bucket."""
+    count = rank(collector)
+    clear_histogram(collector)
+    ranked = cast(Hit, collector.ranked.data)
+    for i in range(count):
+        admit(collector, ranked[i].score, ranked[i].doc, bucket_of(collector, ranked[i].score))
+    if count == collector.k:
+        copy(cast(Hit, collector.worst), ranked + (count - 1), 1)
+        collector.needed = collector.worst.score - collector.slack
+
+
+@routine
+def rank(collector: Collector) -> int:
+    """Put the best hits in `ranked`, best first, and return how many there are. This uses the hits up."""
+    hits, ends = cast(Hit, collector.hits.data), collector.histogram
+    pairs = cast(Pair, resize(collector.ranked, collector.above * size_of(Pair)))
+    few = collector.above <= FEW
+    top = collector.floor if few else collector.buckets - 1
+    total = 0
+    for bucket in range(top, collector.floor - 1, -1):
+        ends[bucket], total = total, total + ends[bucket]
+    for i in range(collector.hits.size // size_of(Hit)):
+        clear_bit(cast(i64, collector.seen.data), hits[i].doc)
+        bucket = min(bucket_of(collector, hits[i].score), top)
+        if bucket >= collector.floor:
+            # The bits of floats that are not negative order as the floats do.
+            pairs[ends[bucket]].key, pairs[ends[bucket]].value = -cast(i64, hits + i)[0], hits[i].doc
+            ends[bucket] += 1
+    start = 0
+    for bucket in range(top, collector.floor - 1, -1):
+        if ends[bucket] - start > 1:
+            sort_pairs(pairs + start, ends[bucket] - start, collector.scratch)
+        start = ends[bucket]
+    count = min(collector.above, collector.k)
+    for i in range(count):
+        pairs[i].key = -pairs[i].key
+    return count

@@ -1,0 +1,163 @@
+"""Evaluates nodes: flattens them into a program for the kernel, working out first any part that will not flatten."""
+
+import ctypes
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.native import pointer
+from tinysearch.search.execution import clear_matches, rank_matches, run_program
+from tinysearch.search.expansion import mark_prefixed
+from tinysearch.search.filters import conditions
+from tinysearch.search.fuzzy import nearest_terms
+from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms
+from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
+from tinysearch.search.query import Filter, MatchAll
+from tinysearch.search.run import MATCH, RANK, SCORE, Matches
+from tinysearch.search.sources import CONDITION, FILTER, MUST, MUST_NOT, SET, SHOULD, TERM
+from tinysearch.search.view import Group, View
+
+
+class Program:
+    """One flat query in the making. It keeps alive all that its bytes point to."""
+
+    def __init__(self, view: View, scored: bool) -> None:
+        self.view, self.scored = view, scored
+        self.minimum, self.best, self.slop = 0, False, -1
+        self.has_optional = False
+        self.clauses: list[bytes] = []
+        self.owned: list[Any] = []
+
+    def opening(self) -> bytes:
+        """The query's bytes so far. More clauses may follow, and END must."""
+        return b"".join([pack_request(self.view.address, self.minimum, self.best, self.slop), *self.clauses])
+
+    def run(self, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
+        return run_program(self.opening() + END + END, goal, k, matches)
+
+    def add(self, node: Node, occur: int, boost: float = 1.0, alone: bool = False) -> None:
+        """Add a node as a clause, or as several. `alone`: it must match, comes first, and nothing else scores."""
+        if isinstance(node, Terms):
+            self._add_terms(node.group, node.terms, occur, boost * node.boost, node.frequency)
+        elif isinstance(node, Combination) and self._splice(node, occur, boost * node.boost, alone):
+            pass
+        elif isinstance(node, Adjacent) and alone:
+            self.slop = node.slop
+            self._add_terms(node.group, node.terms, MUST, boost, 0)
+        elif isinstance(node, Near):
+            self.add(nearest_terms(self.view, node), occur, boost, alone)
+        elif isinstance(node, Filter) and occur != SHOULD:
+            found = conditions(node, self.view.schema, self.view.segments)
+            self.owned.append(found)
+            self.clauses.append(pack_clause(CONDITION, max(occur, FILTER), ctypes.addressof(found), 0, 0, 0))
+        else:
+            self._add_set(node, occur, boost)
+
+    def _splice(self, node: Combination, occur: int, boost: float, alone: bool) -> bool:
+        """Add the combination's clauses to the program's own, if that means the same."""
+        if occur in (SHOULD, MUST_NOT):
+            is_any = not (node.must or node.must_not or node.filter or node.best) and node.minimum == 1
+            if not is_any or (occur == SHOULD and (self.minimum > 1 or self.best)):
+                return False
+            for child in node.should:
+                self.add(child, occur, boost)
+            return True
+        if node.should or node.minimum:
+            if occur == FILTER or self.has_optional or (node.best and not alone):
+                return False
+            self.minimum, self.best, self.has_optional = node.minimum, node.best, True
+        alone = alone and len(node.must) == 1 and not node.should
+        for child in node.must:
+            self.add(child, occur, boost, alone)
+        for children, child_occur in (
+            (node.should, SHOULD),
+            (node.filter, FILTER),
+            (node.must_not, MUST_NOT),
+        ):
+            for child in children:
+                self.add(child, child_occur, boost)
+        return True
+
+    def _add_terms(self, group: Group, terms: list[str], occur: int, boost: float, frequency: int) -> None:
+        given = 0
+        if frequency or self.view.is_shard:
+            known = self.view.statistics.frequencies
+            frequencies = array("q", [frequency or known[group.names, term] for term in terms])
+            given = frequencies.buffer_info()[0]
+            self.owned.append(frequencies)
+        self.owned.append(group)
+        self.clauses += pack_clause(TERM, occur, group.address, boost, 0, given), pack_terms(terms)
+
+    def _add_set(self, node: Node, occur: int, boost: float) -> None:
+        if isinstance(node, MatchAll):
+            matches, constant = _everything(self.view), boost * node.boost
+        elif isinstance(node, Starting):
+            matches, constant = _starting(self.view, node), boost
+        else:
+            matches = evaluate(self.view, node, SCORE if self.scored and occur <= MUST else MATCH)
+            constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
+        rank_matches(matches)
+        self.add_matches(matches, occur, boost, constant)
+
+    def add_matches(self, matches: Matches, occur: int, boost: float = 0, constant: float = 0) -> None:
+        self.owned.append(matches)
+        self.clauses.append(pack_clause(SET, occur, ctypes.addressof(matches), boost, constant, 0))
+
+
+def compile_program(view: View, node: Node, filter: Node | None, scored: bool) -> Program:
+    program = Program(view, scored)
+    program.add(node, MUST, alone=True)
+    if filter is not None:
+        program.add(filter, FILTER)
+    return program
+
+
+def evaluate(view: View, node: Node, goal: int, filter: Node | None = None) -> Matches:
+    """All the live documents that match; for the goal SCORE, with their scores."""
+    program, matches = compile_program(view, node, filter, goal == SCORE), Matches()
+    program.run(goal, 0, matches)
+    return matches
+
+
+def rank_among(view: View, node: Node, docs: NDArray[np.int64]) -> bytes:
+    """The kernel's record of hits for those of these documents that match."""
+    program, chosen = compile_program(view, node, None, scored=True), _nothing(view)
+    np.bitwise_or.at(chosen.bitmap.view(np.int64), docs >> 6, 1 << (docs & 63))
+    rank_matches(chosen)
+    program.add_matches(chosen, FILTER)
+    return program.run(RANK, len(docs))
+
+
+def bitmaps(view: View, matches: Matches) -> Sequence[NDArray[np.int64]]:
+    """The matches of each segment, valid while `matches` lives."""
+    words = matches.bitmap.view(np.int64)
+    return [
+        words[base >> 6 : (base + segment.size + 63) >> 6]
+        for segment, base in zip(view.segments, view.bases, strict=False)
+    ]
+
+
+def _nothing(view: View) -> Matches:
+    matches = Matches()
+    clear_matches(matches, view.bases[-1])
+    return matches
+
+
+def _everything(view: View) -> Matches:
+    matches = _nothing(view)
+    for segment, words in zip(view.segments, bitmaps(view, matches), strict=True):
+        words[:] = -1
+        words[-1] = ~(-1 << segment.size % 64) or -1
+    return matches
+
+
+def _starting(view: View, node: Starting) -> Matches:
+    matches = _nothing(view)
+    for group, prefix, terms in node.choices:
+        for whole, text in ((False, prefix.encode()), *((True, term.encode()) for term in terms)):
+            room = pointer(view.term_buffer(len(text)))
+            mark_prefixed(view.corpus, group.scorer, pointer(text + END), len(text), whole, room, matches)
+    return matches

@@ -1,0 +1,113 @@
+"""The search kernel's entry point: run a program, and read back what it found."""
+
+import ctypes
+from typing import Any
+
+from tinysearch.codec.bitmaps import RANK_BITS, build_ranks
+from tinysearch.codec.ids import append_id, prefetch_id
+from tinysearch.native import (
+    Ptr,
+    cast,
+    extend,
+    f64,
+    fill,
+    i64,
+    inline,
+    kernel,
+    resize,
+    routine,
+    u8,
+    u32,
+)
+from tinysearch.search.collector import Hit, begin_collecting, rank
+from tinysearch.search.program import open_query
+from tinysearch.search.run import COUNT, FREQUENCIES, RANK, Matches, Run
+from tinysearch.search.scoring import Corpus, SegmentView
+from tinysearch.search.strategy import evaluate, plan_segments
+
+KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.
+READ_AHEAD = 16
+
+
+@inline
+def segment_of(corpus: Corpus, doc: int) -> SegmentView:
+    segments, span = corpus.segments, corpus.count
+    while span > 1:
+        half = span >> 1
+        segments += half * (segments[half].base <= doc)
+        span -= half
+    return segments[0]
+
+
+@routine
+def write_hits(run: Run) -> None:
+    """Append: the record's size, the number of hits, their scores, their documents, and their ids."""
+    count, start, corpus = rank(run.collector), run.output.size, run.request.corpus
+    hits, numbers = cast(Hit, run.collector.ranked.data), cast(i64, extend(run.output, 16 + 16 * count))
+    numbers[1] = count
+    for i in range(count):
+        cast(f64, numbers)[2 + i], numbers[2 + count + i] = hits[i].score, hits[i].doc
+    for i in range(-READ_AHEAD, count):
+        if i + READ_AHEAD < count:
+            segment = segment_of(corpus, hits[i + READ_AHEAD].doc)
+            prefetch_id(segment.ids, hits[i + READ_AHEAD].doc - segment.base)
+        if i >= 0:
+            segment = segment_of(corpus, hits[i].doc)
+            append_id(segment.ids, hits[i].doc - segment.base, run.output)
+    cast(i64, run.output.data + start)[0] = run.output.size - start
+
+
+@kernel
+def clear_matches(matches: Matches, span: int) -> None:
+    fill(resize(matches.bitmap, span >> 3), 0, span >> 3)
+
+
+@kernel
+def rank_matches(matches: Matches) -> None:
+    count = matches.bitmap.size * 8 >> RANK_BITS
+    ranks = cast(u32, resize(matches.ranks, 4 * (count + 1)))
+    ranks[count] = build_ranks(cast(i64, matches.bitmap.data), count, ranks)
+
+
+@kernel
+def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
+    """Run each query of the program, and return the size of their output."""
+    run.output.size, run.goal = 0, goal
+    run.candidates, run.found = run.batches[0], run.batches[1]
+    while cast(i64, program)[0]:
+        program = open_query(run, program)
+        if goal == FREQUENCIES:
+            continue
+        highest = plan_segments(run)
+        run.collector.needed = -1.0
+        if goal == RANK:
+            begin_collecting(run.collector, k, run.request.corpus.span, highest)
+        elif goal != COUNT:
+            clear_matches(run.matches, run.request.corpus.span)
+            run.matches.ceiling = run.ceiling
+        evaluate(run)
+        if goal == RANK:
+            write_hits(run)
+        elif goal == COUNT:
+            cast(i64, extend(run.output, 8))[0] = run.count
+    return run.output.size
+
+
+_idle: list[tuple[Run, Any, Any]] = []
+
+
+def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
+    """The program's output. For MATCH and SCORE it fills `matches` instead. Any thread may call this."""
+    try:
+        run, address, output = _idle.pop()
+    except IndexError:
+        run = Run()
+        address, output = ctypes.addressof(run), run.output
+    if matches is not None:
+        run.matches = ctypes.addressof(matches)  # type: ignore[assignment]
+    size = execute(address, program, goal, k)  # type: ignore[arg-type]
+    result = ctypes.string_at(output.data, size)
+    # A run that failed is not put back, since it may have left its scratch memory dirty.
+    if size + 1000 * len(program) < KEPT_BYTES:
+        _idle.append((run, address, output))
+    return result

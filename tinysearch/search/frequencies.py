@@ -1,0 +1,22 @@
+"""Asks the kernel how many live documents have each of some terms."""
+
+from tinysearch.search.execution import run_program
+from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
+from tinysearch.search.run import FREQUENCIES
+from tinysearch.search.sources import SHOULD, TERM
+from tinysearch.search.view import Group, View
+
+TERMS_A_QUERY = 256  # Each term holds memory until its query ends.
+
+
+def opening(view: View, group: Group) -> bytes:
+    """The start of a query for any of some terms, which `pack_terms` and END complete."""
+    return pack_request(view.address, 1, False, -1) + pack_clause(TERM, SHOULD, group.address, 1, 0, 0)
+
+
+def document_frequencies(view: View, group: Group, terms: list[str]) -> list[int]:
+    start = opening(view, group)
+    queries = [
+        start + pack_terms(terms[i : i + TERMS_A_QUERY]) + END for i in range(0, len(terms), TERMS_A_QUERY)
+    ]
+    return memoryview(run_program(b"".join([*queries, END]), FREQUENCIES)).cast("q").tolist()

@@ -1,0 +1,50 @@
+"""Chooses the terms that a fuzzy word stands for, and their weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tinysearch.native import pointer
+from tinysearch.search.expansion import BAND, Walk, find_near
+from tinysearch.search.frequencies import document_frequencies
+from tinysearch.search.nodes import Combination, Near, Terms
+from tinysearch.search.view import View
+
+MOST_TERMS = 50
+
+
+def near_terms(view: View, node: Near) -> Iterator[dict[str, int]]:
+    """For 0, 1 and 2 edits, the live terms that far from the word, with their document frequencies."""
+    letters = [int.from_bytes(letter.encode().ljust(4, b"\0")) for letter in node.term]
+    depths = len(letters) + node.edits + 3
+    walk = Walk(pointer(np.array(letters, np.uint32)), len(letters), node.edits)
+    walk.term, walk.target = (pointer(view.term_buffer(4 * depths)) for _ in range(2))
+    walk.letters, walk.offsets = (pointer(np.zeros(depths, np.uint32)) for _ in range(2))
+    walk.rows = pointer(np.zeros(depths * BAND, np.uint8))
+    find_near(walk, view.corpus)
+    for found in (walk.exact, walk.one_edit, walk.two_edits):
+        terms = list(set(str(found.view().data, "utf-8").split("\0")[:-1]))
+        counts = document_frequencies(view, node.group, terms)
+        yield {term: count for term, count in zip(terms, counts, strict=True) if count}
+
+
+def _near_terms_of_all_shards(view: View, node: Near) -> Iterator[dict[str, int]]:
+    names, statistics = node.group.names, view.statistics
+    found = statistics.near_terms[names, node.term, node.edits]
+    for edits in range(3):
+        yield {term: statistics.frequencies[names, term] for term in found if found[term] == edits}
+
+
+def nearest_terms(view: View, node: Near) -> Combination:
+    """The nearest terms, then the commonest. They share the idf of the commonest, so a rare typo does not win."""
+    tiers, room, frequency = [], MOST_TERMS, 0
+    for counts in (_near_terms_of_all_shards if view.is_shard else near_terms)(view, node):
+        tiers.append(sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:room])
+        frequency = max([frequency, *counts.values()])
+        room -= len(tiers[-1])
+        if not room:
+            break
+    clauses = [
+        Terms(node.group, terms, 1 / (1 + edits), frequency) for edits, terms in enumerate(tiers) if terms
+    ]
+    return Combination(should=clauses, minimum=1, best=True)

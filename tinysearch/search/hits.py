@@ -1,0 +1,125 @@
+"""What a search returns."""
+
+import html
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tinysearch.search.highlighting import marks_of
+from tinysearch.search.planner import Planner
+from tinysearch.search.query import Clause
+from tinysearch.search.snippets import Marks, Snippet, best_snippet
+
+SHOWN = 20
+HEADER = 16
+FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
+
+
+class Hits(Sequence["Hit"]):
+    """Ranked documents: `ids`, `scores`, and a `Hit` for each. They outlive a refresh or a close.
+
+    `facets` maps each field that was asked for to its values' counts over all matches, largest first.
+    """
+
+    __slots__ = ("_marks", "_planner", "_query", "_record", "facets", "ids", "scores")
+
+    def __init__(self, planner: Planner, query: Clause, record: bytes) -> None:
+        """`record` is what `write_hits` wrote."""
+        count = int.from_bytes(record[8:HEADER], "little")
+        self.scores: NDArray[np.float64] = np.frombuffer(record, FLOAT, count, HEADER)
+        self.ids: list[str] = record[HEADER + 16 * count : -1].decode().split("\0") if count else []
+        self.facets: dict[str, dict[Any, int]] = {}
+        self._planner, self._query, self._record = planner, query, record
+        self._marks: dict[str, Marks] | None = None
+
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        """Each hit's number in the searcher's snapshot. They ascend in the order of adding."""
+        return np.frombuffer(self._record, INTEGER, len(self.ids), HEADER + 8 * len(self.ids))
+
+    def take(self, places: slice | NDArray[np.intp]) -> "Hits":
+        """These hits, in this order."""
+        ids = np.array(self.ids, object)[places]
+        parts = [np.array([0, len(ids)]), self.scores[places], self.numbers[places]]
+        record = b"".join([*(part.tobytes() for part in parts), "\0".join([*ids, ""]).encode()])
+        taken = Hits(self._planner, self._query, record)
+        taken.facets = self.facets
+        return taken
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator["Hit"]:
+        for id, score, number in zip(self.ids, self.scores.tolist(), self.numbers.tolist(), strict=True):
+            yield Hit(self, id, score, number)
+
+    @overload
+    def __getitem__(self, place: int) -> "Hit": ...
+    @overload
+    def __getitem__(self, place: slice) -> "Hits": ...
+    def __getitem__(self, place: int | slice) -> "Hit | Hits":
+        if isinstance(place, slice):
+            return self.take(place)
+        return Hit(self, self.ids[place], float(self.scores[place]), int(self.numbers[place]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hits, (self._planner, self._query, self._record), (None, {"facets": self.facets})
+
+    def __repr__(self) -> str:
+        rows = [f"{rank:>4}  {hit.score:8.4f}  {hit.id!r}" for rank, hit in enumerate(self[:SHOWN], 1)]
+        return "\n".join([self._caption(), *rows])
+
+    def _repr_html_(self) -> str:
+        rows = (
+            f"<tr><td>{rank}</td><td>{hit.score:.4f}</td><td>{html.escape(hit.id)}</td>"
+            f'<td style="text-align: left">{hit.snippet().html()}</td></tr>'
+            for rank, hit in enumerate(self[:SHOWN], 1)
+        )
+        head = "<tr><th>rank</th><th>score</th><th>id</th><th>snippet</th></tr>"
+        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{self._caption()}</caption>{head}{"".join(rows)}</table>'
+
+    def _caption(self) -> str:
+        count = len(self)
+        return f"{count:,} hit{'s' * (count != 1)}" + (f", the first {SHOWN} shown" if count > SHOWN else "")
+
+
+class Hit:
+    """One document of a search. `doc` and `snippet` read it from the index when first asked."""
+
+    __slots__ = ("_doc", "_hits", "_number", "id", "score")
+
+    def __init__(self, hits: Hits, id: str, score: float, number: int) -> None:
+        self.id, self.score = id, score
+        self._hits, self._number = hits, number
+        self._doc: dict[str, Any] | None = None
+
+    @property
+    def doc(self) -> dict[str, Any]:
+        """The stored fields, and the id."""
+        if self._doc is None:
+            segment, doc = self._hits._planner.view.locate(self._number)
+            self._doc = segment.document(doc)
+        return self._doc
+
+    def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
+        """The passage of about `length` characters that best matches the query, from `field` or any searched one."""
+        hits = self._hits
+        if hits._marks is None:
+            hits._marks = marks_of(hits._planner, hits._query)
+        if field is not None:
+            hits._planner.view.text_field(field)
+        return best_snippet(self.doc, hits._marks, field, length)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"

@@ -1,0 +1,167 @@
+"""A pass for a phrase: intersect its terms, rule out what their frequencies can, and only then read positions.
+
+Take each word's position less its place in the phrase. A match picks one such value for each word (a
+repeated word's in ascending order, and distinct), with the greatest at most `slop` above the least.
+The phrase's frequency is the number of different least values.
+"""
+
+from tinysearch.codec.norms import length_of
+from tinysearch.codec.packing import LANES
+from tinysearch.codec.positions import read_delta
+from tinysearch.codec.postings import (
+    BLOCK,
+    BLOCK_BITS,
+    TextIndex,
+    block_positions,
+    block_size,
+    read_frequencies,
+    read_frequency,
+)
+from tinysearch.native import (
+    Buffer,
+    Ptr,
+    cast,
+    extend,
+    fill,
+    i64,
+    inline,
+    load_vector,
+    routine,
+    running_sum,
+    stack,
+    store_vector,
+    u32,
+)
+from tinysearch.search.run import Plan, Run, collect, drop_hopeless, exclude, require, reset_scores
+from tinysearch.search.scoring import normalised, on_grid
+from tinysearch.search.sources import MUST, Source, bound_of, keep_weightier, list_block, score, score_of
+
+FIELD_SHIFT = 40  # A place is field << FIELD_SHIFT, plus ORIGIN, plus a position less the word's place.
+ORIGIN = 1 << 36
+NO_PLACE = 1 << 62
+
+
+@routine
+def enter_positions(source: Source, index: TextIndex, block: int) -> None:
+    """Work out where each posting's positions start in the block."""
+    postings, cursor = source.postings, source.cursor
+    frequencies, counts = stack(u32, BLOCK), cursor.starts + 1
+    size = block_size(postings, block)
+    fill(cursor.starts, 0, BLOCK + LANES)
+    skip = 0
+    for slot in range(postings.field_count):
+        skip = read_frequencies(postings, block, slot, skip, frequencies)
+        total = 0
+        for i in range(0, size * index.has_positions[postings.fields[slot]], LANES):
+            sums = running_sum(load_vector(frequencies + i))
+            store_vector(counts + i, load_vector(counts + i) + sums + total)
+            total += sums[LANES - 1]
+    cursor.positions_block = block
+    cursor.frames.frame, cursor.frames.number = block_positions(postings, index, block), 0
+
+
+@inline
+def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> None:
+    """Append the word's places in one document's searched fields, and set its cursor to span them."""
+    postings, cursor = source.postings, source.cursor
+    if cursor.positions_block != rank >> BLOCK_BITS:
+        enter_positions(source, index, rank >> BLOCK_BITS)
+    cursor.at = out.size >> 3
+    start, skip = cursor.starts[rank & (BLOCK - 1)], stack(u32, 1)
+    for slot in range(postings.field_count):
+        number = postings.fields[slot]
+        count = read_frequency(postings, rank, slot, skip) * index.has_positions[number]
+        if source.fields[number].weight > 0:
+            places = cast(i64, extend(out, 8 * count))
+            place = (number << FIELD_SHIFT) + ORIGIN - source.place
+            for i in range(count):
+                place += read_delta(cursor.frames, start + i)
+                places[i] = place
+        start += count
+    cast(i64, extend(out, 8))[0] = NO_PLACE
+
+
+@inline
+def next_match(words: Ptr[Source], count: int, places: Ptr[i64], least: int, slop: int) -> int:
+    """The least value of the first match whose values are all `least` or more; NO_PLACE if there is none."""
+    while True:
+        low, high, taken = NO_PLACE, 0, 0
+        for i in range(count):
+            word = words[i]
+            if word.occur != MUST:
+                continue
+            repeats = taken > 0 and word.ordinal == words[i - 1].ordinal
+            start = max(least, taken + 1 - word.place) if repeats else least
+            while places[word.cursor.at] < start:
+                word.cursor.at += 1
+            place = places[word.cursor.at]
+            if place == NO_PLACE:
+                return NO_PLACE
+            low, high, taken = min(low, place), max(high, place), place + word.place
+        if high - low <= slop:
+            return low
+        least = high - slop
+
+
+@routine
+def phrase_frequency(run: Run, plan: Plan, first: Source, doc: int, slot: int) -> float:
+    """The phrase's t in one candidate."""
+    words, count = plan.required, plan.excluded - plan.required
+    run.scratch.size = 0
+    for i in range(count):
+        if words[i].occur == MUST:
+            read_places(words[i], plan.segment.text, words[i].cursor.ranks[slot], run.scratch)
+    t, matches, previous = 0.0, 0, 0
+    while True:
+        place = next_match(words, count, cast(i64, run.scratch.data), previous + 1, run.request.slop)
+        if matches and place >> FIELD_SHIFT != previous >> FIELD_SHIFT:
+            field = first.fields[previous >> FIELD_SHIFT]
+            t += normalised(field, matches, length_of(field.norms, doc))
+            matches = 0
+        if place == NO_PLACE:
+            return t
+        matches, previous = matches + 1, place
+
+
+@routine
+def screen(run: Run, word: Source, block: int) -> int:
+    """Note the candidates' ranks in a word's list. Drop those where the word is too rare for the phrase to win."""
+    candidates = run.candidates
+    if word.occur == MUST:
+        if run.collector.needed > 0 and run.request.slop == 0:
+            score(word, candidates, block)
+            keep_weightier(candidates, run.collector.needed)
+        for i in range(candidates.count):
+            word.cursor.ranks[candidates.slots[i]] = candidates.ranks[i]
+    return candidates.count
+
+
+@inline
+def intersect(run: Run, plan: Plan, block: int) -> bool:
+    remaining = screen(run, plan.required[0], list_block(plan.required[0], block, run.candidates))
+    for i in range(1, plan.excluded - plan.required):
+        if not remaining or not require(run, plan.required[i]):
+            return False
+        remaining = screen(run, plan.required[i], -1)
+    return remaining > 0
+
+
+@routine
+def follow_phrase(run: Run, plan: Plan) -> None:
+    """Collect the documents that have the phrase. Repeats of a word are neighbours among the required sources."""
+    lead, first = plan.required[0], plan.required
+    while first[0].occur != MUST:
+        first += 1
+    has_bounds = lead.occur == MUST and run.request.slop == 0
+    for block in range(lead.postings.blocks):
+        impacts = lead.postings.block_bounds + block * lead.postings.field_count
+        if (has_bounds and bound_of(lead, impacts) < run.collector.needed) or not intersect(run, plan, block):
+            continue
+        reset_scores(run)
+        exclude(run, plan)
+        for i in range(run.candidates.count):
+            slot = run.candidates.slots[i]
+            t = phrase_frequency(run, plan, first[0], run.candidates.docs[i], slot)
+            run.scores[slot] = on_grid(score_of(first[0], t), first[0].grid) if t > 0 else -1.0
+        drop_hopeless(run, 0.0)
+        collect(run, plan, 0)

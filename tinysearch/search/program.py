@@ -1,0 +1,185 @@
+"""A flat query as the bytes that Python hands to the kernel, and how the kernel opens its sources.
+
+    program = (request, clause ..., END) ... END
+    clause  = Clause, and for TERM each term with a NUL after it, then one more NUL
+
+Addresses in a program must stay alive while it runs.
+"""
+
+import struct
+from collections.abc import Callable
+
+from tinysearch.codec.bitmaps import RANK_BITS, count_common, rank_count
+from tinysearch.codec.ordering import string_size
+from tinysearch.codec.packing import bitmap_words, get_bit
+from tinysearch.codec.postings import BLOCK, BLOCK_BITS, open_postings
+from tinysearch.codec.terms import TermCursor, seek
+from tinysearch.native import (
+    Ptr,
+    Struct,
+    cast,
+    extend,
+    f64,
+    fill,
+    i64,
+    inline,
+    local,
+    routine,
+    size_of,
+    u8,
+    u32,
+)
+from tinysearch.search.filters import Condition
+from tinysearch.search.run import FREQUENCIES, SCORE, Matches, Request, Run
+from tinysearch.search.scoring import COUNT_SLOTS, FieldScorer, Scorer, SegmentView, idf_of
+from tinysearch.search.sources import MUST, SET, TERM, Batch, Source, list_block
+
+END = bytes(8)
+
+
+class Clause(Struct):
+    kind: int
+    occur: int
+    target: int  # The address of a Scorer, of Matches, or of a Condition for each segment.
+    boost: float
+    constant: float  # Added to the score of each member of a set.
+    frequencies: Ptr[i64]  # If not null, the terms' document frequencies, in place of the corpus's own.
+
+
+def _packer(record: type[Struct]) -> Callable[..., bytes]:
+    return struct.Struct("".join("d" if kind is float else "q" for kind in record.layout.values())).pack
+
+
+pack_request = _packer(Request)
+pack_clause = _packer(Clause)
+
+
+def pack_terms(terms: list[str]) -> bytes:
+    """There must be at least one."""
+    return ("\0".join(terms) + "\0\0").encode()
+
+
+@routine
+def open_term(source: Source, segment: SegmentView, fields: Ptr[FieldScorer], cursor: TermCursor) -> None:
+    """Make a source of the term at the cursor. It is empty unless the term occurs in a searched field."""
+    postings = source.postings
+    open_postings(postings, segment.text, cursor.entry)
+    source.kind, source.fields, source.ordinal = TERM, fields, cursor.ordinal
+    searched = 0
+    for slot in range(postings.field_count):
+        searched += fields[postings.fields[slot]].weight > 0
+    source.partial = searched < postings.field_count
+    if not searched:
+        postings.count = postings.blocks = 0
+
+
+@routine
+def count_live(source: Source, segment: SegmentView, counts: Ptr[i64], batch: Batch) -> int:
+    """How many live documents have the term in a searched field."""
+    postings, live = source.postings, segment.live
+    if not postings.count or not (live or source.partial):
+        return postings.count
+    remembered = counts + (source.ordinal & (COUNT_SLOTS - 1))
+    entry = remembered[0]  # Read once: another thread may replace it.
+    if entry >> 32 == source.ordinal + 1:
+        return entry & 0xFFFFFFFF
+    count = 0
+    if postings.bitmap and not source.partial:
+        count = count_common(postings.bitmap, live, bitmap_words(segment.text.documents))
+    else:
+        for block in range(postings.blocks):
+            list_block(source, block, batch)
+            for i in range(batch.count):
+                count += get_bit(live, batch.docs[i]) if live else 1
+    remembered[0] = (source.ordinal + 1) << 32 | count
+    return count
+
+
+@inline
+def is_scored(run: Run, clause: Clause) -> bool:
+    return clause.occur <= MUST and run.goal <= SCORE
+
+
+@routine
+def add_sources(run: Run, clause: Clause) -> Ptr[Source]:
+    """One more empty source for each segment."""
+    count = run.request.corpus.count
+    sources = cast(Source, extend(run.sources, count * size_of(Source)))
+    fill(sources, 0, count)
+    scored = is_scored(run, clause)
+    for i in range(count):
+        sources[i].kind, sources[i].occur, sources[i].scored = clause.kind, clause.occur, scored
+        sources[i].place = run.clauses
+    run.clauses += 1
+    return sources
+
+
+@inline
+def add_term(run: Run, clause: Clause, term: Ptr[u8], size: int, number: int) -> None:
+    corpus, scorer = run.request.corpus, cast(Scorer, clause.target)[0]
+    sources, cursor = add_sources(run, clause), local(TermCursor)
+    scored = is_scored(run, clause)
+    counted = (scored or run.goal == FREQUENCIES) and not clause.frequencies
+    holders = clause.frequencies[number] if clause.frequencies else 0
+    for i in range(corpus.count):
+        segment, segment_scorer = corpus.segments[i], scorer.segments[i]
+        if seek(cursor, segment.text.dictionary, term, size):
+            open_term(sources[i], segment, segment_scorer.fields, cursor)
+            if counted:
+                holders += count_live(sources[i], segment, segment_scorer.counts, run.found)
+    if run.goal == FREQUENCIES:
+        cast(i64, extend(run.output, 8))[0] = holders
+    # A term that only deleted documents have must leave no trace, even in the last bit of a score.
+    weight = clause.boost * scorer.gain * idf_of(scorer.documents, holders) if holders and scored else 0.0
+    run.ceiling += weight * scorer.ceiling
+    for i in range(corpus.count):
+        sources[i].scorer, sources[i].weight = scorer, weight
+
+
+@inline
+def add_set(run: Run, clause: Clause) -> None:
+    corpus, matches = run.request.corpus, cast(Matches, clause.target)[0]
+    sources = add_sources(run, clause)
+    ceiling = clause.boost * matches.ceiling + clause.constant if is_scored(run, clause) else 0.0
+    run.ceiling += ceiling
+    for i in range(corpus.count):
+        source, segment, postings = sources[i], corpus.segments[i], sources[i].postings
+        source.weight, source.constant, source.bound = clause.boost, clause.constant, ceiling
+        if matches.scores.size:
+            source.scores = cast(f64, matches.scores.data)
+        postings.bitmap = cast(i64, matches.bitmap.data) + (segment.base >> 6)
+        postings.ranks = cast(u32, matches.ranks.data) + (segment.base >> RANK_BITS)
+        postings.count = postings.ranks[rank_count(segment.text.documents)] - postings.ranks[0]
+        postings.blocks = (postings.count + BLOCK - 1) >> BLOCK_BITS
+
+
+@inline
+def add_condition(run: Run, clause: Clause) -> None:
+    sources, conditions = add_sources(run, clause), cast(Condition, clause.target)
+    for i in range(run.request.corpus.count):
+        sources[i].condition, sources[i].postings.count = conditions[i], conditions[i].cost
+
+
+@routine
+def open_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
+    """Open the sources of the query at `program`, and return where the next query starts."""
+    run.request = cast(Request, program)[0]
+    run.clauses = run.sources.size = run.count = 0
+    run.ceiling = 0.0
+    program += size_of(Request)
+    while cast(Clause, program)[0].kind:
+        clause = cast(Clause, program)[0]
+        program += size_of(Clause)
+        if clause.kind == TERM:
+            number = 0
+            while program[0]:
+                size = string_size(program)
+                add_term(run, clause, program, size, number)
+                program += size + 1
+                number += 1
+            program += 1
+        elif clause.kind == SET:
+            add_set(run, clause)
+        else:
+            add_condition(run, clause)
+    return program + 8

@@ -1,0 +1,128 @@
+"""The state of one query's evaluation, and the steps that every kind of pass shares."""
+
+from typing import Annotated
+
+from tinysearch.codec.packing import get_bit, set_bit
+from tinysearch.codec.postings import BLOCK
+from tinysearch.native import Buffer, Ptr, Ref, Struct, cast, extend, f64, fill, i64, inline, routine, u32
+from tinysearch.search.collector import Collector, offer, raise_threshold
+from tinysearch.search.scoring import Corpus, SegmentView
+from tinysearch.search.sources import Batch, Source, find
+
+# What a run is for: the best k; the set of matches with scores, or without; a count; its terms' frequencies.
+RANK, SCORE, MATCH, COUNT, FREQUENCIES = 0, 1, 2, 3, 4
+REJECTED = -1e300
+
+
+class Request(Struct):
+    """How a query's clauses combine."""
+
+    corpus: Ref[Corpus]
+    minimum: int  # Of the optional clauses that must match.
+    best: int  # Whether the highest optional clause gives the score, rather than their sum.
+    slop: int  # If not negative, the terms that must match form a phrase.
+
+
+class Matches(Struct):
+    """A set of documents across the corpus, which can serve as a clause of another query."""
+
+    bitmap: Buffer
+    ranks: Buffer
+    scores: Buffer  # By rank; empty if there are none.
+    ceiling: float  # What no document could exceed, whichever documents there are.
+
+
+class Plan(Struct):
+    """A query's sources in one segment. Each list ends where the next starts."""
+
+    segment: Ref[SegmentView]
+    required: Ptr[Source]  # Rarest first.
+    excluded: Ptr[Source]
+    optional: Ptr[Source]  # Highest bound first.
+    end: Ptr[Source]
+    untried: Ptr[Source]  # The first optional source that has not led a pass.
+    required_bound: float
+    done: bool
+
+
+class Run(Struct):
+    """One thread's working memory, kept between queries."""
+
+    output: Buffer
+    matches: Ref[Matches]
+    goal: int
+    request: Ref[Request]
+    count: int
+    ceiling: float
+
+    clauses: int
+    sources: Buffer  # By clause, then by segment.
+    arranged: Buffer
+    cursors: Buffer
+    plans: Buffer
+    order: Buffer
+    scratch: Buffer
+
+    candidates: Ref[Batch]
+    found: Ref[Batch]
+    batches: Annotated[Ptr[Batch], 2]
+    scores: Annotated[Ptr[f64], BLOCK]  # By slot.
+    matched: Annotated[Ptr[u32], BLOCK]  # By slot: how many optional sources have the document.
+    window: Buffer
+    collector: Collector
+
+
+@inline
+def reset_scores(run: Run) -> None:
+    fill(run.scores, 0, BLOCK)
+    fill(run.matched, 0, BLOCK)
+
+
+@routine
+def drop_hopeless(run: Run, needed: float) -> int:
+    """Keep the candidates that score at least `needed`; return how many remain."""
+    candidates = run.candidates
+    kept = 0
+    for i in range(candidates.count):
+        slot = candidates.slots[i]
+        # Write, then advance conditionally: a branch here would be mispredicted half the time.
+        candidates.docs[kept], candidates.slots[kept] = candidates.docs[i], slot
+        kept += run.scores[slot] >= needed
+    candidates.count = kept
+    return kept
+
+
+@inline
+def require(run: Run, source: Source) -> int:
+    """Keep the candidates that the source has, now with its ranks; return how many remain."""
+    find(source, run.candidates, run.found)
+    run.candidates, run.found = run.found, run.candidates
+    return run.candidates.count
+
+
+@routine
+def exclude(run: Run, plan: Plan) -> None:
+    for i in range(plan.optional - plan.excluded):
+        find(plan.excluded[i], run.candidates, run.found)
+        for j in range(run.found.count):
+            run.scores[run.found.slots[j]] = REJECTED
+        drop_hopeless(run, 0.0)
+
+
+@routine
+def collect(run: Run, plan: Plan, minimum: int) -> None:
+    """Take the live candidates that match at least `minimum` of the optional sources."""
+    candidates, segment = run.candidates, plan.segment
+    for i in range(candidates.count):
+        doc, slot = candidates.docs[i], candidates.slots[i]
+        if run.matched[slot] < minimum or (segment.live and not get_bit(segment.live, doc)):
+            continue
+        run.count += 1
+        if run.goal == RANK:
+            offer(run.collector, run.scores[slot], segment.base + doc)
+        elif run.goal != COUNT:
+            set_bit(cast(i64, run.matches.bitmap.data), segment.base + doc)
+            if run.goal == SCORE:
+                cast(f64, extend(run.matches.scores, 8))[0] = run.scores[slot]
+    if run.goal == RANK:
+        raise_threshold(run.collector)

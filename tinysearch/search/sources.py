@@ -1,0 +1,253 @@
+"""Sources: one clause of a query in one segment. Each can list its documents, or find given ones, by the batch."""
+
+from typing import Annotated
+
+from tinysearch.codec.bitmaps import list_members, rank_of
+from tinysearch.codec.bounds import decode_impact
+from tinysearch.codec.norms import length_of
+from tinysearch.codec.packing import LANES, get_bit
+from tinysearch.codec.positions import FrameCursor
+from tinysearch.codec.postings import (
+    BLOCK,
+    BLOCK_BITS,
+    BLOCK_ROOM,
+    NO_DOC,
+    Postings,
+    block_size,
+    read_docs,
+    read_frequencies,
+    read_frequency,
+)
+from tinysearch.native import (
+    Ptr,
+    Ref,
+    Struct,
+    f64,
+    fill,
+    inline,
+    lane_numbers,
+    load_vector,
+    popcount,
+    routine,
+    stack,
+    store_vector,
+    trailing_zeros,
+    u8,
+    u32,
+)
+from tinysearch.search.filters import Condition, keep_passing
+from tinysearch.search.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
+
+TERM, SET, CONDITION = 1, 2, 3
+SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3
+STRIDE = BLOCK // LANES
+
+
+class Batch(Struct):
+    """Up to BLOCK documents, ascending. Each keeps its first place, its *slot*, as others are dropped."""
+
+    count: int
+    docs: Annotated[Ptr[u32], BLOCK_ROOM]
+    slots: Annotated[Ptr[u32], BLOCK]
+    ranks: Annotated[Ptr[u32], BLOCK]  # In the source that last listed or found them.
+    values: Annotated[Ptr[f64], BLOCK]  # What that source makes of each: its t, then its score.
+
+
+class Cursor(Struct):
+    """A clause's working memory during one pass over a segment."""
+
+    block: int
+    last: int  # The greatest document that the block could hold.
+    at: int
+    batch: Batch
+    pivots: Annotated[Ptr[u32], LANES]
+    # For phrases:
+    ranks: Annotated[Ptr[u32], BLOCK]  # By slot.
+    positions_block: int
+    starts: Annotated[Ptr[u32], BLOCK + LANES]
+    frames: FrameCursor
+
+
+class Source(Struct):
+    kind: int
+    occur: int
+    postings: Postings  # A set uses count, blocks, bitmap and ranks; a condition only count, as its cost.
+    cursor: Ref[Cursor]
+    scored: bool
+    weight: float
+    grid: float
+    bound: float  # The most that it gives any document.
+    rest: float  # The most that it and the optional sources after it give together.
+    # A term:
+    scorer: Ref[Scorer]
+    fields: Ptr[FieldScorer]
+    partial: bool  # It also occurs in fields that are not searched.
+    ordinal: int
+    place: int  # In the query.
+    # A set gives weight * scores[rank] + constant:
+    scores: Ptr[f64]
+    constant: float
+    condition: Ref[Condition]
+
+
+@inline
+def rewind(source: Source) -> None:
+    cursor = source.cursor
+    cursor.block = cursor.last = cursor.positions_block = -1
+
+
+@inline
+def score_of(source: Source, t: float) -> float:
+    return source.weight * saturated(source.scorer, damped(t) if source.scorer.logarithmic else t)
+
+
+@routine
+def bound_of(source: Source, impacts: Ptr[u8]) -> float:
+    """The most that a term scores in postings with these stored impacts, one for each of its fields."""
+    t = 0.0
+    for slot in range(source.postings.field_count):
+        t += source.fields[source.postings.fields[slot]].impact_scale * decode_impact(impacts[slot])
+    return min(score_of(source, t), source.weight * source.scorer.ceiling)
+
+
+@routine
+def weigh(source: Source, batch: Batch, block: int) -> None:
+    """Set each value to the term's t. `block` is the one that the batch holds whole, or else -1."""
+    postings, count, values = source.postings, batch.count, batch.values
+    frequencies, lengths, skips = stack(u32, BLOCK), stack(u32, BLOCK), stack(u32, BLOCK)
+    fill(values, 0, count)
+    skip = 0
+    for slot in range(postings.field_count):
+        if block >= 0:
+            skip = read_frequencies(postings, block, slot, skip, frequencies)
+        else:
+            for i in range(count):
+                frequencies[i] = read_frequency(postings, batch.ranks[i], slot, skips + i)
+        field = source.fields[postings.fields[slot]]
+        if field.weight > 0:
+            for i in range(count):
+                lengths[i] = length_of(field.norms, batch.docs[i])
+            for i in range(count):
+                values[i] += normalised(field, frequencies[i], lengths[i])
+
+
+@routine
+def score(source: Source, batch: Batch, block: int) -> None:
+    """Set each value to the source's score. `block` is as for `weigh`."""
+    values, weight, grid = batch.values, source.weight, source.grid
+    if source.kind == SET:
+        for i in range(batch.count):
+            own = source.scores[batch.ranks[i]] if source.scores else 0.0
+            values[i] = on_grid(weight * own + source.constant, grid)
+        return
+    weigh(source, batch, block)
+    for i in range(batch.count if source.scorer.logarithmic else 0):
+        values[i] = damped(values[i])
+    for i in range(batch.count):
+        values[i] = on_grid(weight * saturated(source.scorer, values[i]), grid)
+
+
+@routine
+def keep_weightier(batch: Batch, least: float) -> None:
+    """Keep the documents whose value exceeds `least`."""
+    kept = 0
+    for i in range(batch.count):
+        # Write, then advance conditionally: a branch here would be mispredicted half the time.
+        batch.docs[kept], batch.slots[kept], batch.ranks[kept] = batch.docs[i], batch.slots[i], batch.ranks[i]
+        kept += batch.values[i] > least
+    batch.count = kept
+
+
+@inline
+def number_from(first: int, count: int, out: Ptr[u32]) -> None:
+    for i in range(0, count, LANES):
+        store_vector(out + i, lane_numbers() + (first + i))
+
+
+@inline
+def first_rank(source: Source, block: int) -> int:
+    return (block << BLOCK_BITS) + (source.postings.ranks[0] if source.kind == SET else 0)
+
+
+@routine
+def list_block(source: Source, block: int, batch: Batch) -> int:
+    """Fill the batch from a block; a set's blocks must be taken in turn. Return the `block` for `score`."""
+    postings = source.postings
+    count = batch.count = block_size(postings, block)
+    if source.kind == TERM:
+        read_docs(postings, block, batch.docs)
+    else:
+        list_members(postings.bitmap, source.cursor.last + 1, count, batch.docs)
+        source.cursor.last = batch.docs[count - 1]
+    number_from(0, count, batch.slots)
+    number_from(first_rank(source, block), count, batch.ranks)
+    if not source.partial:
+        return block
+    weigh(source, batch, block)
+    keep_weightier(batch, 0.0)
+    return -1
+
+
+@inline
+def enter_block_of(postings: Postings, cursor: Cursor, doc: int) -> bool:
+    """Decode the first block that could hold `doc`, if there is one."""
+    block = cursor.block + 1
+    while block < postings.blocks:
+        passed = trailing_zeros(~(load_vector(postings.last_docs + block) < doc))
+        block += passed
+        if passed < LANES:
+            break
+    if block >= postings.blocks:
+        return False
+    docs = cursor.batch.docs
+    for i in range(read_docs(postings, block, docs), BLOCK):
+        docs[i] = NO_DOC
+    for i in range(LANES):
+        cursor.pivots[i] = docs[STRIDE * i + STRIDE - 1]
+    cursor.block, cursor.last = block, postings.last_docs[block]
+    return True
+
+
+@inline
+def find_in_list(source: Source, wanted: Batch, found: Batch) -> None:
+    cursor, docs = source.cursor, source.cursor.batch.docs
+    count = 0
+    for i in range(wanted.count):
+        doc = wanted.docs[i]
+        if doc > cursor.last and not enter_block_of(source.postings, cursor, doc):
+            break
+        # A search in two steps with no branches: which sixteen, then where among them.
+        at = STRIDE * popcount(load_vector(cursor.pivots) < doc)
+        at += popcount(load_vector(docs + at) < doc) + popcount(load_vector(docs + (at + LANES)) < doc)
+        found.docs[count], found.slots[count] = doc, wanted.slots[i]
+        found.ranks[count] = (cursor.block << BLOCK_BITS) + at
+        count += docs[at] == doc
+    found.count = count
+
+
+@inline
+def find_in_bitmap(postings: Postings, wanted: Batch, found: Batch) -> None:
+    count = 0
+    for i in range(wanted.count):
+        doc = wanted.docs[i]
+        found.docs[count], found.slots[count] = doc, wanted.slots[i]
+        count += get_bit(postings.bitmap, doc)
+    for i in range(count):
+        found.ranks[i] = rank_of(postings.bitmap, postings.ranks, found.docs[i])
+    found.count = count
+
+
+@routine
+def find(source: Source, wanted: Batch, found: Batch) -> None:
+    """List in `found` those of the wanted documents that the source has. Over a pass, documents must ascend."""
+    if source.kind == CONDITION:
+        found.count = keep_passing(source.condition, wanted.docs, wanted.count, found.ranks)
+        for i in range(found.count):
+            found.docs[i], found.slots[i] = wanted.docs[found.ranks[i]], wanted.slots[found.ranks[i]]
+    elif source.postings.bitmap:
+        find_in_bitmap(source.postings, wanted, found)
+    else:
+        find_in_list(source, wanted, found)
+    if source.partial:
+        weigh(source, found, -1)
+        keep_weightier(found, 0.0)

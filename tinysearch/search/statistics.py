@@ -1,0 +1,67 @@
+"""The numbers about a corpus that scores depend on. Those of shards add up to those of the whole."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from tinysearch.codec.inverted import Totals
+from tinysearch.segments.segment import Segment
+
+FieldNames = tuple[str, ...]
+
+
+class FieldStatistics(NamedTuple):
+    """A text field over the live documents that have at least one token in it."""
+
+    documents: int
+    tokens: int
+    mean_length: float
+
+
+class TermStatistics(NamedTuple):
+    """A word's term, how many live documents have it in the searched fields, and its idf."""
+
+    term: str
+    documents: int
+    idf: float
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    documents: int = 0
+    totals: Totals = field(default_factory=dict)
+    # Only for the terms of given queries:
+    frequencies: Counter[tuple[FieldNames, str]] = field(default_factory=Counter)
+    near_terms: dict[tuple[FieldNames, str, int], dict[str, int]] = field(
+        default_factory=dict
+    )  # Their edits.
+
+    @classmethod
+    def of_segments(cls, segments: Iterable[Segment]) -> Self:
+        documents, totals = 0, Totals()
+        for segment in segments:
+            documents += segment.live_count
+            _add_totals(totals, segment.totals)
+        return cls(documents, totals)
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        totals = dict(self.totals)
+        _add_totals(totals, other.totals)
+        near_terms = {key: self.near_terms.get(key, {}) | terms for key, terms in other.near_terms.items()}
+        return Statistics(
+            self.documents + other.documents,
+            totals,
+            self.frequencies + other.frequencies,
+            self.near_terms | near_terms,
+        )
+
+    def mean_length(self, name: str) -> float:
+        documents, tokens = self.totals.get(name, (0, 0))
+        return tokens / documents if documents else 0.0
+
+
+def _add_totals(totals: Totals, more: Totals) -> None:
+    for name, (documents, tokens) in more.items():
+        known_documents, known_tokens = totals.get(name, (0, 0))
+        totals[name] = (known_documents + documents, known_tokens + tokens)

@@ -1,0 +1,166 @@
+"""A pass over many optional sources at once, for long queries and for exhaustive ones.
+
+It goes by windows of documents. The *essential* sources add their scores into an array; the others, which
+together cannot reach the threshold, are probed for the documents that may still get there.
+"""
+
+from typing import Annotated
+
+from tinysearch.codec.bitmaps import count_common
+from tinysearch.codec.packing import bitmap_words, set_bit
+from tinysearch.codec.postings import BLOCK, NO_DOC
+from tinysearch.native import (
+    Ptr,
+    Struct,
+    cast,
+    extend,
+    f64,
+    fill,
+    i64,
+    inline,
+    routine,
+    size_of,
+    trailing_zeros,
+    u32,
+)
+from tinysearch.search.following import apply_optional, apply_required, rest_from
+from tinysearch.search.run import Plan, Run
+from tinysearch.search.sources import Batch, Source, list_block, score
+
+WINDOW = 1 << 14
+# Sources are left to be probed only while they could give this share of the threshold. With all of it, nearly
+# every document would stay a candidate, and probing costs more than adding.
+PROBED_SHARE = 0.6
+
+
+class Window(Struct):
+    """All zero between windows."""
+
+    touched: Annotated[Ptr[i64], WINDOW // 64]
+    scores: Annotated[Ptr[f64], WINDOW]
+    matched: Annotated[Ptr[u32], WINDOW]
+
+
+@routine
+def next_doc(source: Source) -> int:
+    """The first document that the source has not yet added, with its block listed and scored."""
+    cursor = source.cursor
+    while cursor.block < 0 or cursor.at == cursor.batch.count:
+        if cursor.block + 1 == source.postings.blocks:
+            return NO_DOC
+        cursor.block += 1
+        cursor.at = 0
+        whole = list_block(source, cursor.block, cursor.batch)
+        if source.scored:
+            score(source, cursor.batch, whole)
+        else:
+            fill(cursor.batch.values, 0, BLOCK)
+    return cursor.batch.docs[cursor.at]
+
+
+@inline
+def accumulate(run: Run, source: Source, window: Window, start: int) -> int:
+    """Add the source's scores in the window. Return its first document after it."""
+    cursor, batch = source.cursor, source.cursor.batch
+    doc = next_doc(source)
+    while doc - start < WINDOW and doc != NO_DOC:
+        end = batch.count
+        while batch.docs[end - 1] - start >= WINDOW:
+            end -= 1
+        if run.request.best or run.request.minimum > 1:
+            for i in range(cursor.at, end):
+                place, value = batch.docs[i] - start, batch.values[i]
+                set_bit(window.touched, place)
+                window.scores[place] = (
+                    max(window.scores[place], value) if run.request.best else window.scores[place] + value
+                )
+                window.matched[place] += 1
+        else:
+            for i in range(cursor.at, end):
+                set_bit(window.touched, batch.docs[i] - start)
+                window.scores[batch.docs[i] - start] += batch.values[i]
+        cursor.at = end
+        doc = next_doc(source)
+    return doc
+
+
+@routine
+def finish_batch(run: Run, plan: Plan, probed: Ptr[Source], count: int) -> None:
+    run.candidates.count = count
+    if apply_required(run, plan, plan.untried[0], plan.required_bound + rest_from(plan, probed)):
+        apply_optional(run, plan, probed, run.request.minimum if run.request.minimum > 1 else 0)
+
+
+@inline
+def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source]) -> None:
+    """Empty the window into batches of candidates, and finish each."""
+    needed = run.collector.needed - plan.required_bound - rest_from(plan, probed)
+    counts_matches = run.request.best or run.request.minimum > 1
+    count = 0
+    for word in range(WINDOW >> 6):
+        bits = window.touched[word]
+        window.touched[word] = 0
+        if count > BLOCK - 64:
+            finish_batch(run, plan, probed, count)
+            count = 0
+        while bits:
+            place = word << 6 | trailing_zeros(bits)
+            bits &= bits - 1
+            run.candidates.docs[count], run.candidates.slots[count] = start + place, count
+            total = run.scores[count] = window.scores[place]
+            window.scores[place] = 0.0
+            if counts_matches:
+                run.matched[count], window.matched[place] = window.matched[place], 0
+            count += total >= needed
+    if count:
+        finish_batch(run, plan, probed, count)
+
+
+@inline
+def split_essential(run: Run, plan: Plan, probed: Ptr[Source]) -> Ptr[Source]:
+    """Move the start of the probed sources up, as far as the threshold now allows."""
+    needed = (run.collector.needed - plan.required_bound) * (1.0 if run.request.best else PROBED_SHARE)
+    while probed - plan.untried and probed[-1].rest < needed:
+        probed += -1
+        probed[0].cursor.block = probed[0].cursor.last = -1
+    return probed
+
+
+@routine
+def sweep(run: Run, plan: Plan) -> None:
+    """Collect the documents of all the untried sources, in order."""
+    if not run.window.size:
+        fill(extend(run.window, size_of(Window)), 0, size_of(Window))
+    window, probed = cast(Window, run.window.data)[0], plan.end
+    start = 0
+    while start != NO_DOC:
+        probed = split_essential(run, plan, probed)
+        following = NO_DOC
+        for i in range(probed - plan.untried):
+            following = min(following, accumulate(run, plan.untried[i], window, start))
+        harvest(run, plan, window, start, probed)
+        start = following
+
+
+@routine
+def mark(source: Source, batch: Batch, bitmap: Ptr[i64], words: int) -> None:
+    """Set the bits of all the source's documents."""
+    if source.postings.bitmap and not source.partial:
+        for i in range(words):
+            bitmap[i] |= source.postings.bitmap[i]
+        return
+    for block in range(source.postings.blocks):
+        list_block(source, block, batch)
+        for i in range(batch.count):
+            set_bit(bitmap, batch.docs[i])
+
+
+@routine
+def unite(run: Run, plan: Plan, bitmap: Ptr[i64]) -> None:
+    """Fill a clear bitmap with the live documents of the optional sources, and count them."""
+    live, words = plan.segment.live, bitmap_words(plan.segment.text.documents)
+    for i in range(plan.end - plan.optional):
+        mark(plan.optional[i], run.candidates, bitmap, words)
+    for i in range(words if live else 0):
+        bitmap[i] &= live[i]
+    run.count += count_common(bitmap, bitmap, words)

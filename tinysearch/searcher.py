@@ -1,0 +1,254 @@
+"""Searches a snapshot of one index, or of several as one."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
+
+from tinysearch.errors import ClosedError, IndexNotFoundError, QueryError
+from tinysearch.schema import Schema
+from tinysearch.search.hits import Hits
+from tinysearch.search.inspection import gather_statistics, term_statistics
+from tinysearch.search.query import Clause, Fields, MatchAll, as_query, check_count
+from tinysearch.search.ranking import Search
+from tinysearch.search.sorting import Sort
+from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
+from tinysearch.search.view import View
+from tinysearch.segments.shards import open_snapshots
+from tinysearch.segments.snapshot import Snapshot
+from tinysearch.similarity import Similarity
+
+if TYPE_CHECKING:
+    from tinysearch.search.explanation import Explanation
+
+Path = str | os.PathLike[str]
+BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
+
+
+class Searcher:
+    """A read-only snapshot. It writes nothing to the index, is safe to share between threads, and pickles."""
+
+    def __init__(self, path: Path | Sequence[Path]) -> None:
+        paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+        if not paths:
+            raise IndexNotFoundError("A searcher needs the path of at least one index.")
+        self._adopt({os.path.abspath(path): open_snapshots(path, []) for path in paths})
+
+    @classmethod
+    def from_snapshots(cls, snapshots: Sequence[Snapshot]) -> Self:
+        """A searcher of these very commits."""
+        return cls._restore({snapshot.path: [snapshot] for snapshot in snapshots})
+
+    @classmethod
+    def _restore(cls, snapshots: dict[str, list[Snapshot]]) -> Self:
+        searcher = cls.__new__(cls)
+        searcher._adopt(snapshots)
+        return searcher
+
+    def _adopt(self, snapshots: dict[str, list[Snapshot]]) -> None:
+        self._snapshots = snapshots
+        self._view: View | None = View([snapshot for group in snapshots.values() for snapshot in group])
+        self._default: Search | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.view and self._restore, (self._snapshots,)
+
+    @property
+    def view(self) -> View:
+        """The snapshot's segments, for the package's own use."""
+        view = self._view
+        if view is None:
+            raise ClosedError("The searcher is closed. Open a new one.")
+        return view
+
+    def _search(
+        self,
+        similarity: Similarity | None,
+        fields: Fields | None,
+        filter: Clause | None,
+        statistics: Statistics | None = None,
+    ) -> Search:
+        if statistics is not None:
+            return Search(View(self.view.snapshots, statistics), similarity, fields, filter)
+        if similarity is not None or fields is not None or filter is not None:
+            return Search(self.view, similarity, fields, filter)
+        search = self._default
+        if search is None or search.view is not self._view:
+            search = self._default = Search(self.view)
+        return search
+
+    def search(
+        self,
+        query: Clause,
+        k: int = 10,
+        *,
+        offset: int = 0,
+        similarity: Similarity | None = None,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        sort: Sort | None = None,
+        facets: Sequence[str] | None = None,
+    ) -> Hits:
+        """The best `k` documents after the first `offset`. A string is plain words, and never raises.
+
+        `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
+        without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
+        counts the values of fields over all matches.
+        """
+        if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
+            k, offset = check_count("k", k), check_count("offset", offset)
+        search = self._search(similarity, fields, filter)
+        if sort is None and facets is None:
+            hits = search.top(query, offset + k)
+        else:
+            hits = search.arranged(query, offset + k, sort, facets)
+        return hits[offset:] if offset else hits
+
+    def search_many(
+        self,
+        queries: Iterable[Clause],
+        k: int = 10,
+        *,
+        threads: int = 1,
+        offset: int = 0,
+        similarity: Similarity | None = None,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        sort: Sort | None = None,
+        facets: Sequence[str] | None = None,
+        statistics: Statistics | None = None,
+    ) -> list[Hits]:
+        """What `search` gives for each query, all on one snapshot, sooner. The kernel runs without the GIL.
+
+        `statistics`, from `Searcher.statistics`, stand in for the index's own when it is one shard of many.
+        """
+        end = check_count("offset", offset) + check_count("k", k)
+        threads = check_count("threads", threads, least=1)
+        search, queries = self._search(similarity, fields, filter, statistics), _listed(queries)
+
+        def run(batch: Sequence[Clause]) -> list[Hits]:
+            if sort is None and facets is None:
+                return search.top_many(batch, end)
+            return [search.arranged(query, end, sort, facets) for query in batch]
+
+        size = max(1, min(BATCH, len(queries) // (4 * threads))) if threads > 1 else BATCH
+        batches = [queries[start : start + size] for start in range(0, len(queries), size)]
+        if threads == 1:
+            results = list(map(run, batches))
+        else:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(threads) as pool:
+                results = list(pool.map(run, batches))
+        return [hits[offset:] if offset else hits for batch in results for hits in batch]
+
+    def count(
+        self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
+    ) -> int:
+        """How many documents match; with no query, how many pass the filter."""
+        return self._search(None, fields, filter).count(MatchAll() if query is None else query)
+
+    def explain(
+        self,
+        query: Clause,
+        id: str | int,
+        *,
+        similarity: Similarity | None = None,
+        fields: Fields | None = None,
+    ) -> "Explanation":
+        """How the document's score for the query comes about."""
+        from tinysearch.search.explanation import explain
+
+        return explain(self._search(similarity, fields, None).planner, as_query(query), str(id))
+
+    def get(self, id: str | int) -> dict[str, Any] | None:
+        """The stored fields of the document with this id, or `None`."""
+        view = self.view
+        number = view.find(str(id))
+        if number < 0:
+            return None
+        segment, doc = view.locate(number)
+        return segment.document(doc)
+
+    def documents(self) -> Iterator[dict[str, Any]]:
+        """Every document, in the order of adding."""
+        return itertools.chain.from_iterable(segment.documents() for segment in self.view.segments)
+
+    def ids(self) -> Iterator[str]:
+        """Every id, in the order of adding."""
+        return itertools.chain.from_iterable(segment.live_ids() for segment in self.view.segments)
+
+    def term_statistics(self, word: str, fields: Fields | None = None) -> TermStatistics:
+        """A word's term, document frequency and idf in the searched fields, which must share an analyzer."""
+        return term_statistics(self.view, word, fields)
+
+    def field_statistics(self, field: str) -> FieldStatistics:
+        """How many documents have a token in a text field, their tokens, and their mean length."""
+        view = self.view
+        view.text_field(field)
+        return FieldStatistics(*view.statistics.totals.get(field, (0, 0)), view.statistics.mean_length(field))
+
+    def statistics(
+        self,
+        queries: Iterable[Clause],
+        *,
+        similarity: Similarity | None = None,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+    ) -> Statistics:
+        """This shard's share of all that the queries' scores depend on. Add the shares with `+`."""
+        planner = self._search(similarity, fields, None).planner
+        return gather_statistics(planner, [*_listed(queries), *([] if filter is None else [filter])])
+
+    @property
+    def schema(self) -> Schema:
+        return MappingProxyType(self.view.schema)
+
+    @property
+    def similarity(self) -> Similarity:
+        """The default for searches; with several indexes, the first one's."""
+        return self.view.similarity
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What the caller gave to the commit; with several indexes, to the first one's."""
+        return dict(self.view.snapshots[0].metadata)
+
+    def refresh(self) -> bool:
+        """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
+        view = self.view
+        newest = {path: open_snapshots(path, known) for path, known in self._snapshots.items()}
+        if newest == self._snapshots or self._view is not view:
+            return False
+        self._adopt(newest)
+        return True
+
+    def close(self) -> None:
+        """Let go of the files. A search that is running, and hits that were returned, keep what they need."""
+        self._view, self._default, self._snapshots = None, None, {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return self.view.size
+
+    def __contains__(self, id: object) -> bool:
+        return self.view.find(str(id)) >= 0
+
+    def __repr__(self) -> str:
+        if self._view is None:
+            return "<closed Searcher>"
+        return f"<Searcher of {len(self):,} documents at {', '.join(self._snapshots)}>"
+
+
+def _listed(queries: Iterable[Clause]) -> list[Clause]:
+    if isinstance(queries, str | Mapping) or not isinstance(queries, Iterable):
+        raise QueryError(
+            f"Give a list of queries, not a {type(queries).__name__}. For one query, use search."
+        )
+    return list(queries)
