@@ -1,4 +1,4 @@
-"""Fits the values of JSON and Parquet, which have types of their own, to the fields that the user declared."""
+"""Fits the values of JSON and Parquet, which have types of their own, to the declared fields."""
 
 import json
 from collections.abc import Iterator
@@ -11,12 +11,10 @@ from tinysearch.sources.options import Options
 
 
 def convert_declared(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
-    """Spell numbers out in text fields, and read strings by `decimal` and `date_format` where those are given."""
+    """Spell numbers out in text fields, and read strings by any `decimal` or `date_format` given."""
     spelt = (Date,) * bool(options.date_format) + (Integer, Float) * bool(options.decimal)
-    texts = [name for name, field in options.schema.items() if isinstance(field, Text)]
-    columns = [
-        name for name, field in {**options.known, **options.schema}.items() if isinstance(field, spelt)
-    ]
+    texts = [name for name, field in options.schema.items() if isinstance(field, Text) and not field.inferred]
+    columns = [name for name, field in options.schema.items() if isinstance(field, spelt)]
     converters = [converter_for(name, [], options, None, lambda _: None) for name in columns]
     for batch in batches:
         for name in texts:

@@ -37,21 +37,19 @@ def is_wanted(path: Path, options: Options) -> bool:
 
 
 def _files_in(folder: Path, options: Options, note: Note | None) -> list[Path]:
-    files: list[Path] = []
-    others: list[Path] = []
-    # A folder that cannot be listed becomes a piece, and reading it gives the error.
-    for parent, folders, names in os.walk(folder, onerror=lambda error: files.append(Path(error.filename))):
+    visible: list[Path] = []
+    unlisted: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if not is_wanted(path, options):
-                others.append(path)
-            elif os.path.isfile(path) or not _is_gone(path):
-                files += [] if path.is_fifo() else [path]
+        visible += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    others = [path for path in visible if not is_wanted(path, options)]
     if others and note:
-        note(
-            f"{folder}: left out {len(others):,} of another kind, such as {others[0].name}. --format takes them."
-        )
-    return files
+        count = f"{len(others):,} file{'s' * (len(others) > 1)} of another format"
+        note(f"{folder}: left out {count}, such as {others[0].name}. Name them, or pass --format.")
+    # What cannot be listed or looked at becomes a piece too, and reading it gives the error.
+    wanted = (path for path in visible if is_wanted(path, options))
+    files = [path for path in wanted if os.path.isfile(path) or not (os.path.exists(path) or _is_gone(path))]
+    return [Path(error.filename) for error in unlisted] + files
 
 
 def _is_gone(path: Path) -> bool:

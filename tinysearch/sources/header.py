@@ -68,7 +68,7 @@ def check_header(header: list[str], below: list[str], line: int, options: Option
 
 def field_names(header: list[str], options: Options) -> list[str]:
     """A distinct field name for each column, spelt as the schema spells it."""
-    spelt = ["id", *options.known, *options.schema]
+    spelt = ["id", *options.schema]
     names: dict[str, None] = {}
     for number, heading in enumerate(header, 1):
         name = find_name(heading, spelt) or tidy_name(heading) or f"column_{number}"

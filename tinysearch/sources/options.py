@@ -23,8 +23,7 @@ SUFFIXES = {
 class Options:
     """Each setting left at `None` is taken from the file, where the file leaves no doubt."""
 
-    schema: Schema = field(default_factory=dict)  # The fields that the user declares for this run.
-    known: Schema = field(default_factory=dict)  # The fields that the index already has.
+    schema: Schema = field(default_factory=dict)  # The index's fields, and those declared for this run.
     id_field: str | None = None
     format: str | None = None  # A key of SUFFIXES.
     encoding: str = "utf-8"

@@ -1,11 +1,12 @@
-"""Parquet rows as documents. Null and NaN are no value."""
+"""Parquet rows as documents: the same that `add_many` makes of an Arrow table."""
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from tinysearch.errors import MissingExtraError
-from tinysearch.sources.batch import Batch, Unreadable
+from tinysearch.frames import documents_of
+from tinysearch.sources.batch import Batch, Document, Unreadable
 
 MAGIC = b"PAR1"
 BATCH_ROWS = 1024
@@ -17,7 +18,10 @@ def read_parquet(file: io.BufferedReader) -> Iterator[Batch]:
         import pyarrow as pa
         import pyarrow.parquet as pq
     except ImportError:
-        raise MissingExtraError('Parquet needs the "arrow" extra: pip install pyarrow.') from None
+        raise MissingExtraError(
+            'Reading Parquet needs the "arrow" extra: pip install ".[arrow]" in tinysearch\'s folder, '
+            "or pip install pyarrow."
+        ) from None
     if not file.seekable():
         raise Unreadable("Parquet is read from its end, which a pipe does not allow. Name the file.")
     row = 1
@@ -26,26 +30,17 @@ def read_parquet(file: io.BufferedReader) -> Iterator[Batch]:
             file, buffer_size=BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
         )
         for table in parquet.iter_batches(BATCH_ROWS, use_threads=False):
-            batch = Batch([{} for _ in range(len(table))], range(row, row + len(table)))
-            for name, column in zip(table.schema.names, table.columns, strict=True):
-                for document, value in zip(batch.documents, _values(pa, column), strict=True):
-                    if value is not None and value == value:
-                        document[name] = value
+            documents = list(documents_of(_in_microseconds(pa, table)))
+            yield Batch(cast(list[Document], documents), range(row, row + len(table)))
             row += len(table)
-            yield batch
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise Unreadable(f"cannot read it as Parquet ({error}). Check that the file is whole.") from None
+        raise Unreadable(f"cannot read it as Parquet: {error}") from None
 
 
-def _values(pa: Any, column: Any) -> list[Any]:
-    """The column in the types that documents hold."""
-    kind = column.type
-    if pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp("us", kind.tz), safe=False)
-    values: list[Any] = column.to_pylist()
-    if pa.types.is_decimal(kind):
-        number = float if kind.scale > 0 else int
-        return [None if value is None else number(value) for value in values]
-    if pa.types.is_time(kind) or pa.types.is_duration(kind) or kind == pa.uuid():
-        return [None if value is None else str(value) for value in values]
-    return values
+def _in_microseconds(pa: Any, table: Any) -> Any:
+    """Python's times have no nanoseconds, and without pandas Arrow refuses to drop them."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
+            column = table.column(place).cast(pa.timestamp("us", field.type.tz), safe=False)
+            table = table.set_column(place, field.name, column)
+    return table

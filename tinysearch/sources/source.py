@@ -40,6 +40,7 @@ class Source:
         self.skipped = 0
         self.records = 0  # Bad ones included.
         self.bytes_read = 0
+        self.numbers_rows = False  # Some record had no id, and got one from its row number.
         self._id_key: str | None = None
         self._row_prefix: str | None = None
 
@@ -138,7 +139,7 @@ class Source:
                 names = dict.fromkeys(document).keys()
                 key = id_key(names, options)
             if key is None and not (wanted or self._id_key):
-                document["id"] = f"{self.row_prefix}{first + place}"
+                document["id"], self.numbers_rows = f"{self.row_prefix}{first + place}", True
             elif key is None or document[key] in (None, ""):
                 missing = key or wanted or self._id_key
                 batch.faults[place] = (
@@ -148,7 +149,8 @@ class Source:
                 self._id_key = key
                 if key != "id" and "id" in document:
                     document[DISPLACED_ID] = document["id"]
-                document["id"] = document[key] if wanted and key != "_id" else document.pop(key)
+                keeps_field = key == "id" or (wanted and key != "_id")
+                document["id"] = document[key] if keeps_field else document.pop(key)
 
 
 def read(path: str | os.PathLike[str], options: Options | None = None) -> Source:

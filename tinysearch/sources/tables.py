@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from tinysearch.sources.batch import Batch, Note, Unreadable
-from tinysearch.sources.cells import Converter, converter_for, decimal_mark
+from tinysearch.sources.cells import Converter, converter_for
 from tinysearch.sources.delimited import Rows, split_rows
 from tinysearch.sources.header import check_header, field_names, find_delimiter, find_header
 from tinysearch.sources.options import Options, id_key
+from tinysearch.sources.readings import decimal_mark
 from tinysearch.sources.stream import CHUNK_BYTES, Stream
 
 SAMPLE_BYTES = 2 << 20  # The header and the columns' types are found in this much.

@@ -1,0 +1,85 @@
+"""The delete command."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+import tinysearch
+from tinysearch.cli.options import (
+    examples,
+    filter_from,
+    filter_option,
+    index_argument,
+    json_option,
+    query_from,
+    query_options,
+)
+from tinysearch.cli.output import counted, emit, emit_json, printable
+
+
+@click.command(
+    short_help="Delete documents by id, query or filter.",
+    epilog=examples(
+        "tinysearch delete notes.idx a1 a2",
+        "tinysearch delete shop.idx --filter 'year<2020' --dry-run",
+        "tinysearch delete shop.idx --query 'title:discontinued' --syntax",
+        "tinysearch delete shop.idx - < ids.txt",
+    ),
+)
+@index_argument
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--query", "text", metavar="QUERY", help="Delete the documents that match.")
+@query_options
+@filter_option
+@click.option("--dry-run", is_flag=True, help="Only count the documents.")
+@json_option
+def delete(
+    index: Path,
+    ids: Sequence[str],
+    text: str | None,
+    syntax: bool,
+    all_words: bool,
+    filters: Sequence[str],
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Delete from INDEX the documents with these ids (- reads one a line), or those that a search finds."""
+    if bool(ids) == (text is not None or bool(filters)):
+        raise click.UsageError("Give either ids, or --query or --filter.")
+    if list(ids) == ["-"]:
+        ids = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
+    query = None if text is None else query_from(text, syntax, all_words)
+    with tinysearch.Searcher(index) as searcher:  # Unlike a writer, it does not create a missing index.
+        condition = filter_from(filters, searcher.schema)
+        wanted = [id for id in dict.fromkeys(ids) if id]
+        found = [id for id in wanted if id in searcher]
+        if dry_run:
+            matching = tinysearch.MatchAll() if query is None else query
+            deleted = len(found) if ids else searcher.count(matching, filter=condition)
+    if not dry_run:
+        deleted = _delete(index, found, query, condition)
+    if as_json:
+        emit_json({"deleted": deleted, "not_found": len(wanted) - len(found), "dry_run": dry_run})
+        return
+    absent = sorted(set(wanted) - set(found))
+    remark = f' {counted(len(absent), "id")} not found, such as "{absent[0]}".' if absent else ""
+    emit(printable(f"{'Would delete' if dry_run else 'Deleted'} {counted(deleted, 'document')}.{remark}"))
+
+
+def _delete(
+    index: Path, ids: list[str], query: "tinysearch.Query | str | None", condition: "tinysearch.Query | None"
+) -> int:
+    from tinysearch.segments.shards import shard_count
+
+    if shard_count(index):
+        from tinysearch import sharding
+
+        return sharding.delete(index, ids, query, condition)
+    with tinysearch.IndexWriter(index) as writer:
+        for id in ids:
+            writer.delete(id)
+        if query is not None or condition is not None:
+            writer.delete_by_query(query, filter=condition)
+    return writer.counts.deleted

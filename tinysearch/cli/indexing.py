@@ -1,0 +1,159 @@
+"""The index command: its flags, and its summary. `loading.py` does the work."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tinysearch.cli.options import (
+    adjusted,
+    b_option,
+    examples,
+    index_argument,
+    json_option,
+    k1_option,
+    together,
+)
+from tinysearch.cli.output import counted, emit, emit_json, printable
+
+if TYPE_CHECKING:
+    from tinysearch.cli.loading import Summary
+
+FIELD_FLAGS = {
+    "keyword": "A field of exact strings, to filter, sort and facet by.",
+    "integer": "A field of integers.",
+    "float": "A field of numbers.",
+    "boolean": "A field of true and false.",
+    "date": "A field of dates and times.",
+    "stored": "A field to keep, and not to search.",
+}
+FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "text"]
+COUNT = click.IntRange(1)
+
+field_options = together(
+    click.option("--id-field", metavar="NAME", help="The field that holds each id.  [default: id or _id]"),
+    click.option("--text", multiple=True, metavar="NAME[^WEIGHT]", help="A field of words to search."),
+    *(
+        click.option(f"--{kind}", multiple=True, metavar="NAME", help=help)
+        for kind, help in FIELD_FLAGS.items()
+    ),
+    click.option(
+        "--analyzer", metavar="NAME", help="For new text fields: plain, or a language.  [default: english]"
+    ),
+    click.option(
+        "--schema",
+        "schema_file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Declare fields from a JSON file, such as export writes.",
+    ),
+)
+reading_options = together(
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        metavar="NAME",
+        help=f"{', '.join(FORMATS)}.  [default: by name or content]",
+    ),
+    click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Of the input."),
+    click.option("--delimiter", metavar="CHAR", help=r"Between a table's cells; \t is a tab."),
+    click.option("--columns", metavar="NAME,...", help="Names for a table that has no header."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."),
+    click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means no value."),
+    click.option("--skip-bad", is_flag=True, help="Count bad records and go on."),
+)
+writing_options = together(
+    click.option("--prune", is_flag=True, help="Delete documents whose files have left the folders given."),
+    click.option("--commit-every", type=COUNT, metavar="N", help="Commit after each N documents too."),
+    click.option(
+        "--memory-mb", type=COUNT, default=256, show_default=True, metavar="N", help="For buffering."
+    ),
+    click.option("--threads", type=COUNT, default=2, show_default=True, metavar="N", help="For indexing."),
+    click.option("--shards", type=COUNT, metavar="N", help="Build N shards in parallel, with Dask."),
+    click.option("--scheduler", metavar="ADDRESS", help="The Dask cluster.  [default: a local one]"),
+)
+
+
+@click.command(
+    "index",
+    short_help="Add files to an index, creating it if need be.",
+    epilog=examples(
+        "tinysearch index papers.idx corpus.jsonl.gz --text title^2",
+        "tinysearch index shop.idx products.csv --id-field sku --keyword brand",
+        "tinysearch index notes.idx ~/notes --prune",
+        "my-feed | tinysearch index feed.idx - --commit-every 1000",
+    ),
+)
+@index_argument
+@click.argument("files", metavar="FILE...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@field_options
+@reading_options
+@k1_option
+@b_option
+@writing_options
+@json_option
+def index_files(index: Path, files: Sequence[Path], as_json: bool, **flags: Any) -> None:
+    """Add the documents in each FILE to INDEX, in place of any with the same ids.
+
+    FILE is JSON Lines, JSON, CSV, TSV, Parquet, text, a folder of text and Markdown, or - for standard input;
+    gzip and zstd are unpacked. Fields that no flag declares are inferred. Field flags are repeatable.
+    A bad record stops the run, and nothing since the last commit is kept.
+    """
+    from tinysearch.cli.loading import Job, load
+
+    if not files and click.get_text_stream("stdin").isatty():
+        raise click.UsageError("Missing argument 'FILE...'.")
+    job = Job(index, files or [Path("-")], **_settings(index, flags))
+    _print_summary(index, load(job), as_json)
+
+
+def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags as a `Job` takes them."""
+    from tinysearch import BM25, IndexNotFoundError, Text
+    from tinysearch.cli.fields import Definition, flagged_fields
+    from tinysearch.schema import amend_schema
+    from tinysearch.sources import Options
+
+    try:
+        held = Definition.of_index(index)
+    except IndexNotFoundError:
+        held = Definition()
+    given = Definition.read(path) if (path := flags.pop("schema_file")) else Definition()
+    given.analyzer = flags.pop("analyzer") or given.analyzer
+    kinds = {kind: flags.pop(kind) for kind in ("text", *FIELD_FLAGS)}
+    flagged = flagged_fields(
+        kinds, held.fields | given.fields, given.analyzer or held.analyzer or Text.analyzer
+    )
+    given.fields |= flagged
+    base = given.similarity or held.similarity or BM25()
+    given.similarity = adjusted(base, k1=flags.pop("k1"), b=flags.pop("b")) or given.similarity
+    delimiter, columns = flags.pop("delimiter"), flags.pop("columns")
+    options = Options(
+        schema=amend_schema(held.fields, given.fields),
+        delimiter="\t" if delimiter in (r"\t", "tab") else delimiter,
+        columns=tuple(columns.split(",")) if columns else None,
+        **{
+            name: flags.pop(name)
+            for name in ("id_field", "format", "encoding", "decimal", "date_format", "missing", "skip_bad")
+        },
+    )
+    return {"definition": given, "flagged": list(flagged), "options": options, **flags}
+
+
+def _print_summary(index: Path, summary: "Summary", as_json: bool) -> None:
+    from tinysearch.cli.fields import describe
+
+    inferred = {name: describe(field) for name, field in summary.inferred.items()}
+    if as_json:
+        emit_json(vars(summary) | {"inferred": inferred})
+        return
+    counts = [f"Added {summary.added:,}", f"replaced {summary.replaced:,}"]
+    skipped = {"unchanged": summary.unchanged, "bad": summary.skipped}
+    counts.append("skipped " + (" and ".join(f"{n:,} {why}" for why, n in skipped.items() if n) or "0"))
+    counts += [f"deleted {summary.deleted:,}"] * bool(summary.deleted)
+    emit(f"{', '.join(counts)}. {printable(index)} holds {counted(summary.documents, 'document')}.")
+    if inferred:
+        emit(
+            printable("Inferred fields: " + ", ".join(f"{name} ({kind})" for name, kind in inferred.items()))
+        )

@@ -1,0 +1,221 @@
+"""Carries documents from files into an index, and counts what becomes of them."""
+
+import contextlib
+import operator
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import tinysearch
+from tinysearch.cli.fields import Definition
+from tinysearch.cli.output import counted, printable, progress_bar, tell
+from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
+from tinysearch.schema import Field, Schema
+from tinysearch.segments.shards import shard_count
+from tinysearch.sources import STDIN, Batch, Options, Source, pieces, read
+from tinysearch.sources.folders import vanished
+from tinysearch.writer import IndexWriter
+
+if TYPE_CHECKING:
+    from tinysearch import Searcher
+
+SHOWN_NOTES = 20
+
+
+@dataclass
+class Job:
+    index: Path
+    paths: Sequence[Path]
+    definition: Definition  # What this run declares.
+    flagged: list[str]  # The fields that were named by a flag, where a typo is likely.
+    options: Options
+    prune: bool
+    commit_every: int | None
+    memory_mb: int
+    threads: int
+    shards: int | None
+    scheduler: str | None
+
+    @property
+    def folders(self) -> list[Path]:
+        return [path for path in self.paths if path != STDIN and path.is_dir()]
+
+
+@dataclass
+class Summary:
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    skipped: int = 0  # Bad records.
+    deleted: int = 0
+    documents: int = 0  # In the index afterwards.
+    inferred: dict[str, Field] = field(default_factory=dict)
+
+
+def load(job: Job) -> Summary:
+    if job.prune and not job.folders:
+        raise click.UsageError("--prune is for folders, and none was given.")
+    notes: list[str] = []
+    files = pieces(job.paths, job.options, notes.append)
+    if notes and not files and not job.prune:
+        raise InputError(f"There are no text files to index. {notes[0]}")
+    for note in notes:
+        _tell_note(note)
+    if job.shards or shard_count(job.index):
+        summary, schema = _load_shards(job, files)
+    elif job.scheduler:
+        raise click.UsageError("--scheduler is for a sharded index. Pass --shards too.")
+    else:
+        summary, schema = _load_single(job, files)
+    summary.inferred = {name: field for name, field in schema.items() if name not in job.options.schema}
+    summary.documents = tinysearch.stats(job.index).documents
+    return summary
+
+
+def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
+    given = job.definition
+    writer = IndexWriter(
+        job.index,
+        given.fields,
+        analyzer=given.analyzer,
+        similarity=given.similarity,
+        memory_mb=job.memory_mb,
+        threads=job.threads,
+    )
+    with writer, progress_bar("Indexing") as show:
+        loader = Loader(job, writer, show, total=sum(map(_size, files)))
+        for path in files:
+            loader.load(path)
+        loader.finish()
+    return replace(loader.summary, **vars(writer.counts)), writer.schema
+
+
+def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
+    if job.commit_every:
+        raise click.UsageError(
+            "A sharded index commits once, when every shard is built. Drop --commit-every."
+        )
+    from tinysearch import distributed, sharding
+
+    given = job.definition
+    workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
+    with distributed.connect(job.scheduler, workers=workers) as client, progress_bar("Building shards"):
+        report = distributed.build(
+            job.index,
+            files,
+            shards=job.shards,
+            client=client,
+            schema=given.fields,
+            options=job.options,
+            analyzer=given.analyzer,
+            similarity=given.similarity,
+            memory_mb=job.memory_mb,
+        )
+    summary = Summary(added=report.added, replaced=report.replaced, skipped=report.skipped)
+    if job.prune:
+        with tinysearch.Searcher(job.index) as searcher:
+            summary.deleted = sharding.delete(job.index, list(_pruned(job, searcher)))
+    return summary, report.schema
+
+
+def _pruned(job: Job, searcher: "Searcher") -> Iterator[str]:
+    for folder in job.folders if job.prune else ():
+        yield from vanished(folder, searcher.ids(), job.options)
+
+
+def _size(path: Path) -> int:
+    return os.path.getsize(path) if path != STDIN and os.path.isfile(path) else 0
+
+
+def _tell_note(note: str) -> None:
+    tell(f"Note: {printable(note)}")
+
+
+class Loader:
+    """Feeds one writer. It holds the lock, so `before` is the index as this run found it."""
+
+    def __init__(self, job: Job, writer: IndexWriter, show: Callable[..., None], total: int) -> None:
+        self.job, self.writer, self.show, self.total = job, writer, show, total
+        self.summary = Summary()
+        self.before: Searcher | None = None
+        with contextlib.suppress(IndexNotFoundError):
+            self.before = tinysearch.Searcher(job.index)
+        self.unseen = set(job.flagged)
+        self.rows: dict[str, int] = {}  # For each file indexed before by row number: how many it has now.
+        self.fed = self.bytes_done = self.notes_told = 0
+
+    def load(self, path: Path) -> None:
+        source = read(path, replace(self.job.options, schema=dict(self.writer.schema)))
+        for batch in source.batches():
+            self.unseen = {name for name in self.unseen if not any(name in doc for doc in batch.documents)}
+            if source.format == "text" and self._is_unchanged(batch):
+                self.summary.unchanged += 1
+            else:
+                self._feed(source, batch)
+            self._tell_notes(source)
+            self.show(self.bytes_done + source.bytes_read, self.total, counted(self.fed, "document"))
+        self._tell_notes(source)
+        self.bytes_done += source.bytes_read
+        self.summary.skipped += source.skipped
+        if source.numbers_rows and self.before is not None:
+            ends = (f"{source.row_prefix}{row}" for row in (1, source.records + 1))
+            if any(id in self.before for id in ends):
+                self.rows[source.row_prefix] = source.records
+
+    def finish(self) -> None:
+        if self.before is not None:
+            with self.before:
+                for id in (*_pruned(self.job, self.before), *self._dropped_rows(self.before)):
+                    self.writer.delete(id)
+        for name in sorted(self.unseen) if self.fed else ():
+            _tell_note(f'no document has the field "{name}". Check its spelling.')
+
+    def _dropped_rows(self, before: "Searcher") -> Iterator[str]:
+        """When a file loses a row the rest move up, and its old last row would stay as a duplicate."""
+        for id in before.ids() if self.rows else ():
+            prefix, colon, row = id.rpartition(":")
+            if prefix + colon in self.rows and row.isdecimal() and int(row) > self.rows[prefix + colon]:
+                yield id
+
+    def _is_unchanged(self, batch: Batch) -> bool:
+        [document] = batch.documents
+        return self.before is not None and self.before.get(document["id"]) == document
+
+    def _feed(self, source: Source, batch: Batch) -> None:
+        """Add the batch in runs that end where a commit is due, or at a document that the writer refuses."""
+        every, start = self.job.commit_every, 0
+        while start < len(batch.documents):
+            run = batch.documents[start : start + every - self.fed % every if every else None]
+            remaining = iter(run)
+            try:
+                self.writer.add_many(remaining)
+            except DocumentError as error:
+                added = len(run) - operator.length_hint(remaining) - 1
+                source.refuse(batch.lines[start + added], self._with_advice(error))
+                start, self.fed = start + added + 1, self.fed + added
+                continue
+            start, self.fed = start + len(run), self.fed + len(run)
+            if every and self.fed % every == 0:
+                self.writer.commit()
+
+    def _with_advice(self, error: DocumentError) -> str:
+        """The writer's message, with the flag that does what it suggests."""
+        message = str(error)
+        name = next((name for name in self.writer.schema if f'field "{name}" holds' in message), None)
+        cause, found, _ = message.rpartition(" Fix the document")
+        if name is None or not found:
+            return message
+        if " holds dates " in cause:
+            return f"{cause} Fix the row, or pass --date-format or --text {name}."
+        return f"{cause} Fix the row or pass --{'stored' if ' holds text' in cause else 'text'} {name}."
+
+    def _tell_notes(self, source: Source) -> None:
+        for note in source.notes:
+            self.notes_told += 1
+            if self.notes_told <= SHOWN_NOTES:
+                _tell_note(note)
+        source.notes.clear()

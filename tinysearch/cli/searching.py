@@ -1,0 +1,179 @@
+"""The commands that read: search and explain."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tinysearch
+from tinysearch.cli.options import (
+    examples,
+    filter_from,
+    filter_option,
+    index_argument,
+    json_option,
+    query_from,
+    query_options,
+    ranking,
+    ranking_options,
+    spelt,
+)
+from tinysearch.cli.output import emit, emit_json, printable, styled, table, tell
+
+if TYPE_CHECKING:
+    from tinysearch import Hit, Hits, Snippet
+
+TITLE_FIELDS = ("title", "name")
+TITLE_LENGTH = 100
+SHOWN_FACET_VALUES = 20
+INDENT = "    "
+MARK, UNMARK = "\x01", "\x02"  # Stand for colours while lines are wrapped. Printable text never holds them.
+
+
+@click.command(
+    short_help="Print the documents that best match a query.",
+    epilog=examples(
+        'tinysearch search notes.idx "what\'s a kettle?"',
+        "tinysearch search shop.idx kettle --filter tag=tea --filter 'price<30' --facet brand",
+        "tinysearch search shop.idx --syntax 'title:\"red kettle\" AND NOT blu*'",
+        "tinysearch search shop.idx --sort -price -k 3 --json",
+    ),
+)
+@index_argument
+@click.argument("words", metavar="[QUERY]...", nargs=-1)
+@click.option("-k", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Hits to print.")
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Hits to pass over first.")
+@query_options
+@filter_option
+@click.option(
+    "--sort", multiple=True, metavar="[-]FIELD", help="Order by a field; -FIELD descends. Repeatable."
+)
+@click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count matches by value. Repeatable.")
+@click.option("--count", "only_count", is_flag=True, help="Print only how many documents match.")
+@ranking_options
+@json_option
+def search(
+    index: Path,
+    words: Sequence[str],
+    k: int,
+    offset: int,
+    syntax: bool,
+    all_words: bool,
+    filters: Sequence[str],
+    sort: Sequence[str],
+    facets: Sequence[str],
+    only_count: bool,
+    as_json: bool,
+    **scoring: Any,
+) -> None:
+    """Print the documents of INDEX that best match QUERY, which is plain words unless you pass --syntax.
+
+    With a filter, sort, facet or --count and no QUERY, every document matches. A pipe gets one line a hit:
+    id, score and snippet, between tabs. --json prints one object a line, with id, score and doc.
+    """
+    if not (words or filters or sort or facets or only_count):
+        raise click.UsageError("Missing argument 'QUERY'.")
+    query = query_from(" ".join(words), syntax, all_words) if words else tinysearch.MatchAll()
+    with tinysearch.Searcher(index) as searcher:
+        schema, keywords = searcher.schema, ranking(searcher, **scoring)
+        condition = filter_from(filters, schema)
+        if only_count:
+            count = searcher.count(query, fields=keywords["fields"], filter=condition)
+            emit_json({"count": count} if as_json else count)
+            return
+        sorted_by = [spelt(name.removeprefix("-"), schema) for name in sort]
+        order = ["-" * given.startswith("-") + name for given, name in zip(sort, sorted_by, strict=True)]
+        counted = [spelt(name, schema) for name in facets]
+        hits = searcher.search(
+            query, k, offset=offset, filter=condition, sort=order or None, facets=counted or None, **keywords
+        )
+        if as_json:
+            _print_json(hits)
+        elif sys.stdout.isatty():
+            _print_for_people(hits, offset, sorted_by)
+        else:
+            _print_lines(hits)
+
+
+def _print_json(hits: "Hits") -> None:
+    for hit in hits:
+        emit_json({"id": hit.id, "score": float(hit.score), "doc": hit.doc})
+    if hits.facets:
+        emit_json({"facets": hits.facets})
+
+
+def _print_lines(hits: "Hits") -> None:
+    for hit in hits:
+        snippet = hit.snippet()
+        emit(f"{printable(hit.id)}\t{hit.score:.4f}\t{printable(snippet.text) if snippet else ''}")
+    for name, counts in (hits.facets or {}).items():
+        for value, count in counts.items():
+            emit(f"{printable(name)}={printable(value)}\t{count}")
+
+
+def _print_for_people(hits: "Hits", offset: int, sorted_by: Sequence[str]) -> None:
+    import shutil
+
+    width = max(min(shutil.get_terminal_size().columns, 120), 20)
+    for rank, hit in enumerate(hits, offset + 1):
+        _print_hit(hit, rank, sorted_by, width)
+    for name, counts in (hits.facets or {}).items():
+        emit("\n" + styled(printable(name), bold=True))
+        table(list(counts.items())[:SHOWN_FACET_VALUES], INDENT)
+        if len(counts) > SHOWN_FACET_VALUES:
+            emit(f"{INDENT}and {len(counts) - SHOWN_FACET_VALUES:,} more")
+    if not len(hits) and not any((hits.facets or {}).values()):
+        tell("No hits.")
+
+
+def _print_hit(hit: "Hit", rank: int, sorted_by: Sequence[str], width: int) -> None:
+    document = hit.doc
+    titled = next((name for name in TITLE_FIELDS if isinstance(document.get(name), str)), None)
+    title = printable(document[titled][:TITLE_LENGTH]) if titled else ""
+    values = [f"{name}={document[name]}" for name in sorted_by if document.get(name) is not None]
+    details = styled(printable("  ".join([f"{hit.score:.3f}", *values])), dim=True)
+    emit(f"{rank:>2}. {styled(printable(hit.id), fg='cyan')}  {details}")
+    snippet = hit.snippet()
+    if title and not (snippet and snippet.field == titled):
+        emit(INDENT + styled(title, bold=True))
+    if snippet and snippet.text:
+        wrapped = textwrap.fill(_marked(snippet), width, initial_indent=INDENT, subsequent_indent=INDENT)
+        emit(re.sub(f"{MARK}([^{UNMARK}]*){UNMARK}", lambda m: styled(m[1], fg="yellow", bold=True), wrapped))
+
+
+def _marked(snippet: "Snippet") -> str:
+    parts, done = ["…" * (snippet.start > 0)], 0
+    for start, end in ((start - snippet.start, end - snippet.start) for start, end in snippet.highlights):
+        parts += [printable(snippet.text[done:start]), MARK, printable(snippet.text[start:end]), UNMARK]
+        done = end
+    return re.sub(" {2,}", " ", "".join(parts) + printable(snippet.text[done:]))
+
+
+@click.command(
+    short_help="Show how a document's score adds up.",
+    epilog=examples(
+        'tinysearch explain notes.idx "red kettle" a1', "tinysearch explain notes.idx kettle a1 --b 0"
+    ),
+)
+@index_argument
+@click.argument("query")
+@click.argument("id")
+@query_options
+@ranking_options
+@json_option
+def explain(
+    index: Path, query: str, id: str, syntax: bool, all_words: bool, as_json: bool, **scoring: Any
+) -> None:
+    """Show how the score of document ID for QUERY adds up: idf, tf, lengths and boosts."""
+    with tinysearch.Searcher(index) as searcher:
+        explanation = searcher.explain(
+            query_from(query, syntax, all_words), id, **ranking(searcher, **scoring)
+        )
+    if as_json:
+        emit_json(explanation.to_dict())
+    else:
+        emit("\n".join(map(printable, str(explanation).split("\n"))))
