@@ -16,10 +16,13 @@ from tinysearch.segments.directory import Directory, Path, new_name
 from tinysearch.segments.merge import merge_segments
 from tinysearch.segments.policy import check_setting, plan_compaction
 from tinysearch.segments.segment import Segment
+from tinysearch.segments.shards import open_snapshots
 from tinysearch.segments.snapshot import Snapshot, joint_schema, open_snapshot
 from tinysearch.segments.verify import verify_snapshot
 from tinysearch.segments.working import Progress, WorkingSet, size_of
 from tinysearch.writer import IndexWriter
+
+PARTS = ("documents", "ids", "terms", "postings", "positions", "norms", "columns")
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,7 @@ def export(path: Path, *, force: bool = False) -> Export:
 
 
 def _open(path: Path) -> list[Snapshot]:
-    return [open_snapshot(path)]
+    return open_snapshots(path)
 
 
 def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[Segment]:
@@ -166,11 +169,11 @@ def _measure(snapshots: list[Snapshot]) -> Stats:
             SegmentStats(segment.name, segment.live_count, segment.size - segment.live_count, size)
         )
         for section, (_, length) in segment.source.container.sections.items():
-            parts[section.partition(".")[0]] += length
+            parts[_part_of(section)] += length
         parts["deletes"] += size - segment.source.file.size
         tokens.update({name: int(count) for name, (_, count) in segment.totals.items()})
     total = sum(segment.bytes for segment in segments) + sum(len(snapshot.encoded) for snapshot in snapshots)
-    parts["other"] = total - parts.total()
+    parts["other"] += total - parts.total()
     return Stats(
         documents=sum(segment.documents for segment in segments),
         deleted=sum(segment.deleted for segment in segments),
@@ -182,6 +185,10 @@ def _measure(snapshots: list[Snapshot]) -> Stats:
         tokens=dict(+tokens),
         metadata=snapshots[-1].metadata,
     )
+
+
+def _part_of(section: str) -> str:
+    return next((part for part in PARTS if section.startswith(part.removesuffix("s"))), "other")
 
 
 def _estimate_compacted(before: Stats, segments: list[Segment], count: int) -> Stats:

@@ -40,7 +40,7 @@ class IndexWriter:
 
     `schema` declares fields; others are inferred, text ones with `analyzer`. `similarity` becomes the
     index's default. `merge_policy=None` turns merging off, and `threads=1` does all work in the caller's
-    thread. `base` is for coordinators of shards: an encoded manifest to build on, whose files then stay.
+    thread.
     """
 
     def __init__(
@@ -54,7 +54,6 @@ class IndexWriter:
         merge_policy: MergePolicy | None = DEFAULT_POLICY,
         lock_timeout: float = 5.0,
         threads: int = 2,
-        base: bytes | None = None,
     ) -> None:
         check_setting("memory_mb", memory_mb, 0.001, 1e9)
         check_setting("lock_timeout", lock_timeout, 0)
@@ -73,7 +72,7 @@ class IndexWriter:
         self._committed_counts = Counts()
         self._directory = Directory(path)
         self.path = self._directory.path
-        self._commits = Commits(self._directory, lock_timeout, base)
+        self._commits = Commits(self._directory, lock_timeout)
         self._closed = False
         try:
             self._begin()
@@ -100,7 +99,7 @@ class IndexWriter:
 
     @property
     def manifest(self) -> bytes:
-        """The last commit, as another writer's `base` takes it."""
+        """The last commit's manifest, as it lies on disk."""
         return self._commits.last.encoded
 
     def add(self, document: Mapping[str, Any]) -> None:
@@ -190,8 +189,9 @@ class IndexWriter:
         with self._mutex:
             if self._closed:
                 return
-            with self._changing():
-                self._commit(None)
+            if not self._refusal:
+                with self._changing():
+                    self._commit(None)
             try:
                 with self._changing():
                     self._pending.working.advance_merges(self._pending.schema, wait=True)

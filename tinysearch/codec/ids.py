@@ -134,7 +134,7 @@ def encode_blocks(encoder: Encoder, text: Ptr[u8], size: int) -> int:
         fill(block, 0, members * width)
         for i in range(members):
             copy(block + i * width, text + used, lengths[i])
-            if not encoder.live or get_bit(encoder.live, encoder.done + i):
+            if get_bit(encoder.live, encoder.done + i) if encoder.live else 1:
                 insert(encoder, hash_bytes(text + used, lengths[i]), encoder.done + i)
             used += lengths[i] + 1
         encoder.bounds[(encoder.done >> 4) + 1] = encoder.bounds[encoder.done >> 4] + width

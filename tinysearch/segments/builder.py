@@ -2,8 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from tinysearch.segments.intake import Batch
 from tinysearch.segments.inverter import Inverter
 from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
+from tinysearch.segments.workers import Workers
 
 QUEUED_BATCHES = 2
 ID_BYTES = 150  # What Python spends on an id in a dict, beside its text.
@@ -74,8 +74,8 @@ class SegmentBuilder:
         self._inverter: Inverter | None = Inverter()
         self._columns: ColumnsWriter | None = ColumnsWriter()
         self._indexed_bytes = self._id_bytes = 0
-        self._threaded = threaded
-        self._lanes: list[ThreadPoolExecutor] = []  # Each runs its tasks in order.
+        self._may_start_threads = threaded
+        self._inverting = self._compressing = Workers()
         self._queued: deque[tuple[int, list[Future[None]]]] = deque()
         self._saving: Future[Segment] | None = None
         self._file: File | None = None
@@ -102,23 +102,22 @@ class SegmentBuilder:
         self.batch = Batch(self.ledger.size)
         self.ids.append(join_ids(batch.ids))
         self._id_bytes += 2 * len(self.ids[-1])
-        tasks: list[Callable[[], None]] = [
-            lambda: self._index(batch, schema),
-            lambda: self._documents.add(batch.records),
-        ]
-        if self._threaded and not self._lanes and not last:
-            self._lanes = [ThreadPoolExecutor(1, f"tinysearch-{job}") for job in ("invert", "compress")]
-        if self._lanes:
-            self._queued.append((batch.size, [*map(ThreadPoolExecutor.submit, self._lanes, tasks)]))
-            self._await_batches(QUEUED_BATCHES)
-        else:
-            for task in tasks:
-                task()
+        if self._may_start_threads and not last:
+            self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
+            self._may_start_threads = False
+        compressed = self._compressing.submit(lambda: self._documents.add(batch.records))
+        inverted = self._inverting.submit(lambda: self._index(batch, schema))
+        self._queued.append((batch.size, [compressed, inverted]))
+        while self._queued and (
+            len(self._queued) > QUEUED_BATCHES or all(map(Future.done, self._queued[0][1]))
+        ):
+            for task in self._queued.popleft()[1]:
+                task.result()
 
     def start_saving(self, directory: Directory) -> None:
         """Go on to `save` in the background, once the last batch is handed over."""
-        if self._lanes:  # There are none if it got only deletes.
-            self._saving = self._lanes[0].submit(self._save, directory)
+        if self.ledger.size:
+            self._saving = self._inverting.submit(lambda: self._save(directory))
 
     @property
     def is_saving(self) -> bool:
@@ -127,24 +126,16 @@ class SegmentBuilder:
     def save(self, directory: Directory) -> Segment:
         """The segment, durable on disk. After a StorageError this can be called again."""
         saving, self._saving = self._saving, None
-        try:
-            return saving.result() if saving else self._save(directory)
-        finally:
-            self.stop()
+        segment = saving.result() if saving else self._save(directory)
+        self.stop()
+        return segment
 
     def stop(self) -> None:
-        """Let the threads finish, and end them."""
-        for lane in self._lanes:
-            lane.shutdown()
-        self._lanes = []
+        self._compressing.stop()
+        self._inverting.stop()
 
     def _enter_ids(self) -> None:
         self.ledger.add(self.batch.ids[self.ledger.size - self.batch.start :])
-
-    def _await_batches(self, allowed: int) -> None:
-        while len(self._queued) > allowed:
-            for task in self._queued.popleft()[1]:
-                task.result()
 
     def _index(self, batch: Batch, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
@@ -171,7 +162,7 @@ class SegmentBuilder:
         return segment if live is None else segment.without(np.flatnonzero(~live))
 
     def _encode(self, live: Bitmap | None) -> File:
-        for _, tasks in list(self._queued):
+        for _, tasks in self._queued:
             for task in tasks:
                 task.result()
         assert self._inverter is not None and self._columns is not None

@@ -14,19 +14,18 @@ IGNORED = frozenset({LOCK, PENDING_MANIFEST, ".DS_Store", "lost+found"})
 
 
 class Commits:
-    """`last` is the commit to build on: the folder's newest, or `base`, whose files then stay as well."""
+    """`last` is the commit that the writer builds on."""
 
-    def __init__(self, directory: Directory, lock_timeout: float, base: bytes | None = None) -> None:
+    def __init__(self, directory: Directory, lock_timeout: float) -> None:
         self._directory = directory
         self._made = directory.make()
         self._find_manifest()  # Before the lock, which is a file: a stranger's folder must stay as it is.
         self._unlock = directory.lock(lock_timeout)
-        self._in_doubt = True  # Whether the manifest on disk may differ from `_newest`, or not be durable.
         try:
-            encoded = self._find_manifest() or self._mark_as_index()
-            self._newest = Manifest.from_bytes(encoded, directory)
-            self.last = open_commit(directory.path, base or encoded)
-            self._pinned = self.last.manifest.files if base else set()
+            self.last = open_commit(directory.path, self._find_manifest() or self._mark_as_index())
+            directory.sync()  # The last writer may have died between its rename and its sync.
+            self._newest = self.last.manifest  # After a failed commit, it may be that one.
+            self._in_doubt = False  # Whether the folder may hold another manifest, or lose this one.
             self.clear_orphans(set())
         except BaseException:
             self._unlock()
@@ -36,9 +35,13 @@ class Commits:
         """Make this change to `last`, whose files are written and synced, the newest commit."""
         self._settle()
         last = self.last
-        if last.generation and last.manifest == self._newest and snapshot.manifest.to_bytes() == last.encoded:
+        if (
+            last.generation
+            and last.generation == self._newest.generation
+            and snapshot.manifest.to_bytes() == last.encoded
+        ):
             return
-        manifest = replace(snapshot.manifest, generation=max(self._newest.generation, last.generation) + 1)
+        manifest = replace(snapshot.manifest, generation=self._newest.generation + 1)
         encoded = manifest.to_bytes()
         self._write_manifest(encoded)
         self.last = Snapshot(last.path, manifest, snapshot.segments, encoded)
@@ -47,7 +50,7 @@ class Commits:
     def clear_orphans(self, in_use: Set[str]) -> None:
         """Remove our files that no commit names. One that cannot go now goes another time."""
         names = [name for name in self._directory.names() if is_data_file(name) or name == PENDING_MANIFEST]
-        kept = in_use | self._pinned | self.last.manifest.files
+        kept = in_use | self.last.manifest.files
         if orphans := set(names) - kept:
             self._settle()
             for name in sorted(orphans - self._newest.files):
@@ -97,7 +100,6 @@ class Commits:
         except BaseException:
             self._remove_index()
             raise
-        self._in_doubt = False
         return encoded
 
     def _write_manifest(self, encoded: bytes) -> None:
@@ -109,7 +111,7 @@ class Commits:
         self._directory.sync()
 
     def _settle(self) -> None:
-        """After a failed commit or another writer's, learn which manifest stands, and make sure it stays."""
+        """After a failed commit, learn which manifest stands, and make sure it stays."""
         if self._in_doubt:
             self._newest = Manifest.from_bytes(read_manifest(self._directory), self._directory)
             self._directory.sync()

@@ -59,13 +59,13 @@ class Directory:
 
     def read(self, name: str) -> bytes:
         path = self.path_of(name)
-        with self._reporting("read", path, FileNotFoundError), open(path, "rb", buffering=0) as file:
+        with self._reporting("read", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
             return file.read()
 
     def map(self, name: str) -> NDArray[np.uint8]:
         """The file's bytes, mapped for as long as anything refers to them."""
         path = self.path_of(name)
-        with self._reporting("map", path, FileNotFoundError), open(path, "rb", buffering=0) as file:
+        with self._reporting("map", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
             empty = os.fstat(file.fileno()).st_size == 0  # An empty file cannot be mapped.
             return np.frombuffer(
                 b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8

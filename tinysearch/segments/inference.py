@@ -7,6 +7,8 @@ from typing import Any
 
 from tinysearch.schema import Boolean, Date, Field, Float, Integer, Stored, Text
 
+FLOAT_BITS = 1023  # Larger integers have no float near them.
+
 
 def present(value: Any) -> list[Any]:
     """A storable value's items, less those that stand for nothing: None and NaN."""
@@ -27,11 +29,10 @@ def infer_field(value: Any, analyzer: str) -> Field | None:
         return Boolean(inferred=True)
     if _all_are(items, dt.date):
         return Date(inferred=True)
-    if any(type(item) is bool for item in items):
+    if any(type(item) is bool or (type(item) is int and item.bit_length() > FLOAT_BITS) for item in items):
         return Stored(inferred=True)
-    if _all_are(items, int):
-        fits = min(items) >= -(1 << 63) and max(items) < 1 << 63
-        return Integer(inferred=True) if fits else Float(inferred=True)
+    if _all_are(items, int) and min(items) >= -(1 << 63) and max(items) < 1 << 63:
+        return Integer(inferred=True)
     if _all_are(items, int, float, Decimal):
         return Float(inferred=True)
     if _all_are(items, str, int, float, Decimal):

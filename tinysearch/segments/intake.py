@@ -78,7 +78,7 @@ class Intake:
         """Append the document to the batch, or raise DocumentError and change nothing."""
         if type(document) is not dict and not isinstance(document, Mapping):
             raise DocumentError(f'A document is a dict with an "id", got {reprlib.repr(document)}.')
-        fields = {**document}
+        fields: dict[Any, Any] = {**document}
         id = fields.pop("id", None)
         if not (type(id) is str and id.isascii() and 0 < len(id) <= limits.ID_BYTES and "\0" not in id):
             id = check_id(id)
@@ -97,8 +97,9 @@ class Intake:
             if self._unstored:
                 fields = {name: value for name, value in fields.items() if name not in self._unstored}
             record = self._pack(fields)
-            if size + len(record) > limits.DOCUMENT_BYTES:
-                self._check_size(record, doc, batch)
+            if size > limits.DOCUMENT_BYTES or len(record) > limits.DOCUMENT_BYTES:
+                name = None
+                raise DocumentError(f"it takes more than {limits.DOCUMENT_BYTES >> 20} MB. Split it up.")
             batch.records.append(record)
             batch.size += size + len(record) + 2 * ITEM_BYTES
             batch.ids.append(id)
@@ -131,7 +132,9 @@ class Intake:
         try:
             return column_values(field, value)
         except ValueError:
-            if not (field.inferred and isinstance(field, Integer)):
+            if not (
+                field.inferred and isinstance(field, Integer) and isinstance(infer_field(value, ""), Float)
+            ):
                 raise
         wider = Float(field.stored, inferred=True)
         self._use({**self.schema, name: wider})
@@ -139,11 +142,11 @@ class Intake:
 
     def _infer(self, name: Any, value: Any) -> Field | None:
         if not isinstance(name, str):
-            raise DocumentError("Field names are strings. Rename it.")
+            raise DocumentError("its name is not a string. Rename it.")
         field = infer_field(value, self._analyzer)
         if field is not None:
             if len(self.schema) >= limits.FIELDS:
-                raise DocumentError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a dict.")
+                raise DocumentError(f"an index has at most {limits.FIELDS} fields. Nest the rest in a dict.")
             name.encode()  # A lone surrogate here would fail a whole segment.
             self._use({**self.schema, str.__str__(name): field})
         return field
@@ -157,20 +160,19 @@ class Intake:
         self._unstored = {name for name, field in schema.items() if not is_stored(field)}
         self.schema = schema
 
-    def _check_size(self, record: bytes, doc: int, batch: Batch) -> None:
-        indexed = sum(
-            len(text) for text, owner in zip(batch.texts, batch.text_docs, strict=True) if owner == doc
-        )
-        if max(len(record), indexed) > limits.DOCUMENT_BYTES:
-            raise DocumentError(f"The document is larger than {limits.DOCUMENT_BYTES >> 20} MB. Split it up.")
-
     def _refusal(self, id: str, name: Any, error: ValueError) -> DocumentError:
-        place = f'Document {reprlib.repr(id)}, field "{name!s:.100}"'.encode(errors="replace").decode()
-        if isinstance(error, DocumentError | UnicodeError):
-            return DocumentError(f"{place}: {error}")
-        field = self.schema.get(name)
-        remedy = ", or declare the field's type when you create the index" if field and field.inferred else ""
-        return DocumentError(f"{place.replace(', field', ': field', 1)} {error}. Fix the document{remedy}.")
+        field = f'field "{name!s:.100}"'.encode(errors="replace").decode()
+        if name is None:
+            cause = str(error)
+        elif isinstance(error, DocumentError | UnicodeError):
+            cause = f"{field}: {error}"
+        elif getattr(self.schema.get(name), "inferred", False):
+            cause = (
+                f"{field} {error}. Fix the document, or declare the field's type when you create the index."
+            )
+        else:
+            cause = f"{field} {error}. Fix the document."
+        return DocumentError(f"Document {reprlib.repr(id)}: {cause}")
 
 
 def _strings(field: Text, value: Any) -> list[str]:

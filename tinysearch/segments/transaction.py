@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from tinysearch import limits
 from tinysearch.codec.ids import join_ids
 from tinysearch.schema import Field
 from tinysearch.segments.builder import SegmentBuilder
 from tinysearch.segments.directory import Directory
 from tinysearch.segments.intake import Intake
+from tinysearch.segments.inverter import MAX_DOCUMENTS
 from tinysearch.segments.working import WorkingSet
 
 BATCH_BYTES = 12 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
+SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
 OVERLAP_BYTES = 64 << 20  # How far past the budget one segment may fill while the last is written.
 
 
@@ -44,7 +45,7 @@ class Transaction:
         self.batch_bytes = min(BATCH_BYTES, memory // 8)
         self.settled = counts
         self._directory = directory
-        self._memory = memory
+        self._memory = min(memory, SEGMENT_MEMORY)
         self._threaded = threaded
         self._sealed: SegmentBuilder | None = None
 
@@ -66,7 +67,7 @@ class Transaction:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
         self.builder.hand_over(self.schema)
         used = self.builder.bytes_used
-        full = used >= self._memory or self.builder.ledger.size >= limits.SEGMENT_DOCUMENTS // 2
+        full = used >= self._memory or self.builder.ledger.size >= MAX_DOCUMENTS // 2
         sealed = self._sealed
         finished = sealed is not None and (
             full or not sealed.is_saving or used + sealed.bytes_used >= self._memory + OVERLAP_BYTES

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from tinysearch.schema import Schema
 from tinysearch.segments.directory import Directory, new_name
-from tinysearch.segments.merge import Tick, carry_deletes, merge_segments
+from tinysearch.segments.merge import carry_deletes, merge_segments
 from tinysearch.segments.policy import MergePolicy, Size, plan_compaction
 from tinysearch.segments.segment import Segment
+from tinysearch.segments.workers import Workers
 
 MERGE_THREADS = 2  # So that a long merge does not keep small segments waiting.
 
@@ -38,7 +39,7 @@ class WorkingSet:
         self._directory = directory
         self._policy = policy
         self._merges: list[Merge] = []
-        self._pool = futures.ThreadPoolExecutor(MERGE_THREADS, "tinysearch-merge") if threaded else None
+        self._workers = Workers(MERGE_THREADS if threaded else 0, "merge")
         self._cancelled = threading.Event()
 
     @property
@@ -107,8 +108,7 @@ class WorkingSet:
 
     def close(self) -> None:
         self.cancel_merges()
-        if self._pool:
-            self._pool.shutdown()
+        self._workers.stop()
         self.segments = []
 
     @property
@@ -123,15 +123,10 @@ class WorkingSet:
 
     def _start(self, inputs: list[Segment], schema: Schema) -> None:
         name = new_name("segment")
-        arguments: tuple[Directory, str, list[Segment], Schema, Tick]
-        arguments = (self._directory, name, inputs, schema, self._stop_if_cancelled)
-        if self._pool:
-            self._merges.append(Merge(inputs, name, self._pool.submit(merge_segments, *arguments)))
-            return
-        try:
-            self._install(inputs, merge_segments(*arguments))
-        except Exception as error:
-            self.failure = error
+        result = self._workers.submit(
+            lambda: merge_segments(self._directory, name, inputs, schema, self._stop_if_cancelled)
+        )
+        self._merges.append(Merge(inputs, name, result))
 
     def _stop_if_cancelled(self, _written: int) -> None:
         if self._cancelled.is_set():

@@ -1,0 +1,53 @@
+"""Small indexes to damage and interrupt, and what can be seen of them."""
+
+import os
+import random
+
+from tinysearch import IndexNotFoundError, IndexWriter, Keyword, Searcher, Text
+from tinysearch.search.query import Phrase
+from tinysearch.segments.snapshot import open_snapshot
+
+SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
+WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]
+QUERIES = ["kettle", "red tea bell", "the", Phrase("red tea")]
+
+
+def document(id, version=0):
+    draw = random.Random(f"{id} {version}")
+    title, text = (" ".join(draw.choices(WORDS, k=draw.randint(1, most))) for most in (3, 12))
+    return {"id": str(id), "title": title, "text": text, "tag": draw.choice("abc"), "version": version}
+
+
+def build(path, *commits, **options):
+    """Each commit is a list of ids to add; an id met before is replaced."""
+    with IndexWriter(path, SCHEMA, **{"merge_policy": None, "threads": 1, **options}) as writer:
+        for version, ids in enumerate(commits):
+            writer.add_many(document(id, version) for id in ids)
+            writer.commit()
+    return path
+
+
+def documents(path):
+    """The live documents in order, or None if there is no commit."""
+    try:
+        return [document for segment in open_snapshot(path).segments for document in segment.documents()]
+    except IndexNotFoundError:
+        return None
+
+
+def answers(searcher):
+    """All that a user can learn from the index, in a form that compares exactly."""
+    found = [searcher.search(query, k=1000) for query in QUERIES]
+    found.append(searcher.search("kettle tea", k=3, filter={"tag": ["a", "b"]}))
+    stored = list(searcher.documents())
+    fetched = [searcher.get(document["id"]) for document in stored]
+    return [(hits.ids, hits.scores.tolist()) for hits in found], stored, fetched, len(searcher)
+
+
+def answers_at(path):
+    with Searcher(path) as searcher:
+        return answers(searcher)
+
+
+def orphans(path):
+    return set(os.listdir(path)) - open_snapshot(path).manifest.files - {"manifest", "write.lock"}

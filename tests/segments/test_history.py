@@ -1,0 +1,111 @@
+"""Whatever led to an index, it answers as a fresh one of its live documents does."""
+
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from indexes import SCHEMA, answers, answers_at, document, orphans
+
+import tinysearch
+from tinysearch import IndexWriter, MergePolicy, Searcher
+
+ids = st.integers(0, 15).map(str)
+policies = st.sampled_from(
+    [None, MergePolicy(2), MergePolicy(3, max_deleted=0), MergePolicy(4, max_deleted=1)]
+)
+options = st.fixed_dictionaries(
+    {"merge_policy": policies, "threads": st.sampled_from([1, 2]), "memory_mb": st.sampled_from([0.01, 256])}
+)
+
+
+class Index(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.path = self.folder / "index"
+        self.writer = self.searcher = None
+        self.live, self.version = {}, 0
+
+    @initialize(options=options)
+    def open(self, options):
+        self.writer = IndexWriter(self.path, SCHEMA, **options)
+        self.counts = Counter()
+        self.commit()
+
+    @rule(ids=st.lists(ids, min_size=1, max_size=8), commit=st.booleans())
+    def add_or_replace(self, ids, commit):
+        for id in ids:
+            self.version += 1
+            self.counts["replaced" if self.live.pop(id, None) else "added"] += 1
+            self.live[id] = document(id, self.version)
+            self.writer.add(self.live[id])
+        if commit:
+            self.commit()
+
+    @rule(id=ids)
+    def delete(self, id):
+        self.counts["deleted"] += self.live.pop(id, None) is not None
+        self.writer.delete(id)
+
+    @rule(word=st.sampled_from(["kettle", "rope"]), tag=st.sampled_from("abc"))
+    def delete_by_query(self, word, tag):
+        doomed = [id for id, d in self.live.items() if d["tag"] == tag and word in d["title"] + d["text"]]
+        assert self.writer.delete_by_query(word, filter={"tag": tag}) == len(doomed)
+        self.counts["deleted"] += len(doomed)
+        self.live = {id: d for id, d in self.live.items() if id not in doomed}
+
+    @rule()
+    def commit(self):
+        self.writer.commit()
+        self.verify()
+
+    @rule()
+    def rollback(self):
+        self.writer.rollback()
+        self.live, self.counts = dict(self.committed[0]), Counter(self.committed[1])
+
+    @rule(segments=st.integers(1, 3))
+    def compact(self, segments):
+        self.writer.compact(segments)
+        self.verify()
+        stats = tinysearch.check(self.path)
+        assert len(stats.segments) <= segments and stats.deleted == 0
+
+    @rule(options=options, copy=st.booleans())
+    def reopen(self, options, copy):
+        self.writer.close()
+        assert not orphans(self.path)
+        if copy:
+            tinysearch.merge([self.path], self.folder / "copy")
+            shutil.rmtree(self.path)
+            (self.folder / "copy").rename(self.path)
+        tinysearch.check(self.path)
+        self.open(options)
+
+    def verify(self):
+        self.committed = dict(self.live), Counter(self.counts)
+        assert Counter(asdict(self.writer.counts)) == self.counts
+        self.searcher = self.searcher or Searcher(self.path)
+        self.searcher.refresh()
+        with IndexWriter(self.folder / "fresh", self.writer.schema) as writer:
+            writer.add_many(self.live.values())
+        found = answers(self.searcher)
+        assert found == answers_at(self.folder / "fresh")
+        assert found[1] == list(self.live.values())
+        shutil.rmtree(self.folder / "fresh")
+
+    def teardown(self):
+        if self.writer:
+            self.writer.close()
+        shutil.rmtree(self.folder)
+
+
+TestIndex = Index.TestCase
+TestIndex.settings = settings(
+    max_examples=25, stateful_step_count=30, deadline=None, derandomize=True, database=None
+)

@@ -1,0 +1,34 @@
+"""Background threads for a writer, or none."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Workers:
+    """Starts tasks in the order given, on `count` threads. With none, `submit` runs the task itself."""
+
+    def __init__(self, count: int = 0, job: str = "") -> None:
+        self._pool = ThreadPoolExecutor(count, f"tinysearch-{job}") if count else None
+
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        if self._pool:
+            try:
+                return self._pool.submit(task)
+            except RuntimeError:  # Pools stop with the main thread; other threads and `atexit` go on.
+                self._pool.shutdown()
+                self._pool = None
+        done: Future[T] = Future()
+        try:
+            done.set_result(task())
+        except Exception as error:
+            done.set_exception(error)
+        return done
+
+    def stop(self) -> None:
+        """Wait for the tasks that are running, and drop the rest."""
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+        self._pool = None
