@@ -28,9 +28,11 @@ if TYPE_CHECKING:
     from tinysearch.schema import Stored as Stored
     from tinysearch.schema import Text as Text
     from tinysearch.search.explanation import Explanation as Explanation
+    from tinysearch.search.feedback import RM3 as RM3
     from tinysearch.search.hits import Hit as Hit
     from tinysearch.search.hits import Hits as Hits
     from tinysearch.search.parser import parse as parse
+    from tinysearch.search.proximity import Proximity as Proximity
     from tinysearch.search.query import Bool as Bool
     from tinysearch.search.query import Filter as Filter
     from tinysearch.search.query import Fuzzy as Fuzzy
@@ -58,8 +60,10 @@ _MODULES = {
     "maintenance": "check compact merge stats",
     "schema": "Boolean Date Float Integer Keyword Stored Text",
     "search.explanation": "Explanation",
+    "search.feedback": "RM3",
     "search.hits": "Hit Hits",
     "search.parser": "parse",
+    "search.proximity": "Proximity",
     "search.query": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
     "search.snippets": "Snippet",
     "searcher": "Searcher",

@@ -20,7 +20,10 @@ from tinysearch.segments.snapshot import Snapshot
 from tinysearch.similarity import Similarity
 
 if TYPE_CHECKING:
+    from tinysearch.search.aids import AidedSearch
     from tinysearch.search.explanation import Explanation
+    from tinysearch.search.feedback import RM3
+    from tinysearch.search.proximity import Proximity
 
 Path = str | os.PathLike[str]
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
@@ -89,16 +92,19 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
+        feedback: "RM3 | None" = None,
+        rescore: "Proximity | None" = None,
     ) -> Hits:
         """The best `k` documents after the first `offset`. A string is plain words, and never raises.
 
         `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
         without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
-        counts the values of fields over all matches.
+        counts the values of fields over all matches. `feedback` and `rescore` are ranking aids.
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
             k, offset = check_count("k", k), check_count("offset", offset)
-        search = self._search(similarity, fields, filter)
+        plain = self._search(similarity, fields, filter)
+        search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
         if sort is None and facets is None:
             hits = search.top(query, offset + k)
         else:
@@ -117,6 +123,8 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
+        feedback: "RM3 | None" = None,
+        rescore: "Proximity | None" = None,
         statistics: Statistics | None = None,
     ) -> list[Hits]:
         """What `search` gives for each query, all on one snapshot, sooner. The kernel runs without the GIL.
@@ -125,7 +133,8 @@ class Searcher:
         """
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
-        search, queries = self._search(similarity, fields, filter, statistics), _listed(queries)
+        plain, queries = self._search(similarity, fields, filter, statistics), _listed(queries)
+        search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
             if sort is None and facets is None:
@@ -244,6 +253,12 @@ class Searcher:
         if self._view is None:
             return "<closed Searcher>"
         return f"<Searcher of {len(self):,} documents at {', '.join(self._snapshots)}>"
+
+
+def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") -> "AidedSearch":
+    from tinysearch.search.aids import AidedSearch
+
+    return AidedSearch(search, feedback, rescore)
 
 
 def _listed(queries: Iterable[Clause]) -> list[Clause]:

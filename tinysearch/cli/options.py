@@ -51,6 +51,10 @@ ranking_options = together(
         help="Search only these text fields. Repeatable.",
     ),
 )
+aid_options = together(
+    click.option("--feedback", is_flag=True, help="Search again with words from the best hits (RM3)."),
+    click.option("--proximity", is_flag=True, help="Favour the best hits whose query words stand together."),
+)
 query_options = together(
     click.option("--syntax", is_flag=True, help='Read Lucene syntax: title:"red kettle" AND NOT blu*'),
     click.option("--all", "all_words", is_flag=True, help="Match only documents that hold every word."),
@@ -105,6 +109,14 @@ def ranking(
         name = spelt(given, searcher.schema)
         weights[name] = getattr(searcher.schema.get(name), "weight", 1.0) if weight is None else weight
     return {"similarity": adjusted(searcher.similarity, k1=k1, b=b, mode=mode), "fields": weights or None}
+
+
+def aids(feedback: bool, proximity: bool) -> dict[str, Any]:
+    """The keywords for `search` that `aid_options` stand for."""
+    return {
+        "feedback": tinysearch.RM3() if feedback else None,
+        "rescore": tinysearch.Proximity() if proximity else None,
+    }
 
 
 def query_from(text: str, syntax: bool, all_words: bool) -> "Query | str":

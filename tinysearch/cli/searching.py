@@ -11,6 +11,8 @@ import click
 
 import tinysearch
 from tinysearch.cli.options import (
+    aid_options,
+    aids,
     examples,
     filter_from,
     filter_option,
@@ -55,6 +57,7 @@ MARK, UNMARK = "\x01", "\x02"  # Stand for colours while lines are wrapped. Prin
 @click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count matches by value. Repeatable.")
 @click.option("--count", "only_count", is_flag=True, help="Print only how many documents match.")
 @ranking_options
+@aid_options
 @json_option
 def search(
     index: Path,
@@ -67,6 +70,8 @@ def search(
     sort: Sequence[str],
     facets: Sequence[str],
     only_count: bool,
+    feedback: bool,
+    proximity: bool,
     as_json: bool,
     **scoring: Any,
 ) -> None:
@@ -79,8 +84,10 @@ def search(
         raise click.UsageError("Missing argument 'QUERY'.")
     query = query_from(" ".join(words), syntax, all_words) if words else tinysearch.MatchAll()
     with tinysearch.Searcher(index) as searcher:
-        schema, keywords = searcher.schema, ranking(searcher, **scoring)
+        schema, keywords = searcher.schema, ranking(searcher, **scoring) | aids(feedback, proximity)
         condition = filter_from(filters, schema)
+        if only_count and feedback:
+            raise click.UsageError("--count counts the matches of the query as typed. Leave out --feedback.")
         if only_count:
             count = searcher.count(query, fields=keywords["fields"], filter=condition)
             emit_json({"count": count} if as_json else count)

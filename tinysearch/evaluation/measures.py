@@ -1,0 +1,144 @@
+"""Runs judged queries, and has ir-measures score the rankings."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from tinysearch.errors import InputError, MissingExtraError, QueryError
+from tinysearch.evaluation.files import FilePath, Qrels, Queries, run_lines
+from tinysearch.search.hits import Hits
+from tinysearch.searcher import Searcher
+
+try:
+    import ir_measures
+except ImportError as error:
+    raise MissingExtraError(
+        'Evaluation needs the "eval" extra: pip install ".[eval]" in tinysearch\'s folder, '
+        "or pip install ir-measures."
+    ) from error
+
+MEASURES = ("nDCG@10", "MAP", "MRR", "Recall@100")
+DEPTH = 1000
+BATCH = 512  # Queries whose rankings are in memory at once.
+
+Run = dict[str, dict[str, float]]  # By query id, then by document id, best first.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each measure's value for each judged query. `notes` tell of judgements that could not be used."""
+
+    per_query: dict[str, dict[str, float]]
+    notes: list[str]
+
+    @property
+    def means(self) -> dict[str, float]:
+        return {name: fmean(values.values()) for name, values in self.per_query.items()}
+
+
+class Judge:
+    """Measures any number of rankings of one searcher's documents, on the queries that have judgements."""
+
+    def __init__(self, searcher: Searcher, queries: Queries, qrels: Qrels, measures: Sequence[str]) -> None:
+        self.searcher = searcher
+        self.measures = {name: _parse_measure(name) for name in measures}
+        self._queries = {str(id): text for id, text in queries.items()}
+        grades = {
+            str(query): {str(id): max(int(grade), 0) for id, grade in graded.items()}
+            for query, graded in qrels.items()
+        }
+        self.ids = [id for id in self._queries if grades.get(id)]
+        self.notes = self._compare_ids(grades)
+        batches = (self.ids[start : start + BATCH] for start in range(0, len(self.ids), BATCH))
+        self._evaluators = [
+            (ids, ir_measures.evaluator(self.measures.values(), {id: grades[id] for id in ids}))
+            for ids in batches
+        ]
+
+    def measure(self, k: int, **options: Any) -> Iterator[tuple[Run, dict[str, dict[str, float]]]]:
+        """For each batch of queries: its run, and each measure's values. A query with no hit scores 0."""
+        for ids, evaluator in self._evaluators:
+            rankings = self.searcher.search_many([self._queries[id] for id in ids], k, **options)
+            run = {id: _untied(hits) for id, hits in zip(ids, rankings, strict=True) if hits}
+            values = {measure: dict.fromkeys(ids, 0.0) for measure in self.measures.values()}
+            for metric in evaluator.iter_calc(run):
+                values[metric.measure][metric.query_id] = float(metric.value)
+            yield run, {name: values[measure] for name, measure in self.measures.items()}
+
+    def _compare_ids(self, qrels: Qrels) -> list[str]:
+        """Ids that do not line up would pass for a bad ranking."""
+        if not self.ids:
+            raise InputError(
+                f"No query has a judgement: the queries have ids like {next(iter(self._queries), None)!r}, "
+                f"and the judgements like {next(iter(qrels), None)!r}. Use the same ids in both."
+            )
+        relevant = dict.fromkeys(id for query in self.ids for id, grade in qrels[query].items() if grade)
+        if not relevant:
+            raise InputError("No judgement has a grade above 0. Give relevant documents 1 or more.")
+        absent = [id for id in relevant if id not in self.searcher]
+        if len(absent) == len(relevant):
+            raise InputError(
+                f"No relevant document is in the index: the judgements have ids like {absent[0]!r}, and the "
+                f"index like {next(self.searcher.ids(), None)!r}. Index with the id field that was judged."
+            )
+        gaps = {
+            "Judged queries that are not among the queries, and are left out": [
+                id for id in qrels if id not in self._queries
+            ],
+            "Relevant documents that are not in the index, and count as missed": absent,
+        }
+        return [f"{what}: {len(ids):,}, such as {ids[0]!r}." for what, ids in gaps.items() if ids]
+
+
+def evaluate(
+    searcher: Searcher,
+    queries: Queries,
+    qrels: Qrels,
+    measures: Sequence[str] = MEASURES,
+    *,
+    k: int = DEPTH,
+    run: FilePath | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Measure the best `k` hits of each judged query. `options` are `search_many`'s; `run` gets a TREC run."""
+    judge = Judge(searcher, queries, qrels, [measures] if isinstance(measures, str) else measures)
+    per_query: dict[str, dict[str, float]] = {name: {} for name in judge.measures}
+    # A search that fails half-way leaves an earlier run as it was.
+    with tempfile.SpooledTemporaryFile(64 << 20) as draft:
+        for rankings, values in judge.measure(k, **options):
+            for name in per_query:
+                per_query[name] |= values[name]
+            if run is not None:
+                draft.writelines(run_lines(*ranking).encode() for ranking in rankings.items())
+        if run is not None:
+            draft.seek(0)
+            with open(run, "wb") as file:
+                shutil.copyfileobj(draft, file)
+    return Evaluation(per_query, judge.notes)
+
+
+def _parse_measure(name: str) -> Any:
+    try:
+        measure = ir_measures.parse_measure(name)
+        measure.validate_params()
+        if measure.params.get("cutoff", 1) > 0 and ir_measures.DefaultPipeline.supports(measure):
+            return measure
+    except (ValueError, NameError, KeyError, AssertionError):
+        pass
+    raise QueryError(
+        f"Cannot measure {name!r}. Use one of ir-measures' names, such as {', '.join(MEASURES)}."
+    )
+
+
+def _untied(hits: Hits) -> dict[str, float]:
+    """Scores that fall strictly, in single precision. trec_eval reads no more, and reorders ties by id."""
+    places = np.arange(len(hits), dtype=np.int32)
+    # Positive floats order as their bits do, so one less is the next float down.
+    bits = np.maximum(hits.scores.astype(np.float32).view(np.int32), len(hits))
+    falling = np.minimum.accumulate(bits + places) - places
+    return dict(zip(hits.ids, falling.view(np.float32).tolist(), strict=True))

@@ -1,0 +1,66 @@
+"""A search with the ranking aids: feedback widens the query, then re-scoring reorders the best hits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tinysearch.errors import QueryError
+from tinysearch.search.engine import bitmaps, compile_program, evaluate
+from tinysearch.search.facets import count_facets
+from tinysearch.search.feedback import RM3
+from tinysearch.search.hits import Hits
+from tinysearch.search.nodes import Node
+from tinysearch.search.proximity import Proximity
+from tinysearch.search.query import Clause, as_query
+from tinysearch.search.ranking import NO_HITS, Search
+from tinysearch.search.run import MATCH, RANK
+from tinysearch.search.sorting import Sort
+
+
+class AidedSearch:
+    """Stands in for a `Search`. Both aids look at a fixed number of hits, so k changes no score."""
+
+    def __init__(self, search: Search, feedback: RM3 | None, rescore: Proximity | None) -> None:
+        if not isinstance(feedback, RM3 | None):
+            raise QueryError(f"feedback takes RM3(...), got {feedback!r}.")
+        if not isinstance(rescore, Proximity | None):
+            raise QueryError(f"rescore takes Proximity(...), got {rescore!r}.")
+        if search.view.is_shard:
+            raise QueryError(
+                "feedback and rescore need the best hits of all shards. Search them with one Searcher."
+            )
+        self._search, self._feedback, self._rescore = search, feedback, rescore
+
+    def top(self, query: Clause, k: int) -> Hits:
+        return self._rank(query, self._plan(query), k)
+
+    def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
+        return [self.top(query, k) for query in queries]
+
+    def arranged(self, query: Clause, k: int, sort: Sort | None, facets: Sequence[str] | None) -> Hits:
+        if sort is not None:
+            raise QueryError(
+                "sort orders by fields, and feedback and rescore by score. Use one or the other."
+            )
+        view, node = self._search.view, self._plan(query)
+        hits, matches = self._rank(query, node, k), evaluate(view, node, MATCH, self._search.filter)
+        if facets is not None:
+            hits.facets = count_facets(view.segments, bitmaps(view, matches), view.schema, facets)
+        return hits
+
+    def _plan(self, query: Clause) -> Node:
+        search = self._search
+        if self._feedback is None:
+            return search.planner.plan(as_query(query))
+        best = search.top(query, self._feedback.documents)
+        return self._feedback.expand(search.planner, as_query(query), best)
+
+    def _rank(self, query: Clause, node: Node, k: int) -> Hits:
+        search, rescore = self._search, self._rescore
+        depth = min(max(k, rescore.depth if rescore else 0), search.view.size)
+        program = compile_program(search.view, node, search.filter, scored=True)
+        hits = Hits(search.planner, query, program.run(RANK, depth) if depth else NO_HITS)
+        if rescore is None:
+            return hits
+        hits.scores = hits.scores + rescore.bonuses(search.planner, as_query(query), hits)
+        return hits.take(np.lexsort((hits.numbers, -hits.scores))[:k])

@@ -1,0 +1,104 @@
+"""RM3 pseudo-relevance feedback: the most telling words of the best hits join the query."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from tinysearch.errors import QueryError
+from tinysearch.search.frequencies import document_frequencies
+from tinysearch.search.hits import Hits
+from tinysearch.search.nodes import Combination, Node, Terms
+from tinysearch.search.planner import Planner
+from tinysearch.search.query import Match, Query, check_count
+from tinysearch.search.scoring import idf
+from tinysearch.search.view import Group, View
+from tinysearch.search.wording import wanted_words
+from tinysearch.segments.inference import present
+
+READ_LENGTH = 50_000  # Characters of each field, so that a book among the hits does not cost seconds.
+LEAST_QUERY_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class RM3:
+    """Search again, with `terms` more words from the best `documents` hits. The fields must be stored.
+
+    The query's own words keep the share `query_weight` of all the words' weight.
+    """
+
+    documents: int = 10
+    terms: int = 20
+    query_weight: float = 0.7
+
+    def __post_init__(self) -> None:
+        check_count("documents", self.documents, least=1)
+        check_count("terms", self.terms, least=1)
+        if not (isinstance(self.query_weight, Real) and LEAST_QUERY_WEIGHT <= self.query_weight <= 1):
+            raise QueryError(
+                f"query_weight must be a number from {LEAST_QUERY_WEIGHT} to 1, got {self.query_weight!r}."
+            )
+
+    def expand(self, planner: Planner, query: Query, best: Hits) -> Node:
+        """The query with the words of its best hits added. Its own words score as they did."""
+        additions: list[Node] = []
+        for group, words in wanted_words(planner, query).items():
+            _require_stored(planner.view, group)
+            own_weight = math.fsum(word.boost for word in words)
+            added_weight = own_weight * (1 - self.query_weight) / self.query_weight
+            if best and added_weight:
+                model = _relevance_model(group, best, own_weight / len(words))
+                shares = _most_telling(planner.view, group, model, self.terms)
+                terms = [Terms(group, [term], added_weight * share) for term, share in shares.items()]
+                additions.append(Combination(should=terms, minimum=1))
+        node, added = planner.plan(query), Combination(should=additions, minimum=1, best=planner.best)
+        # A query that asks for more than any one of its words, or rules some out, keeps its matches.
+        if isinstance(query, Match) and query.operator == "or" and query.minimum_should_match == 1:
+            return Combination(should=[node, added], minimum=1)
+        return Combination(must=[node], should=[added])
+
+
+def _require_stored(view: View, group: Group) -> None:
+    for name in group.names:
+        if not view.text_field(name).stored:
+            raise QueryError(
+                f"Feedback reads the text of the best hits, and {name!r} is not stored. "
+                "Index it with stored=True, or search only fields that are."
+            )
+
+
+def _relevance_model(group: Group, best: Hits, boost: float) -> dict[str, float]:
+    """How likely each term is in a relevant document, up to a factor."""
+    model: dict[str, float] = {}
+    for hit in best:
+        # A BM25 score stands for the logarithm of the odds that the document is relevant.
+        odds = math.exp((hit.score - best.scores[0]) / boost)
+        counts = _term_counts(group, hit.doc)
+        scale = odds / (sum(counts.values()) or 1)
+        for term, count in counts.items():
+            model[term] = model.get(term, 0) + scale * count
+    return {term: likelihood for term, likelihood in model.items() if likelihood}
+
+
+def _term_counts(group: Group, document: dict[str, Any]) -> dict[str, float]:
+    """Each term's count in the searched fields, by their weights. Stop words are left out."""
+    counts: dict[str, float] = {}
+    for field in group.fields:
+        value = document.get(field.name)
+        if group.analyzer.verbatim and isinstance(value, list):
+            terms = group.analyzer.query_terms(tuple(map(str, present(value[:READ_LENGTH]))))
+        else:
+            terms = group.analyzer.query_terms("\n".join(map(str, present(value)))[:READ_LENGTH])
+        for term, count in Counter(terms).items():
+            counts[term] = counts.get(term, 0) + field.weight * count
+    return counts
+
+
+def _most_telling(view: View, group: Group, model: dict[str, float], count: int) -> dict[str, float]:
+    """The terms that would add most to a score, with their shares of the likelihood."""
+    holders = document_frequencies(view, group, list(model))
+    worth = {term: model[term] * idf(view.size, n) for term, n in zip(model, holders, strict=True) if n}
+    chosen = sorted(worth, key=lambda term: (-worth[term], term))[:count]
+    total = sum(model[term] for term in chosen)
+    return {term: model[term] / total for term in chosen}
