@@ -14,6 +14,7 @@ if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
 
 from tinysearch.distributed.building import BuildReport, build
 from tinysearch.distributed.cluster import connect
+from tinysearch.distributed.searching import ClusterSearcher
 from tinysearch.distributed.upkeep import check, compact
 
-__all__ = ["BuildReport", "build", "check", "compact", "connect"]
+__all__ = ["BuildReport", "ClusterSearcher", "build", "check", "compact", "connect"]

@@ -43,6 +43,7 @@ class BuildReport:
     shards: int
     schema: dict[str, Field]
     notes: list[str]  # The readers' choices, and the first few bad records of each file.
+    rows: dict[str, int]  # For each file whose ids are row numbers: how they start, and how many there are.
 
 
 class Share(NamedTuple):
@@ -84,9 +85,8 @@ def build(
             if update.base.shards
             else Manifest()
         )
-        known = update.base.schema(directory)
-        fields, deletions = amend_schema(known, declared), ids_by_shard(delete, count)
-        options = dataclasses.replace(options, schema=declared, known=known)
+        fields, deletions = amend_schema(update.base.schema(directory), declared), ids_by_shard(delete, count)
+        options = dataclasses.replace(options, schema=dict(fields))
         router = Router(update.staging, count, options, analyzer or base.analyzer)
         with client_or_default(client, count) as client:
             spools = (
@@ -121,6 +121,7 @@ def build(
         shards=count,
         schema=built.fields,
         notes=[*notes, *(note for reader in readers for note in reader.notes)],
+        rows={prefix: rows for spool in spools for prefix, rows in spool.rows.items()},
     )
 
 

@@ -51,6 +51,7 @@ class Spool:
     inferred: dict[str, Field] = field(default_factory=dict)  # From the first value of each new field.
     skipped: int = 0
     notes: list[str] = field(default_factory=list)
+    rows: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Router:
             Directory(self.folder),
             new_name("spool"),
         )
-        known = {"id", *self.options.known, *self.options.schema}
+        known = {"id", *self.options.schema}
         with directory.create(name) as write:
             out = _SpoolWriter(directory.path_of(name), write, spool.blocks)
             for source, batches in inputs:
@@ -96,14 +97,17 @@ class Router:
                         out.add(shard, (source.name, *run))
                 spool.skipped += source.skipped
                 spool.notes += source.notes
+                if source.numbers_rows:
+                    spool.rows[source.row_prefix] = source.records
             out.flush()
         return spool
 
     def _infer(self, document: Document, known: set[str], inferred: dict[str, Field]) -> None:
-        """Note new fields, so that all shards can agree on them. Their writers refuse what is left out here."""
+        """Note new fields, for all shards to agree on. Their writers refuse any that are left out here."""
         for name, value in document.items():
-            wanted = name not in known and isinstance(name, str) and len(known) <= limits.FIELDS
-            if wanted and name.isprintable() and (found := infer_field(value, self.analyzer)):
+            if name in known or len(known) > limits.FIELDS or name.encode(errors="ignore").decode() != name:
+                continue
+            if found := infer_field(value, self.analyzer):
                 known.add(name)
                 inferred[name] = found
 

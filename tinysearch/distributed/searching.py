@@ -1,0 +1,222 @@
+"""Searches shards on a cluster in two rounds: sum their statistics, then rank each under the sums."""
+
+import contextlib
+import itertools
+import operator
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from distributed import Client
+
+from tinysearch.codec.columns import Array
+from tinysearch.distributed.cluster import client_or_default, gather, submit
+from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
+from tinysearch.schema import Field
+from tinysearch.search.facets import add_counts
+from tinysearch.search.hits import Hits
+from tinysearch.search.planner import Planner
+from tinysearch.search.query import Clause, Fields, MatchAll, check_count
+from tinysearch.search.ranking import Search
+from tinysearch.search.sorting import Sort, SortKey, sort_keys, sort_order
+from tinysearch.search.statistics import Statistics
+from tinysearch.search.view import View
+from tinysearch.searcher import Path, Searcher, _listed
+from tinysearch.segments.manifest import Manifest
+from tinysearch.segments.shards import open_snapshots, shard_count
+from tinysearch.segments.snapshot import Snapshot, open_commit
+from tinysearch.similarity import Similarity
+
+T = TypeVar("T")
+
+
+class Page(NamedTuple):
+    """One shard's hits for a batch of queries, end to end."""
+
+    counts: list[int]  # Of each query's hits.
+    ids: list[str]
+    scores: Array
+    numbers: Array  # In the whole index.
+    keys: list[SortKey]
+    facets: list[dict[str, dict[Any, int]]]
+
+
+class OpenShard:
+    """One commit of a shard, in a worker's memory. If Dask moves it, the next worker opens it afresh."""
+
+    def __init__(self, path: str, manifest: bytes, schema: dict[str, Field], base: int) -> None:
+        self.path, self.manifest, self.schema, self.base = path, manifest, schema, base
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OpenShard, (self.path, self.manifest, self.schema, self.base)
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        # They may have widened a field, or added one.
+        other_shards = Snapshot("the other shards", Manifest(schema=self.schema), [])
+        return Searcher.from_snapshots([open_commit(self.path, self.manifest), other_shards])
+
+    def opened(self) -> "OpenShard":
+        """Map the files now, before an update clears them. A search reports any failure."""
+        with contextlib.suppress(TinysearchError):
+            _ = self.searcher
+        return self
+
+    def statistics(self, queries: list[Clause], ranking: dict[str, Any]) -> Statistics:
+        return self.searcher.statistics(queries, **ranking)
+
+    def count(self, query: Clause, ranking: dict[str, Any], statistics: Statistics) -> int:
+        return Search(View(self.searcher.view.snapshots, statistics), **ranking).count(query)
+
+    def page(self, queries: list[Clause], statistics: Statistics, sort: Sort | None, **options: Any) -> Page:
+        results = self.searcher.search_many(queries, statistics=statistics, sort=sort, **options)
+        scores = np.concatenate([hits.scores for hits in results])
+        numbers = np.concatenate([hits.numbers for hits in results])
+        if sort is None:
+            keys = [SortKey(scores, np.zeros(len(scores), bool), descending=True)]
+        else:
+            view = self.searcher.view
+            bases = np.array(view.bases)
+            segments = bases.searchsorted(numbers, "right") - 1
+            keys = sort_keys(view.segments, segments, numbers - bases[segments], view.schema, sort)
+        ids = [id for hits in results for id in hits.ids]
+        facets = [hits.facets for hits in results]
+        return Page(list(map(len, results)), ids, scores, numbers + self.base, keys, facets)
+
+
+class ClusterSearcher(Searcher):
+    """A `Searcher` whose `search`, `search_many` and `count` run on the workers, which keep the shards open.
+
+    Everything else, and each hit's document and snippet, is read from the files by this process.
+    """
+
+    _held: tuple[View, list[Any]] | None  # A view, and the future of each of its shards.
+
+    def __init__(self, path: Path, client: Client | None = None) -> None:
+        super().__init__([path])
+        self._path = os.path.abspath(path)
+        self._cleanup = contextlib.ExitStack()
+        self._client = self._cleanup.enter_context(client_or_default(client, shard_count(path) or 1))
+        self._spread()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Searcher.from_snapshots, (self.view.snapshots,)  # A client does not pickle.
+
+    def search(self, query: Clause, k: int = 10, **options: Any) -> Hits:
+        """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
+        return self.search_many([query], k, **options)[0]
+
+    def search_many(  # type: ignore[override]
+        self,
+        queries: Iterable[Clause],
+        k: int = 10,
+        *,
+        threads: int = 1,
+        offset: int = 0,
+        similarity: Similarity | None = None,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        sort: Sort | None = None,
+        facets: Sequence[str] | None = None,
+    ) -> list[Hits]:
+        """As `Searcher.search_many`, with `threads` for each shard. Ties go to the earlier shard."""
+        end = check_count("offset", offset) + check_count("k", k)
+        queries, (view, shards) = _listed(queries), self._remote()
+        planner = Planner(view, similarity, fields)
+        if not queries:
+            return []
+        ranking: dict[str, Any] = {"similarity": similarity, "fields": fields, "filter": filter}
+        options: dict[str, Any] = {"threads": threads, "sort": sort, "facets": facets, **ranking}
+        second = partial(OpenShard.page, queries=queries, k=end, **options)
+        if (pages := self._two_rounds(view, shards, queries, ranking, second)) is None:
+            return Searcher.from_snapshots(view.snapshots).search_many(queries, k, offset=offset, **options)
+        return _merge(planner, queries, pages, slice(offset, end))
+
+    def count(
+        self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
+    ) -> int:
+        """As `Searcher.count`. It takes both rounds: what a fuzzy word matches depends on all shards."""
+        query, (view, shards) = MatchAll() if query is None else query, self._remote()
+        ranking: dict[str, Any] = {"fields": fields, "filter": filter}
+        second = partial(OpenShard.count, query=query, ranking=ranking)
+        if (counts := self._two_rounds(view, shards, [query], ranking, second)) is None:
+            return Searcher.from_snapshots(view.snapshots).count(query, **ranking)
+        return sum(counts)
+
+    def refresh(self) -> bool:
+        if changed := super().refresh():
+            self._spread()
+        return changed
+
+    def close(self) -> None:
+        """Let the workers drop the shards, and stop the local cluster if this searcher started one."""
+        super().close()
+        self._held = None
+        self._cleanup.close()
+
+    def _spread(self) -> None:
+        view = self.view
+        firsts = itertools.accumulate((len(snapshot.segments) for snapshot in view.snapshots), initial=0)
+        shards = [
+            OpenShard(snapshot.path, snapshot.encoded, view.schema, view.bases[first])
+            for snapshot, first in zip(view.snapshots, firsts, strict=False)
+        ]
+        # One assignment, so that a search in another thread never pairs a view with another's shards.
+        self._held = view, [submit(self._client, "open", shard.opened) for shard in shards]
+
+    def _remote(self) -> tuple[View, list[Any]]:
+        if self._held is None:
+            raise ClosedError("The searcher is closed. Open a new one.")
+        return self._held
+
+    def _two_rounds(
+        self,
+        view: View,
+        shards: list[Any],
+        queries: list[Clause],
+        ranking: dict[str, Any],
+        second: Callable[..., T],
+    ) -> list[T] | None:
+        """Each shard's result. None if an update has cleared files that only this process still maps."""
+
+        def on_each(name: str, task: Callable[..., Any]) -> list[Any]:
+            return gather(self._client, [submit(self._client, name, task, shard) for shard in shards])
+
+        try:
+            shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
+            return on_each("search", partial(second, statistics=reduce(operator.add, shares)))
+        except IndexNotFoundError as error:
+            if open_snapshots(self._path, view.snapshots) == list(view.snapshots):
+                raise IndexNotFoundError(
+                    f"A worker cannot find {self._path}. Put it where every machine sees it by that path."
+                ) from error
+            return None
+
+
+def _merge(planner: Planner, queries: list[Clause], pages: list[Page], wanted: slice) -> list[Hits]:
+    """Each query's hits from all shards, in order. One stable sort serves the whole batch."""
+    owners = np.concatenate([np.arange(len(queries)).repeat(page.counts) for page in pages])
+    keys = [SortKey(owners, np.zeros(len(owners), bool), descending=False)]
+    for parts in zip(*(page.keys for page in pages), strict=True):
+        values, missing, descending = zip(*parts, strict=True)
+        keys.append(SortKey(np.concatenate(values), np.concatenate(missing), descending[0]))
+    order = sort_order(keys)
+    ids = np.array([id for page in pages for id in page.ids], object)[order]
+    scores = np.concatenate([page.scores for page in pages])[order]
+    numbers = np.concatenate([page.numbers for page in pages])[order]
+    edges = owners[order].searchsorted(np.arange(len(queries) + 1)).tolist()
+    results = []
+    for place, query in enumerate(queries):
+        found = slice(edges[place], edges[place + 1])
+        hits = _hits(planner, query, ids[found][wanted], scores[found][wanted], numbers[found][wanted])
+        shares = [page.facets[place] for page in pages]
+        hits.facets = {name: add_counts([share[name] for share in shares]) for name in shares[0]}
+        results.append(hits)
+    return results
+
+
+def _hits(planner: Planner, query: Clause, ids: Array, scores: Array, numbers: Array) -> Hits:
+    parts = [part.tobytes() for part in (np.array([0, len(ids)]), scores, numbers)]
+    return Hits(planner, query, b"".join([*parts, "\0".join([*ids, ""]).encode()]))
