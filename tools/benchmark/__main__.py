@@ -35,7 +35,9 @@ SUITES: dict[str, Callable[[Bench], Iterator[Row]]] = {
 def names(known: list[str]) -> Callable[[click.Context, click.Parameter, str | None], list[str]]:
     """An option's callback that reads a comma-separated choice; the default is all of them."""
     choice = click.Choice(known)
-    return lambda context, option, text: [choice(name, option, context) for name in text.split(",")] if text else known
+    return lambda context, option, text: (
+        [choice(name, option, context) for name in text.split(",")] if text else known
+    )
 
 
 def opening(corpus: Corpus) -> Path:
@@ -48,17 +50,25 @@ def opening(corpus: Corpus) -> Path:
 
 @click.command(context_settings={"show_default": True})
 @click.argument("corpus", type=FILE)
-@click.option("--work", type=FOLDER, required=True, help="Keeps prepared documents, indexes and logs for later runs.")
+@click.option(
+    "--work", type=FOLDER, required=True, help="Keeps prepared documents, indexes and logs for later runs."
+)
 @click.option("--keywords", type=FILE, help="Keyword queries: JSON Lines, id<TAB>text, or one a line.")
 @click.option("--questions", type=FILE, help="Questions, likewise.")
-@click.option("--small", type=FILE, help="The small corpus, such as SciFact.  [default: the first 5,000 documents]")
+@click.option(
+    "--small", type=FILE, help="The small corpus, such as SciFact.  [default: the first 5,000 documents]"
+)
 @click.option("--small-queries", type=FILE, help="Queries for the small corpus.")
 @click.option("--suite", "suites", callback=names(list(SUITES)), help=f"Some of: {', '.join(SUITES)}.")
-@click.option("--rows", type=re.compile, default="", help="Run only the rows whose name this pattern is found in.")
+@click.option(
+    "--rows", type=re.compile, default="", help="Run only the rows whose name this pattern is found in."
+)
 @click.option("--engines", callback=names([OURS, *PEERS]), help=f"Some of: {', '.join([OURS, *PEERS])}.")
 @click.option("--lucene-jar", type=FILE, envvar="LUCENE_JAR", help="Anserini's fat jar, which holds Lucene.")
 @click.option("--rebuild", is_flag=True, help="Build tinysearch's indexes anew, and keep the peers'.")
-@click.option("--passes", type=click.IntRange(min=1), default=3, help="Passes over each set; quick rows take more.")
+@click.option(
+    "--passes", type=click.IntRange(min=1), default=3, help="Passes over each set; quick rows take more."
+)
 @click.option("--limit", type=click.IntRange(min=1), default=300, help="The most queries in a set.")
 @click.option("--seed", default=0, help="Another seed samples, or draws, other queries.")
 @click.option("--out", type=FOLDER, help="Where results.md, .json and .svg go.  [default: the work folder]")
@@ -117,7 +127,10 @@ def main(
 
 
 def publish(bench: Bench, rows: list[Row], folder: Path) -> None:
-    corpora = [f"{corpus.source.name}: {corpus.size:,} documents" for corpus in (bench.corpus, bench.small)]
+    corpora = [
+        f"{corpus.source.parent.name}/{corpus.source.name}: {corpus.size:,} documents"
+        for corpus in (bench.corpus, bench.small)
+    ]
     notes = [*corpora, *bench.notes, *bench.failures]
     table = report.markdown(rows, notes)
     click.echo(table, nl=False)

@@ -55,7 +55,9 @@ class Bench:
             yield path
 
     def job(self, index: Path, dataset: str, corpus: Corpus | None = None, **options: Any) -> Write:
-        return Write(str(index), DATASETS[dataset].layout, str((corpus or self.corpus).file(dataset)), **options)
+        return Write(
+            str(index), DATASETS[dataset].layout, str((corpus or self.corpus).file(dataset)), **options
+        )
 
     def index(self, engine: str, dataset: str, corpus: Corpus | None = None) -> Path:
         """The dataset in one segment."""

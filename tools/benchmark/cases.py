@@ -48,7 +48,15 @@ SUITES = {
         ),
         Case("long queries", 2, queries="long", limit=40, peers=PEERS, tail=True),
         Case("a very common word", 2, queries="common", peers=PEERS),
-        Case("small corpus, single calls", 2, queries="small", dataset="small", peers=PEERS, calls="single", tail=True),
+        Case(
+            "small corpus, single calls",
+            2,
+            queries="small",
+            dataset="small",
+            peers=PEERS,
+            calls="single",
+            tail=True,
+        ),
         Case("small corpus, batch", 2, queries="small", dataset="small", peers=PEERS, calls="batch"),
         Case(
             "search_many, two threads",
@@ -69,7 +77,10 @@ SUITES = {
         Case("count of OR", 1, "count or"),
         Case("count of AND", 1, "count and"),
         Case("two-field BM25F", 3, dataset="titled", unlike=("tantivy",)),
-        *(Case(f"filter passing {share}", 3, "band", band, dataset="catalogue") for share, band in BANDS.items()),
+        *(
+            Case(f"filter passing {share}", 3, "band", band, dataset="catalogue")
+            for share, band in BANDS.items()
+        ),
         Case("range filter passing 10%", 3, "range", NUMBERS // 10, dataset="catalogue"),
         Case("prefix", 1.5, "prefix", queries="prefixes", limit=100),
         Case("fuzzy, 1 edit", 1.5, "fuzzy", 1, queries="typos", limit=100, unlike=FULL_TEXT_PEERS),

@@ -16,7 +16,12 @@ import orjson
 
 PROJECT = Path(__file__).parents[2]
 LIBRARIES = {"tinysearch": "tinysearch", "pisa": "pyterrier_pisa", "tantivy": "tantivy", "bm25s": "bm25s"}
-JAVA_OPTIONS = ["--add-modules=jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED"]
+JAVA_OPTIONS = [
+    "--add-modules=jdk.incubator.vector",
+    "--enable-native-access=ALL-UNNAMED",
+    "-XX:+UseParallelGC",
+    "-Xmn128m",  # A young generation that keeps growing makes searches pay for touching new memory.
+]
 
 
 class EngineError(Exception):
@@ -38,7 +43,7 @@ def command(engine: str, jar: Path | None, work: Path) -> list[str]:
     if not compiled.exists() or compiled.stat().st_mtime < source.stat().st_mtime:
         subprocess.run([javac, "-proc:none", "-cp", jar, "-d", classes, source], check=True)
     java = str(Path(javac).with_name("java"))
-    return [java, *JAVA_OPTIONS, "-XX:+UseParallelGC", "-cp", f"{classes}:{jar}", "Lucene"]
+    return [java, *JAVA_OPTIONS, "-cp", f"{classes}:{jar}", "Lucene"]
 
 
 class Process:

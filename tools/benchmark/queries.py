@@ -69,8 +69,15 @@ class Queries:
         """Queries that run the same code as the timed ones, and are none of them."""
         if name in REWRITES:
             texts = list(map(REWRITES[name], self.warming("keywords")))
+        elif name == "common":
+            texts = self.common
         else:
-            texts = self.common if name == "common" else self.draw(name, random.Random(f"warm {self.seed}"))
+            rng = random.Random(f"warm {self.seed}")
+            texts = self.draw(name, rng)
+            # Real queries also hold words that are never found together, or never found at all.
+            texts += [f"{text.rpartition(' ')[0]} {rng.choice(self.words)}".strip() for text in texts]
+            texts += map(misspell, texts[: self.limit // 2])
+            rng.shuffle(texts)
         timed = set(self.timed(name))
         return [text for text in texts if text not in timed] or ["warm up"]
 

@@ -11,9 +11,9 @@ from typing import Any
 from tools.benchmark.engines import OURS, PEERS
 
 LEGEND = (
-    "Each cell is the best pass, with the first pass over fresh queries in brackets. The ratio is the fastest "
-    "peer's figure (or the named baseline) over tinysearch's, so higher is better. Agreement is the share of "
-    "hits that the first engine has in common with the peer least like it."
+    "Each cell is the best pass, with the first pass over fresh queries in brackets. The ratio is the "
+    "fastest peer's figure (or the named baseline) over tinysearch's, so higher is better. Agreement is the "
+    "share of hits that the first engine has in common with the engine least like it."
 )
 PACKAGES = ("tinysearch", "numba", "pyterrier-pisa", "tantivy", "bm25s")
 
@@ -79,7 +79,9 @@ def markdown(rows: list[Row], notes: list[str]) -> str:
 
 
 def machine() -> dict[str, Any]:
-    models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
+    models = [
+        line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")
+    ]
     versions = {name: found.version for name in PACKAGES for found in metadata.distributions(name=name)}
     return {
         "processor": models[0].partition(": ")[2] if models else platform.machine(),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -16,10 +18,13 @@ from tools.benchmark.process import Process
 from tools.benchmark.report import Row
 
 WARM_SECONDS = 0.1
-JIT_SECONDS = 2.5  # For a new JVM.
-QUICK_ROW_SECONDS = 1.0  # A quick row takes extra passes, up to MOST_PASSES, until it has run this long.
-MOST_PASSES = 30
-HOPELESS = 2.5  # A peer this many times slower than another sits out the later passes.
+JIT_SPELL_SECONDS = 0.3
+MOST_SPELLS = 25
+# A quick row takes extra passes until no JIT compiler has been busy for this long, or its time is up.
+SETTLED_SECONDS = 0.3
+MOST_SECONDS = 2.5
+BUSY_SECONDS = 0.015
+HOPELESS = 2.0  # A peer with no JIT, this many times slower than another, sits out the later passes.
 LEAST_AGREEMENT = 0.6  # Engines differ in their idf, in how they round lengths, and in the order of ties.
 
 
@@ -35,15 +40,24 @@ class Entrant:
     def run(self, queries: list[str]) -> dict[str, Any]:
         return self.process.ask("run", slot=self.slot, queries=queries)
 
-    def warm(self, queries: list[str], seconds: float) -> None:
-        self.run(queries[:2])  # This one may compile kernels.
-        count, deadline = 4, perf_counter() + seconds
-        while perf_counter() < deadline:
-            self.run(queries[:count])
-            count = min(2 * count, len(queries))
+    def warm(self, queries: list[str]) -> None:
+        """Run other queries in spells, until one passes in which a JIT compiler has little left to do."""
+        size, reply = 2, self.run(queries[:2])  # This one may compile kernels.
+        spell = JIT_SPELL_SECONDS if "compiling" in reply else WARM_SECONDS
+        for _ in range(MOST_SPELLS):
+            before, deadline = reply.get("compiling", 0), perf_counter() + spell
+            while perf_counter() < deadline:
+                size = min(2 * size, len(queries))
+                reply = self.run(queries[:size])
+            if reply.get("compiling", 0) - before < spell / 3:
+                return
 
     def seconds(self) -> float:
         return min(float(reply["seconds"]) for reply in self.passes)
+
+    def hopeless(self, fastest_peer: float) -> bool:
+        can_improve = self.label not in PEERS or "compiling" in self.passes[0]
+        return not can_improve and self.seconds() > HOPELESS * fastest_peer
 
 
 class Arena(ExitStack):
@@ -53,21 +67,11 @@ class Arena(ExitStack):
         super().__init__()
         self.bench = bench
         self.processes: dict[str, Process] = {}
-        self.jvm_kind: object = None
 
-    def process(self, engine: str, case: Case) -> tuple[Process, float]:
-        """A live process for the engine, and how long to warm it."""
-        # A JVM that has seen other kinds of query is slower: its call sites are no longer monomorphic.
-        kind = (case.kind, case.dataset in ("titled", "wide"))
-        new_jvm = engine == "lucene" and kind != self.jvm_kind
-        if new_jvm:
-            self.jvm_kind = kind
-        old = self.processes.get(engine)
-        if old is None or new_jvm or old.child.poll() is not None:
-            if old:
-                old.close()
+    def process(self, engine: str) -> Process:
+        if engine not in self.processes or self.processes[engine].child.poll() is not None:
             self.processes[engine] = self.enter_context(self.bench.start(engine))
-        return self.processes[engine], JIT_SECONDS if new_jvm else WARM_SECONDS
+        return self.processes[engine]
 
     def search(self, engine: str, case: Case, batch: bool, timed: list[str]) -> Search:
         if case.dataset == "small":
@@ -77,6 +81,7 @@ class Arena(ExitStack):
         else:
             kept = {"fragmented": self.bench.fragmented, "compacted": self.bench.compacted}
             index, layout = kept[case.dataset](engine), Layout()
+        preload(index)
         return Search(str(index), layout, case.kind, case.argument, case.k, batch, case.threads, timed[::5])
 
     def entrants(self, case: Case, timed: list[str]) -> list[Entrant]:
@@ -84,13 +89,21 @@ class Arena(ExitStack):
         warming = self.bench.queries.warming(case.queries)
         for engine in self.bench.engines(case.peers):
             with self.bench.attempt(case.name, engine):
-                process, seconds = self.process(engine, case)
+                process = self.process(engine)
                 for slot, (label, variant, batch) in enumerate(variants(engine, case)):
                     process.ask("open", slot=slot, job=self.search(engine, variant, batch, timed))
                     entrant = Entrant(label, process, slot)
-                    entrant.warm(warming, seconds)
+                    entrant.warm(warming)
                     entrants.append(entrant)
         return entrants
+
+
+def preload(index: Path) -> None:
+    """Bring a kept index into the page cache, so that no engine's first pass waits for the disk."""
+    for path in filter(Path.is_file, index.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
 
 
 def variants(engine: str, case: Case) -> Iterator[tuple[str, Case, bool]]:
@@ -104,16 +117,21 @@ def variants(engine: str, case: Case) -> Iterator[tuple[str, Case, bool]]:
 
 
 def race(bench: Bench, case: Case, entrants: list[Entrant], timed: list[str]) -> None:
-    deadline = perf_counter() + QUICK_ROW_SECONDS
-    for done in range(1, max(MOST_PASSES, bench.passes) + 1):
+    start = last_busy = perf_counter()
+    compiling = 0.0
+    for done in count(1):
         for entrant in entrants:
             with bench.attempt(case.name, entrant.label):
                 entrant.passes.append(entrant.run(timed))
         entrants = [entrant for entrant in entrants if len(entrant.passes) == done]
-        fastest = min((entrant.seconds() for entrant in entrants if entrant.label in PEERS), default=0)
-        entrants = [e for e in entrants if e.label not in PEERS or e.seconds() <= HOPELESS * fastest]
-        if bench.passes == 1 or (done >= bench.passes and perf_counter() > deadline):
+        before, compiling = compiling, sum(entrant.passes[-1].get("compiling", 0) for entrant in entrants)
+        if compiling > before + BUSY_SECONDS:
+            last_busy = perf_counter()
+        settled = perf_counter() > min(last_busy + SETTLED_SECONDS, start + MOST_SECONDS)
+        if not entrants or (done >= bench.passes and settled):
             return
+        fastest = min((entrant.seconds() for entrant in entrants if entrant.label in PEERS), default=0)
+        entrants = [entrant for entrant in entrants if not entrant.hopeless(fastest)]
         entrants = entrants[1:] + entrants[:1]
 
 
@@ -124,11 +142,11 @@ def agreement(ours: list[list[Any]], theirs: list[list[Any]]) -> float:
     return sum(len(a & b) for a, b in pairs) / hits if hits else 1.0
 
 
-def summarise(case: Case, entrants: list[Entrant], count: int) -> Iterator[Row]:
+def summarise(case: Case, entrants: list[Entrant], queries: int) -> Iterator[Row]:
     mean = Row(case.name, "µs", case.target, baseline=case.baseline)
     tail = Row(f"{case.name}, p99", "µs", 2)
     for entrant in entrants:
-        record(mean, entrant.label, [reply["seconds"] / count for reply in entrant.passes])
+        record(mean, entrant.label, [reply["seconds"] / queries for reply in entrant.passes])
         record(tail, entrant.label, [np.percentile(r["each"], 99) for r in entrant.passes if r["each"]])
     alike = [entrant for entrant in entrants if entrant.label not in case.unlike]
     for other in alike[1:]:

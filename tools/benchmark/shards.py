@@ -29,23 +29,22 @@ def deal(source: Path, folder: Path) -> list[Path]:
 
 def measure(bench: Bench, files: list[Path], workers: int) -> list[float]:
     """One figure for each of UNITS."""
-    from distributed import Client, LocalCluster
-    from tinysearch.distributed import ClusterSearcher, build
 
+    from tinysearch.distributed import ClusterSearcher, build, connect
     from tools.benchmark.engines.tinysearch import schema
 
     fields, questions = schema(DATASETS["raw"].layout), bench.queries.timed("questions")
     with (
-        # Dask counts mapped pages as a worker's own memory, so it gets no limit.
-        LocalCluster(
-            n_workers=workers, threads_per_worker=1, memory_limit=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as cluster,
-        Client(cluster) as client,
+        connect(workers=workers) as client,
         bench.scratch() as small,
         bench.scratch() as path,
     ):
-        build(small, [bench.small.file("raw")], shards=SHARDS, client=client, schema=fields)  # Loads the kernels.
-        seconds = timeit.timeit(lambda: build(path, files, shards=SHARDS, client=client, schema=fields), number=1)
+        build(
+            small, [bench.small.file("raw")], shards=SHARDS, client=client, schema=fields
+        )  # Loads the kernels.
+        seconds = timeit.timeit(
+            lambda: build(path, files, shards=SHARDS, client=client, schema=fields), number=1
+        )
         searcher = ClusterSearcher(path, client)
 
         def milliseconds(queries: list[str]) -> float:

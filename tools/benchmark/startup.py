@@ -21,7 +21,9 @@ FIRST_RESULT = "import sys, tinysearch; print(tinysearch.Searcher(sys.argv[1]).s
 def elapsed(*arguments: str | Path, cache: Path | None = None) -> float:
     environment = os.environ | ({"TINYSEARCH_CACHE_DIR": str(cache)} if cache else {})
     start = perf_counter()
-    result = subprocess.run(arguments, env=environment, cwd=PROJECT, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        arguments, env=environment, cwd=PROJECT, capture_output=True, text=True, check=False
+    )
     if result.returncode:
         raise EngineError(f"failed with exit status {result.returncode}: {result.stderr.strip()[-200:]}")
     return perf_counter() - start

@@ -21,7 +21,7 @@ class Worker:
         self.opened: dict[int, tuple[Run, bool]] = {}
 
     def write(self, job: dict[str, Any]) -> None:
-        self.driver.write(Write(**job | {"layout": Layout(**job["layout"])}))
+        self.driver.write(Write(layout=Layout(**job.pop("layout")), **job))
 
     def delete(self, index: str, ids: list[str]) -> None:
         self.driver.delete(index, ids)
@@ -30,7 +30,7 @@ class Worker:
         self.driver.compact(index)
 
     def open(self, slot: int, job: dict[str, Any]) -> None:
-        search = Search(**job | {"layout": Layout(**job["layout"])})
+        search = Search(layout=Layout(**job.pop("layout")), **job)
         self.opened[slot] = self.driver.searcher(search), search.batch
 
     def run(self, slot: int, queries: list[str]) -> dict[str, Any]:

@@ -19,7 +19,9 @@ def warmed(bench: Bench, engine: str, cores: int | None = None) -> Iterator[Proc
     """A new process that has loaded its code by writing, and merging, a small index."""
     with bench.start(engine, cores) as process:
         with bench.scratch() as path:
-            job = bench.job(path, "raw", bench.small, commit_every=bench.small.size // 2 + 1, one_segment=True)
+            job = bench.job(
+                path, "raw", bench.small, commit_every=bench.small.size // 2 + 1, one_segment=True
+            )
             process.ask("write", job=job)
         yield process
 

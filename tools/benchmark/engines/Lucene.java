@@ -4,7 +4,9 @@
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.management.OperatingSystemMXBean;
 import java.io.*;
+import java.lang.management.ManagementFactory;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
@@ -150,7 +152,10 @@ public class Lucene {
         each[n] = (System.nanoTime() - start) / 1e9;
         if (answers[n] instanceof int[] all && all.length > COMPARED) answers[n] = Arrays.copyOf(all, COMPARED);
       }
-      return Map.of("seconds", Arrays.stream(each).sum(), "each", each, "answers", answers);
+      // Other threads' processor time is nearly all the JIT's, and unlike its own timer it shows work in progress.
+      long all = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
+      double compiling = (all - ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime()) / 1e9;
+      return Map.of("seconds", Arrays.stream(each).sum(), "each", each, "answers", answers, "compiling", compiling);
     }
 
     Query word(String word) {
@@ -187,7 +192,8 @@ public class Lucene {
         case "count or", "count and" -> new int[] {searcher.count(query)};
         case "sort" -> {
           var order = new Sort(LongField.newSortField("number", true, SortedNumericSelector.Type.MIN));
-          yield ids(searcher.search(query, new TopFieldCollectorManager(order, k, null, k)));
+          // Counting every hit turns off skipping by the field's points, which costs more than it saves here.
+          yield ids(searcher.search(query, new TopFieldCollectorManager(order, k, null, Integer.MAX_VALUE)));
         }
         case "facets" -> {
           ids(top(query));

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-import bm25s
+import bm25s  # type: ignore[import-untyped]
 
 from tools.benchmark.datasets import read_documents
 from tools.benchmark.engines import Answer, Run, Search, Write

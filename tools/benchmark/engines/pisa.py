@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pyterrier_pisa import PisaIndex, _pisathon
+from pyterrier_pisa import PisaIndex, _pisathon  # type: ignore[import-untyped]
 
 from tools.benchmark.datasets import read_documents
-from tools.benchmark.engines import Answer, Run, Search, Write
+from tools.benchmark.engines import Run, Search, Write
 
 ALGORITHMS = {
     "or": ("maxscore", "block_max_wand", "block_max_maxscore"),
@@ -25,6 +25,8 @@ def write(job: Write) -> None:
     documents = ({"docno": doc["id"], "text": doc["text"]} for doc in read_documents(job.documents))
     PisaIndex(job.index, text_field="text", stemmer="none", threads=job.threads).index(documents)
     load(job.index)  # The first load compresses the postings and computes their bounds.
+    for intermediate in ("fwd", "inv.docs", "inv.freqs"):
+        Path(job.index, intermediate).unlink()
 
 
 @cache
@@ -36,7 +38,7 @@ def load(index: str) -> tuple[Any, frozenset[str]]:
 def searcher(job: Search) -> Run:
     context, vocabulary = load(job.index)
 
-    def retrieve(algorithm: str, texts: Sequence[str]) -> list[Answer]:
+    def retrieve(algorithm: str, texts: Sequence[str]) -> list[Any]:
         queries = list(enumerate(texts))
         if job.kind == "and":  # PISA ignores an unknown word, where a conjunction must match nothing.
             queries = [(n, text) for n, text in queries if vocabulary.issuperset(text.split())]

@@ -1,4 +1,4 @@
-"""tantivy, through its Python binding: no hit counts, queries built without its parser, ids from a column."""
+"""tantivy, through its Python binding, with no hit counts, and with the id lookup that costs it least."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -77,8 +77,11 @@ def query_builder(index: Index, job: Search) -> Callable[[str], Query]:
 def searcher(job: Search) -> Run:
     index = Index.open(job.index)
     reader, build, k = index.searcher(), query_builder(index, job), job.k
+    one_segment = reader.num_segments == 1
 
     def ids(hits: list[tuple[Any, Any]]) -> Answer:
+        if one_segment:  # Its document numbers are the ids, which saves opening the column for each query.
+            return [address.doc for _, address in hits]
         return reader.fast_field_values("serial", [address for _, address in hits])
 
     def count(text: str) -> Answer:

@@ -5,7 +5,6 @@ from typing import Any
 
 import tinysearch
 from tinysearch import Hits, IndexWriter, Searcher
-
 from tools.benchmark.datasets import TITLE_WEIGHT, Layout, read_documents
 from tools.benchmark.engines import Answer, Run, Search, Write
 
