@@ -20,7 +20,6 @@ from tinysearch import Bool, Searcher, compact
 
 SEED = int(os.environ.get("TINYSEARCH_TEST_SEED", "0"))
 EVERY = 10**9
-TOLERANCE = 1e-9
 # Where the segments end. The large corpus's first one spans two of the engine's windows and a part of a third.
 CORPORA = {"tiny": [9, 10, 14], "small": [700, 828, 829, 1500], "large": [34_000, 34_300, 36_000]}
 SEARCHES = {"tiny": 25, "small": 30, "large": 6}  # Of each kind, against the oracle.
@@ -66,8 +65,10 @@ def bits(hits):
     return hits.ids, hits.scores.tolist()
 
 
-def assert_close(scores, expected):
-    np.testing.assert_allclose(scores, expected, TOLERANCE, TOLERANCE, equal_nan=False)
+def assert_close(scores, expected, similarity):
+    # Scores are rounded in proportion to the most that they could be, which raw tf puts very high.
+    tolerance = 1e-5 if getattr(similarity, "tf", None) == "raw" else 1e-9
+    np.testing.assert_allclose(scores, expected, tolerance, tolerance, equal_nan=False)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -79,7 +80,7 @@ def test_matches_scores_and_order_are_the_oracles(corpus, kind):
             hits = corpus.searcher.search(query, EVERY, **options)
             docs = np.array([corpus.numbers[id] for id in hits.ids], int)
             np.testing.assert_array_equal(np.sort(docs), np.flatnonzero(matched(expected)))
-            assert_close(hits.scores, expected[docs])
+            assert_close(hits.scores, expected[docs], options["similarity"])
             np.testing.assert_array_equal(docs, docs[np.lexsort((docs, -hits.scores))])
             assert corpus.searcher.count(query, fields=options["fields"], filter=options["filter"]) == np.sum(
                 matched(corpus.oracle.scores(query, **options | {"similarity": None}))
@@ -154,5 +155,5 @@ def test_sorted_hits_and_facets_are_the_oracles(corpus, kind):
             docs = corpus.oracle.sorted(expected, sort)[:k]
             hits = corpus.searcher.search(query, k, sort=sort, facets=["tag"], **options)
             assert hits.ids == [corpus.oracle.ids[doc] for doc in docs]
-            assert_close(hits.scores, expected[docs])
+            assert_close(hits.scores, expected[docs], options["similarity"])
             assert hits.facets == {"tag": corpus.oracle.facets(expected, "tag")}
