@@ -6,7 +6,7 @@
             [bitmap, ranks]          only if dense
             [last doc u32 x B, block offset u32 x B, positions offset u32 x B, bound u8 x F x B]
                                      unless the list is one block, and not dense
-    block = width u8 x F, packed frequencies x F, [width u8, packed gaps less one]   gaps unless dense
+    block = frame of frequencies x F, [frame of gaps less one, unless dense]
 
 A block holds 128 postings. Where F is 1 no frequency is zero, so they are stored less one.
 A posting's *rank* is its place in the list.
@@ -19,7 +19,8 @@ import numpy as np
 from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count
 from tinysearch.codec.bounds import encode_impact, impact_of
 from tinysearch.codec.container import Region, verified
-from tinysearch.codec.packing import pack, packed_size, read_packed, set_bit, unpack, unpack_gaps, width_of
+from tinysearch.codec.frames import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
+from tinysearch.codec.packing import set_bit
 from tinysearch.codec.positions import write_positions
 from tinysearch.codec.terms import Dictionary, DictionaryWriter, Entry, Stream, add_term, tell
 from tinysearch.errors import StorageError
@@ -44,7 +45,7 @@ from tinysearch.native import (
     u32,
 )
 
-BLOCK_BITS = 7
+BLOCK_BITS = FRAME_BITS
 BLOCK = 1 << BLOCK_BITS
 BLOCK_ROOM = BLOCK + 72  # Decoding writes past the end of a block.
 DENSE_SHARE = 20  # A term in more than one document in this many keeps a bitmap.
@@ -143,15 +144,11 @@ def append_u32(out: Buffer, value: int) -> None:
 @inline
 def write_frequencies(writer: PostingsWriter) -> None:
     out, count, fields = writer.postings.buffer, writer.count, writer.term_field_count
-    widths = out.size
-    extend(out, fields)
     for slot in range(fields):
         field = writer.fields[writer.term_fields[slot]]
         for i in range(count if fields == 1 else 0):
             field.frequencies[i] -= 1
-        width = width_of(field.frequencies, count)
-        out.data[widths + slot] = width
-        pack(out, field.frequencies, count, width)
+        write_frame(out, field.frequencies, count)
         bound = encode_impact(field.impact)
         append(writer.bounds, bound)
         term_bounds = out.data + (writer.blocks_start - fields)
@@ -170,9 +167,7 @@ def write_docs(writer: PostingsWriter) -> None:
         return
     for i in range(count):
         docs[i], previous = docs[i] - previous - 1, docs[i]
-    width = width_of(docs, count)
-    append(writer.postings.buffer, width)
-    pack(writer.postings.buffer, docs, count, width)
+    write_frame(writer.postings.buffer, docs, count)
 
 
 @routine
@@ -284,32 +279,28 @@ def read_docs(postings: Postings, block: int, out: Ptr[u32]) -> int:
     if postings.bitmap:
         list_members(postings.bitmap, previous + 1, count, out)
         return count
-    widths = postings.data + postings.offsets[block]
-    gaps = widths + postings.field_count
-    for slot in range(postings.field_count):
-        gaps += packed_size(count, widths[slot])
-    unpack_gaps(gaps + 1, gaps[0], count, previous, out)
+    start = postings.offsets[block]
+    for _ in range(postings.field_count):
+        start = next_start(postings, block, start)
+    read_gaps(postings.data + start, count, previous, out)
     return count
 
 
 @inline
-def read_frequencies(postings: Postings, block: int, slot: int, skip: int, out: Ptr[u32]) -> int:
-    """Decode a block's frequencies in one field. `skip` is 0 for slot 0; the result is `skip` for the next."""
-    widths, count = postings.data + postings.offsets[block], block_size(postings, block)
-    unpack(widths + (postings.field_count + skip), widths[slot], count, postings.field_count == 1, out)
-    return skip + packed_size(count, widths[slot])
+def next_start(postings: Postings, block: int, start: int) -> int:
+    """A block's first frame starts at `offsets[block]`. Given where one starts, say where the next does."""
+    return start + frame_size(postings.data + start, block_size(postings, block))
 
 
 @inline
-def read_frequency(postings: Postings, rank: int, slot: int, skip: Ptr[u32]) -> int:
-    """One posting's frequency in one field. Go through the slots in order: this keeps `skip[0]` up to date."""
-    block = rank >> BLOCK_BITS
-    widths = postings.data + postings.offsets[block]
-    if postings.field_count == 1:
-        return read_packed(widths + 1, widths[0], rank & (BLOCK - 1)) + 1
-    start = skip[0] if slot else postings.field_count
-    skip[0] = start + packed_size(block_size(postings, block), widths[slot])
-    return read_packed(widths + start, widths[slot], rank & (BLOCK - 1))
+def read_frequencies(postings: Postings, block: int, start: int, out: Ptr[u32]) -> None:
+    read_frame(postings.data + start, block_size(postings, block), postings.field_count == 1, out)
+
+
+@inline
+def read_frequency(postings: Postings, rank: int, start: int) -> int:
+    count = block_size(postings, rank >> BLOCK_BITS)
+    return read_value(postings.data + start, count, rank & (BLOCK - 1)) + (postings.field_count == 1)
 
 
 @inline

@@ -16,6 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import models, register_model, typeof_impl
 
+from tinysearch.native.loader import FEATURES
 from tinysearch.native.memory import Ptr, Scalar, StructType, Vector, ctype_of, f64, i64, u8, u32
 from tinysearch.native.primitives import Primitive
 
@@ -402,7 +403,9 @@ def _lane_numbers() -> Any:
 @primitive
 def _permute(vector: VectorType, order: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        # LLVM has no shuffle by variable indices, but knows this pattern for one.
+        # LLVM has no portable shuffle by variable indices.
+        if "+avx2" in FEATURES:
+            return call_llvm(builder, "llvm.x86.avx2.permd", vector.lanes, *arguments)
         result = vector.lanes(None)
         sources = builder.and_(arguments[1], vector.lanes([7] * 8))
         for lane in map(HALF, range(8)):

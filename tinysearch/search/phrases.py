@@ -6,7 +6,7 @@ The phrase's frequency is the number of different least values.
 """
 
 from tinysearch.codec.norms import length_of
-from tinysearch.codec.packing import LANES
+from tinysearch.codec.frames import LANES
 from tinysearch.codec.positions import read_delta
 from tinysearch.codec.postings import (
     BLOCK,
@@ -14,6 +14,7 @@ from tinysearch.codec.postings import (
     TextIndex,
     block_positions,
     block_size,
+    next_start,
     read_frequencies,
     read_frequency,
 )
@@ -48,29 +49,33 @@ def enter_positions(source: Source, index: TextIndex, block: int) -> None:
     frequencies, counts = stack(u32, BLOCK), cursor.starts + 1
     size = block_size(postings, block)
     fill(cursor.starts, 0, BLOCK + LANES)
-    skip = 0
+    start = postings.offsets[block]
     for slot in range(postings.field_count):
-        skip = read_frequencies(postings, block, slot, skip, frequencies)
+        read_frequencies(postings, block, start, frequencies)
+        start = next_start(postings, block, start)
         total = 0
         for i in range(0, size * index.has_positions[postings.fields[slot]], LANES):
             sums = running_sum(load_vector(frequencies + i))
             store_vector(counts + i, load_vector(counts + i) + sums + total)
             total += sums[LANES - 1]
     cursor.positions_block = block
-    cursor.frames.frame, cursor.frames.number = block_positions(postings, index, block), 0
+    cursor.frames.frame = block_positions(postings, index, block)
+    cursor.frames.start, cursor.frames.count = 0, cursor.starts[size]
 
 
 @inline
 def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> None:
     """Append the word's places in one document's searched fields, and set its cursor to span them."""
     postings, cursor = source.postings, source.cursor
-    if cursor.positions_block != rank >> BLOCK_BITS:
-        enter_positions(source, index, rank >> BLOCK_BITS)
+    block = rank >> BLOCK_BITS
+    if cursor.positions_block != block:
+        enter_positions(source, index, block)
     cursor.at = out.size >> 3
-    start, skip = cursor.starts[rank & (BLOCK - 1)], stack(u32, 1)
+    start, frame = cursor.starts[rank & (BLOCK - 1)], 0
     for slot in range(postings.field_count):
         number = postings.fields[slot]
-        count = read_frequency(postings, rank, slot, skip) * index.has_positions[number]
+        frame = next_start(postings, block, frame) if slot else postings.offsets[block]
+        count = read_frequency(postings, rank, frame) * index.has_positions[number]
         if source.fields[number].weight > 0:
             places = cast(i64, extend(out, 8 * count))
             place = (number << FIELD_SHIFT) + ORIGIN - source.place

@@ -5,7 +5,8 @@ from typing import Annotated
 from tinysearch.codec.bitmaps import list_members, rank_of
 from tinysearch.codec.bounds import decode_impact
 from tinysearch.codec.norms import length_of
-from tinysearch.codec.packing import LANES, get_bit
+from tinysearch.codec.frames import LANES
+from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import FrameCursor
 from tinysearch.codec.postings import (
     BLOCK,
@@ -14,6 +15,7 @@ from tinysearch.codec.postings import (
     NO_DOC,
     Postings,
     block_size,
+    next_start,
     read_docs,
     read_frequencies,
     read_frequency,
@@ -114,15 +116,17 @@ def bound_of(source: Source, impacts: Ptr[u8]) -> float:
 def weigh(source: Source, batch: Batch, block: int) -> None:
     """Set each value to the term's t. `block` is the one that the batch holds whole, or else -1."""
     postings, count, values = source.postings, batch.count, batch.values
-    frequencies, lengths, skips = stack(u32, BLOCK), stack(u32, BLOCK), stack(u32, BLOCK)
+    frequencies, lengths, starts = stack(u32, BLOCK), stack(u32, BLOCK), stack(u32, BLOCK)
     fill(values, 0, count)
-    skip = 0
     for slot in range(postings.field_count):
         if block >= 0:
-            skip = read_frequencies(postings, block, slot, skip, frequencies)
+            starts[0] = next_start(postings, block, starts[0]) if slot else postings.offsets[block]
+            read_frequencies(postings, block, starts[0], frequencies)
         else:
             for i in range(count):
-                frequencies[i] = read_frequency(postings, batch.ranks[i], slot, skips + i)
+                own = batch.ranks[i] >> BLOCK_BITS
+                starts[i] = next_start(postings, own, starts[i]) if slot else postings.offsets[own]
+                frequencies[i] = read_frequency(postings, batch.ranks[i], starts[i])
         field = source.fields[postings.fields[slot]]
         if field.weight > 0:
             for i in range(count):

@@ -10,7 +10,8 @@ from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.inverted import InvertedIndex, TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, point_norms
 from tinysearch.codec.ordering import compare_bytes, sort_key
-from tinysearch.codec.packing import LANES, get_bit
+from tinysearch.codec.frames import LANES
+from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import read_positions
 from tinysearch.codec.postings import (
     BLOCK,
@@ -24,6 +25,7 @@ from tinysearch.codec.postings import (
     end_posting,
     end_term,
     is_dense,
+    next_start,
     open_postings,
     read_docs,
     read_frequencies,
@@ -109,9 +111,10 @@ def decode_block(merge: Merge, source: Source, block: int, count: int) -> None:
     """Fill `merge.frequencies`, BLOCK for each slot, and `merge.deltas`."""
     postings = source.postings
     frequencies = cast(u32, resize(merge.frequencies, 4 * BLOCK * postings.field_count))
-    skip = positions = 0
+    start, positions = postings.offsets[block], 0
     for slot in range(postings.field_count):
-        skip = read_frequencies(postings, block, slot, skip, frequencies + slot * BLOCK)
+        read_frequencies(postings, block, start, frequencies + slot * BLOCK)
+        start = next_start(postings, block, start)
         for i in range(count * source.index.has_positions[postings.fields[slot]]):
             positions += frequencies[slot * BLOCK + i]
     deltas = cast(u32, resize(merge.deltas, 4 * positions))
