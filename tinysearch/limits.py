@@ -10,4 +10,5 @@ SEGMENT_DOCUMENTS = (1 << 31) - 2
 
 QUERY_NESTING = 50
 SLOP = 1000
-BOOST = 1e12  # Also the largest k1 and field weight; keeps every score finite.
+BOOST = 1e12  # Also the largest field weight; keeps every score finite.
+K1 = 1e6  # Scores are rounded to a share of k1 + 1, so a larger one would cost digits.

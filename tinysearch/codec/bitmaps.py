@@ -1,9 +1,34 @@
 """Sets of documents as bitmaps, with ranks that turn a member into its place among the members."""
 
+import numpy as np
+
 from tinysearch.codec.packing import bitmap_words
-from tinysearch.native import Ptr, i64, inline, popcount, routine, trailing_zeros, u32
+from tinysearch.native import (
+    Ptr,
+    Vector,
+    cast,
+    i64,
+    inline,
+    load_vector,
+    popcount,
+    routine,
+    store_vector,
+    trailing_zeros,
+    u32,
+    wrapping_add,
+)
 
 RANK_BITS = 7  # One rank for each two words.
+CROWDED = 12  # From this many bits in a word, listing it a byte at a time beats a bit at a time.
+
+_bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+SET_BITS = np.argsort(1 - _bits, kind="stable").astype(np.uint32)
+
+
+@inline
+def set_bits(byte: int) -> Vector[u32]:
+    """The places of the byte's set bits, in the first lanes."""
+    return load_vector(cast(u32, SET_BITS) + 8 * byte)
 
 
 @inline
@@ -30,17 +55,31 @@ def rank_of(bitmap: Ptr[i64], ranks: Ptr[u32], doc: int) -> int:
     return ranks[doc >> RANK_BITS] + in_earlier_word + popcount(bitmap[word] & ~(-1 << (doc & 63)))
 
 
+@inline
+def list_word(bits: int, first: int, out: Ptr[u32]) -> None:
+    """Write `first` plus the place of each set bit, and up to eight numbers more."""
+    if popcount(bits) >= CROWDED:
+        for start in range(0, 64, 8):
+            store_vector(out, set_bits(bits >> start & 255) + (first + start))
+            out += popcount(bits >> start & 255)
+        return
+    # Four at a time, needed or not: a loop that stops at the last bit is mispredicted once a word.
+    while bits:
+        for i in range(4):
+            out[i] = first + trailing_zeros(bits)
+            bits &= wrapping_add(bits, -1)
+        out += 4
+
+
 @routine
 def list_members(bitmap: Ptr[i64], start: int, count: int, out: Ptr[u32]) -> None:
-    """Write the next `count` members from `start` on, which must exist, and up to 64 more."""
+    """Write the next `count` members from `start` on, which must exist, and up to 72 numbers more."""
     word = start >> 6
     bits = bitmap[word] & -1 << (start & 63)
     found = 0
     while True:
-        while bits:
-            out[found] = word << 6 | trailing_zeros(bits)
-            bits &= bits - 1
-            found += 1
+        list_word(bits, word << 6, out + found)
+        found += popcount(bits)
         if found >= count:
             return
         word += 1

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.native import Ptr, Struct, cast, inline, pointer, u8, u32
+from tinysearch.native import Ptr, Struct, cast, i32, inline, pointer, u8, u16, u32
 
 
 class Norms(Struct):
@@ -27,3 +27,17 @@ def point_norms(norms: Norms, lengths: NDArray[Any]) -> None:
 @inline
 def length_of(norms: Norms, doc: int) -> int:
     return cast(u32, norms.data + (doc << norms.shift))[0] & norms.mask
+
+
+@inline
+def gather_lengths(norms: Norms, docs: Ptr[u32], count: int, out: Ptr[i32]) -> None:
+    """`length_of` many documents, in a loop for each width, which takes half the instructions."""
+    if norms.shift == 0:
+        for i in range(count):
+            out[i] = norms.data[docs[i]]
+    elif norms.shift == 1:
+        for i in range(count):
+            out[i] = cast(u16, norms.data)[docs[i]]
+    else:
+        for i in range(count):
+            out[i] = cast(u32, norms.data)[docs[i]]

@@ -6,7 +6,7 @@ in memory. Nothing is bounds-checked. Importing this package does not import num
 
 from tinysearch.native.buffer import append, append_bytes, extend, reserve, resize
 from tinysearch.native.kernel import Failure, inline, kernel, routine
-from tinysearch.native.memory import Buffer, Ptr, Ref, Struct, Vector, f64, i64, pointer, u8, u16, u32
+from tinysearch.native.memory import Buffer, Ptr, Ref, Struct, Vector, f64, i32, i64, pointer, u8, u16, u32
 from tinysearch.native.primitives import (
     byte_swap,
     cast,
@@ -31,7 +31,7 @@ from tinysearch.native.primitives import (
 
 __all__ = [
     "Buffer", "Failure", "Ptr", "Ref", "Struct", "Vector", "append", "append_bytes", "byte_swap", "cast",
-    "copy", "extend", "f64", "fail", "fill", "i64", "inline", "kernel", "lane_numbers", "leading_zeros",
+    "copy", "extend", "f64", "fail", "fill", "i32", "i64", "inline", "kernel", "lane_numbers", "leading_zeros",
     "load_vector", "local", "permute", "pointer", "popcount", "prefetch", "reserve", "resize", "routine",
     "running_sum", "shift_right", "size_of", "stack", "store_vector", "trailing_zeros", "u8", "u16", "u32",
     "wrapping_add",

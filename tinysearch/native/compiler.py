@@ -157,7 +157,7 @@ def optimise(module: Any, kernel: Kernel, machine: Any) -> None:
             variable.linkage = "internal"
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = True
-    tuning.loop_unrolling = tuning.loop_interleaving = False  # Lists are short; long bodies compile slowly.
+    tuning.loop_interleaving = False  # Loops are short, so a wider body would seldom be entered.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
 

@@ -17,7 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import models, register_model, typeof_impl
 
 from tinysearch.native.loader import FEATURES
-from tinysearch.native.memory import Ptr, Scalar, StructType, Vector, ctype_of, f64, i64, u8, u32
+from tinysearch.native.memory import Ptr, Scalar, StructType, Vector, ctype_of, f64, i32, i64, u8, u32
 from tinysearch.native.primitives import Primitive
 
 # mypy: disable-error-code="misc, untyped-decorator"
@@ -150,6 +150,8 @@ def load(builder: Any, address: Any, element: Any, kind: str) -> Any:
     value = tagged(builder, builder.load(builder.bitcast(address, stored.as_pointer()), align=1), kind)
     if element is bool:
         return builder.trunc(value, BIT)
+    if element == i32:
+        return builder.sext(value, WORD)
     return builder.zext(value, WORD) if isinstance(stored, ir.IntType) else value
 
 
@@ -341,7 +343,10 @@ def shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(HALF, len(order))(order))
 
 
-def lanewise(operation: Any, instruction: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
+def lanewise(operation: Any, instruction: str) -> None:
+    """`instruction` is the name of a method of the IR builder, or the symbol of a comparison."""
+    compares = not instruction.isidentifier()
+
     @defines(operation, VectorType, 2)
     def rule(left: VectorType, right: Any) -> Any:
         lanes = left.lanes
@@ -351,29 +356,20 @@ def lanewise(operation: Any, instruction: Callable[[Any, Any, Any], Any], compar
             if not isinstance(right, VectorType):
                 second = builder.insert_element(lanes(None), narrow(builder, second, lanes.element), HALF(0))
                 second = shuffle(builder, second, second, [0] * lanes.count)
-            result = instruction(builder, first, second)
-            return (
-                builder.zext(builder.bitcast(result, ir.IntType(lanes.count)), WORD) if compares else result
-            )
+            if not compares:
+                return getattr(builder, instruction)(first, second)
+            compare = {f64: builder.fcmp_ordered, i32: builder.icmp_signed, i64: builder.icmp_signed}
+            flags = compare.get(left.element, builder.icmp_unsigned)(instruction, first, second)
+            return builder.zext(builder.bitcast(flags, ir.IntType(lanes.count)), WORD)
 
         operand = left if isinstance(right, VectorType) else numba_type(left.element)
         return (INT if compares else left)(left, operand), emit
 
 
-def comparison(symbol: str) -> Callable[[Any, Any, Any], Any]:
-    def compare(builder: Any, left: Any, right: Any) -> Any:
-        integers = isinstance(left.type.element, ir.IntType)
-        return (builder.icmp_unsigned if integers else builder.fcmp_ordered)(symbol, left, right)
-
-    return compare
-
-
 for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
-    lanewise(getattr(operator, _name), getattr(ir.IRBuilder, _name))
-lanewise(operator.lshift, ir.IRBuilder.shl)
-lanewise(operator.rshift, ir.IRBuilder.lshr)
-for _name, _symbol in (("eq", "=="), ("lt", "<"), ("ge", ">=")):
-    lanewise(getattr(operator, _name), comparison(_symbol), compares=True)
+    lanewise(getattr(operator, _name), _name)
+for _name, _instruction in {"lshift": "shl", "rshift": "lshr", "eq": "==", "lt": "<", "ge": ">="}.items():
+    lanewise(getattr(operator, _name), _instruction)
 
 
 @defines(operator.getitem, VectorType, 2)

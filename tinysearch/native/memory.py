@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     u8: TypeAlias = int
     u16: TypeAlias = int
     u32: TypeAlias = int
+    i32: TypeAlias = int
     i64: TypeAlias = int
     f64: TypeAlias = float
 
@@ -56,6 +57,7 @@ else:
     u8 = Scalar("u8", ctypes.c_uint8)
     u16 = Scalar("u16", ctypes.c_uint16)
     u32 = Scalar("u32", ctypes.c_uint32)
+    i32 = Scalar("i32", ctypes.c_int32)
     i64 = Scalar("i64", ctypes.c_int64)
     f64 = Scalar("f64", ctypes.c_double)
 

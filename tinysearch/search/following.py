@@ -5,8 +5,18 @@ once the sources left cannot lift a document to the threshold. This is MaxScore 
 a list at a time.
 """
 
-from tinysearch.native import Ptr, inline, routine
-from tinysearch.search.run import RANK, Plan, Run, collect, drop_hopeless, exclude, require, reset_scores
+from tinysearch.codec.postings import BLOCK
+from tinysearch.native import Ptr, fill, inline, load_vector, routine, trailing_zeros, u8
+from tinysearch.search.run import (
+    RANK,
+    Plan,
+    Run,
+    collect,
+    drop_hopeless,
+    drop_hopeless_of_all,
+    exclude,
+    require,
+)
 from tinysearch.search.sources import (
     SHOULD,
     TERM,
@@ -26,8 +36,8 @@ def rest_from(plan: Plan, optional: Ptr[Source]) -> float:
 
 
 @routine
-def add_scores(run: Run, source: Source, batch: Batch, block: int) -> None:
-    score(source, batch, block)
+def add_scores(run: Run, source: Source, batch: Batch) -> None:
+    score(source, batch, -1, batch.values)
     if run.request.best:
         for i in range(batch.count):
             run.scores[batch.slots[i]] = max(run.scores[batch.slots[i]], batch.values[i])
@@ -49,7 +59,7 @@ def apply_required(run: Run, plan: Plan, lead: Source, unscored: float) -> int:
         if not require(run, source):
             return 0
         if source.scored:
-            add_scores(run, source, run.candidates, -1)
+            add_scores(run, source, run.candidates)
             unscored -= source.bound
             if run.collector.needed > unscored:
                 drop_hopeless(run, run.collector.needed - unscored)
@@ -63,13 +73,13 @@ def apply_optional(run: Run, plan: Plan, optional: Ptr[Source], minimum: int) ->
     needed = run.collector.needed
     for i in range(plan.end - optional):
         source = optional[i]
-        if needed > source.rest and not drop_hopeless(run, needed - source.rest):
+        if i and needed > source.rest and not drop_hopeless(run, needed - source.rest):
             return
         find(source, run.candidates, run.found)
         for j in range(run.found.count if minimum else 0):
             run.matched[run.found.slots[j]] += 1
         if source.scored and run.found.count:
-            add_scores(run, source, run.found, -1)
+            add_scores(run, source, run.found)
     if needed <= 0 or drop_hopeless(run, needed):
         collect(run, plan, minimum)
 
@@ -77,15 +87,18 @@ def apply_optional(run: Run, plan: Plan, optional: Ptr[Source], minimum: int) ->
 @inline
 def try_block(run: Run, plan: Plan, lead: Source, block: int, bound: float, others: float) -> bool:
     """Make candidates of the block's documents that all required sources have. Say whether there are any."""
-    reset_scores(run)
     whole = list_block(lead, block, run.candidates)
     needed, has_required = run.collector.needed - others, plan.excluded - plan.required > 0
-    if needed > 0 or not has_required:
-        if lead.scored:
-            add_scores(run, lead, run.candidates, whole)
-        return not has_required or (
-            drop_hopeless(run, needed) > 0 and apply_required(run, plan, lead, others) > 0
-        )
+    if lead.scored and (needed > 0 or not has_required):
+        if whole >= 0:
+            score(lead, run.candidates, whole, run.scores)
+            remaining = drop_hopeless_of_all(run, needed) if needed > 0 else 1
+        else:
+            fill(run.scores, 0, BLOCK)
+            add_scores(run, lead, run.candidates)
+            remaining = drop_hopeless(run, needed)
+        return remaining > 0 and apply_required(run, plan, lead, others) > 0
+    fill(run.scores, 0, BLOCK)
     # The lead's scores can rule nothing out, so work them out only for the documents that survive.
     if not apply_required(run, plan, lead, bound + others):
         return False
@@ -93,8 +106,19 @@ def try_block(run: Run, plan: Plan, lead: Source, block: int, bound: float, othe
         candidates = run.candidates
         for i in range(candidates.count):
             candidates.ranks[i] = first_rank(lead, block) + candidates.slots[i]
-        add_scores(run, lead, candidates, -1)
+        add_scores(run, lead, candidates)
     return True
+
+
+@inline
+def next_above(impacts: Ptr[u8], block: int, blocks: int, hopeless: int) -> int:
+    """The first block from this one whose impact is above `hopeless`; `blocks` or more if there is none."""
+    while block < blocks:
+        passed = trailing_zeros(~(load_vector(impacts + block) - 1 < hopeless))
+        block += passed
+        if passed < 32:
+            break
+    return block
 
 
 @routine
@@ -106,18 +130,20 @@ def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
     has_bounds = lead.kind == TERM and lead.scored
     all_tie = run.goal == RANK and others == 0 and not has_bounds and not lead.scores
     enough = run.count + run.collector.k
-    hopeless = -1  # The threshold never falls, so an impact that has once been too low stays so.
-    for block in range(postings.blocks):
-        bound = lead.bound
-        if has_bounds:
-            impacts = postings.block_bounds + block * postings.field_count
-            if impacts[0] <= hopeless:
-                continue
-            bound = bound_of(lead, impacts)
-            if bound + others < run.collector.needed:
-                hopeless = impacts[0] if postings.field_count == 1 else -1
-                continue
-        if try_block(run, plan, lead, block, bound, others):
-            apply_optional(run, plan, optional, minimum)
-        if all_tie and run.count >= enough:
-            return
+    hopeless = 0  # The threshold never falls, so an impact that has once been too low stays so.
+    block = 0
+    while block < postings.blocks:
+        bound = (
+            bound_of(lead, postings.block_bounds + block * postings.field_count) if has_bounds else lead.bound
+        )
+        if bound + others >= run.collector.needed:
+            fill(run.matched, 0, BLOCK if minimum else 0)
+            if try_block(run, plan, lead, block, bound, others):
+                apply_optional(run, plan, optional, minimum)
+            if all_tie and run.count >= enough:
+                return
+        elif has_bounds and postings.field_count == 1:
+            hopeless = postings.block_bounds[block]
+        block = (
+            next_above(postings.block_bounds, block + 1, postings.blocks, hopeless) if hopeless else block + 1
+        )

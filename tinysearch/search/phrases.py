@@ -5,8 +5,8 @@ repeated word's in ascending order, and distinct), with the greatest at most `sl
 The phrase's frequency is the number of different least values.
 """
 
-from tinysearch.codec.norms import length_of
 from tinysearch.codec.frames import LANES
+from tinysearch.codec.norms import length_of
 from tinysearch.codec.positions import read_delta
 from tinysearch.codec.postings import (
     BLOCK,
@@ -33,7 +33,7 @@ from tinysearch.native import (
     store_vector,
     u32,
 )
-from tinysearch.search.run import Plan, Run, collect, drop_hopeless, exclude, require, reset_scores
+from tinysearch.search.run import Plan, Run, collect, drop_hopeless, exclude, require
 from tinysearch.search.scoring import normalised, on_grid
 from tinysearch.search.sources import MUST, Source, bound_of, keep_weightier, list_block, score, score_of
 
@@ -134,7 +134,7 @@ def screen(run: Run, word: Source, block: int) -> int:
     candidates = run.candidates
     if word.occur == MUST:
         if run.collector.needed > 0 and run.request.slop == 0:
-            score(word, candidates, block)
+            score(word, candidates, block, candidates.values)
             keep_weightier(candidates, run.collector.needed)
         for i in range(candidates.count):
             word.cursor.ranks[candidates.slots[i]] = candidates.ranks[i]
@@ -162,7 +162,7 @@ def follow_phrase(run: Run, plan: Plan) -> None:
         impacts = lead.postings.block_bounds + block * lead.postings.field_count
         if (has_bounds and bound_of(lead, impacts) < run.collector.needed) or not intersect(run, plan, block):
             continue
-        reset_scores(run)
+        fill(run.scores, 0, BLOCK)
         exclude(run, plan)
         for i in range(run.candidates.count):
             slot = run.candidates.slots[i]

@@ -2,9 +2,27 @@
 
 from typing import Annotated
 
+from tinysearch.codec.bitmaps import set_bits
+from tinysearch.codec.frames import LANES
 from tinysearch.codec.packing import get_bit, set_bit
 from tinysearch.codec.postings import BLOCK
-from tinysearch.native import Buffer, Ptr, Ref, Struct, cast, extend, f64, fill, i64, inline, routine, u32
+from tinysearch.native import (
+    Buffer,
+    Ptr,
+    Ref,
+    Struct,
+    cast,
+    extend,
+    f64,
+    i64,
+    inline,
+    load_vector,
+    permute,
+    popcount,
+    routine,
+    store_vector,
+    u32,
+)
 from tinysearch.search.collector import Collector, offer, raise_threshold
 from tinysearch.search.scoring import Corpus, SegmentView
 from tinysearch.search.sources import Batch, Source, find
@@ -72,10 +90,20 @@ class Run(Struct):
     collector: Collector
 
 
-@inline
-def reset_scores(run: Run) -> None:
-    fill(run.scores, 0, BLOCK)
-    fill(run.matched, 0, BLOCK)
+@routine
+def drop_hopeless_of_all(run: Run, needed: float) -> int:
+    """`drop_hopeless` where none has been dropped yet, so that slots are places and eight can go at once."""
+    candidates, scores = run.candidates, run.scores
+    for i in range(candidates.count, (candidates.count + LANES - 1) & -LANES):
+        scores[i] = REJECTED
+    kept = 0
+    for i in range(0, candidates.count, LANES):
+        passing = (load_vector(scores + i) >= needed) | (load_vector(scores + (i + 4)) >= needed) << 4
+        store_vector(candidates.docs + kept, permute(load_vector(candidates.docs + i), set_bits(passing)))
+        store_vector(candidates.slots + kept, set_bits(passing) + i)
+        kept += popcount(passing)
+    candidates.count = kept
+    return kept
 
 
 @routine
@@ -115,7 +143,7 @@ def collect(run: Run, plan: Plan, minimum: int) -> None:
     candidates, segment = run.candidates, plan.segment
     for i in range(candidates.count):
         doc, slot = candidates.docs[i], candidates.slots[i]
-        if run.matched[slot] < minimum or (segment.live and not get_bit(segment.live, doc)):
+        if (minimum and run.matched[slot] < minimum) or (segment.live and not get_bit(segment.live, doc)):
             continue
         run.count += 1
         if run.goal == RANK:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from tinysearch.codec.bitmaps import list_members, rank_of
 from tinysearch.codec.bounds import decode_impact
-from tinysearch.codec.norms import length_of
 from tinysearch.codec.frames import LANES
+from tinysearch.codec.norms import gather_lengths
 from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import FrameCursor
 from tinysearch.codec.postings import (
@@ -24,8 +24,9 @@ from tinysearch.native import (
     Ptr,
     Ref,
     Struct,
+    cast,
     f64,
-    fill,
+    i32,
     inline,
     lane_numbers,
     load_vector,
@@ -50,7 +51,7 @@ class Batch(Struct):
 
     count: int
     docs: Annotated[Ptr[u32], BLOCK_ROOM]
-    slots: Annotated[Ptr[u32], BLOCK]
+    slots: Annotated[Ptr[u32], BLOCK + LANES]
     ranks: Annotated[Ptr[u32], BLOCK]  # In the source that last listed or found them.
     values: Annotated[Ptr[f64], BLOCK]  # What that source makes of each: its t, then its score.
 
@@ -93,6 +94,12 @@ class Source(Struct):
 
 
 @inline
+def in_fours(count: int) -> int:
+    """Round up to whole vectors of floats. The spare lanes hold junk, but cost less than a loop for the rest."""
+    return (count + 3) & ~3
+
+
+@inline
 def rewind(source: Source) -> None:
     cursor = source.cursor
     cursor.block = cursor.last = cursor.positions_block = -1
@@ -112,43 +119,53 @@ def bound_of(source: Source, impacts: Ptr[u8]) -> float:
     return min(score_of(source, t), source.weight * source.scorer.ceiling)
 
 
+@inline
+def gather_frequencies(postings: Postings, batch: Batch, slot: int, starts: Ptr[u32], out: Ptr[u32]) -> None:
+    """The batch's frequencies in one field, by rank. `starts` carries each one's frame from slot to slot."""
+    if postings.field_count == 1:
+        for i in range(batch.count):
+            out[i] = read_frequency(postings, batch.ranks[i], postings.offsets[batch.ranks[i] >> BLOCK_BITS])
+        return
+    for i in range(batch.count):
+        block = batch.ranks[i] >> BLOCK_BITS
+        starts[i] = next_start(postings, block, starts[i]) if slot else postings.offsets[block]
+        out[i] = read_frequency(postings, batch.ranks[i], starts[i])
+
+
 @routine
-def weigh(source: Source, batch: Batch, block: int) -> None:
-    """Set each value to the term's t. `block` is the one that the batch holds whole, or else -1."""
-    postings, count, values = source.postings, batch.count, batch.values
-    frequencies, lengths, starts = stack(u32, BLOCK), stack(u32, BLOCK), stack(u32, BLOCK)
-    fill(values, 0, count)
+def weigh(source: Source, batch: Batch, block: int, out: Ptr[f64]) -> None:
+    """Write the term's t in each document. `block` is the one that the batch holds whole, or else -1."""
+    postings, count = source.postings, batch.count
+    frequencies, lengths, starts = stack(i32, BLOCK), stack(i32, BLOCK), stack(u32, BLOCK)
+    start, is_first = 0, True
     for slot in range(postings.field_count):
         if block >= 0:
-            starts[0] = next_start(postings, block, starts[0]) if slot else postings.offsets[block]
-            read_frequencies(postings, block, starts[0], frequencies)
+            start = next_start(postings, block, start) if slot else postings.offsets[block]
+            read_frequencies(postings, block, start, cast(u32, frequencies))
         else:
-            for i in range(count):
-                own = batch.ranks[i] >> BLOCK_BITS
-                starts[i] = next_start(postings, own, starts[i]) if slot else postings.offsets[own]
-                frequencies[i] = read_frequency(postings, batch.ranks[i], starts[i])
+            gather_frequencies(postings, batch, slot, starts, cast(u32, frequencies))
         field = source.fields[postings.fields[slot]]
         if field.weight > 0:
-            for i in range(count):
-                lengths[i] = length_of(field.norms, batch.docs[i])
-            for i in range(count):
-                values[i] += normalised(field, frequencies[i], lengths[i])
+            gather_lengths(field.norms, batch.docs, count, lengths)
+            for i in range(in_fours(count)):
+                out[i] = normalised(field, frequencies[i], lengths[i]) + (0.0 if is_first else out[i])
+            is_first = False
 
 
 @routine
-def score(source: Source, batch: Batch, block: int) -> None:
-    """Set each value to the source's score. `block` is as for `weigh`."""
-    values, weight, grid = batch.values, source.weight, source.grid
+def score(source: Source, batch: Batch, block: int, out: Ptr[f64]) -> None:
+    """Write the source's score in each document. `block` is as for `weigh`."""
+    weight, grid = source.weight, source.grid
     if source.kind == SET:
         for i in range(batch.count):
             own = source.scores[batch.ranks[i]] if source.scores else 0.0
-            values[i] = on_grid(weight * own + source.constant, grid)
+            out[i] = on_grid(weight * own + source.constant, grid)
         return
-    weigh(source, batch, block)
+    weigh(source, batch, block, out)
     for i in range(batch.count if source.scorer.logarithmic else 0):
-        values[i] = damped(values[i])
-    for i in range(batch.count):
-        values[i] = on_grid(weight * saturated(source.scorer, values[i]), grid)
+        out[i] = damped(out[i])
+    for i in range(in_fours(batch.count)):
+        out[i] = on_grid(weight * saturated(source.scorer, out[i]), grid)
 
 
 @routine
@@ -187,7 +204,7 @@ def list_block(source: Source, block: int, batch: Batch) -> int:
     number_from(first_rank(source, block), count, batch.ranks)
     if not source.partial:
         return block
-    weigh(source, batch, block)
+    weigh(source, batch, block, batch.values)
     keep_weightier(batch, 0.0)
     return -1
 
@@ -214,18 +231,20 @@ def enter_block_of(postings: Postings, cursor: Cursor, doc: int) -> bool:
 
 @inline
 def find_in_list(source: Source, wanted: Batch, found: Batch) -> None:
-    cursor, docs = source.cursor, source.cursor.batch.docs
+    cursor = source.cursor
+    docs, pivots = cast(i32, cursor.batch.docs), cast(i32, cursor.pivots)
     count = 0
     for i in range(wanted.count):
         doc = wanted.docs[i]
         if doc > cursor.last and not enter_block_of(source.postings, cursor, doc):
             break
-        # A search in two steps with no branches: which sixteen, then where among them.
-        at = STRIDE * popcount(load_vector(cursor.pivots) < doc)
-        at += popcount(load_vector(docs + at) < doc) + popcount(load_vector(docs + (at + LANES)) < doc)
-        found.docs[count], found.slots[count] = doc, wanted.slots[i]
-        found.ranks[count] = (cursor.block << BLOCK_BITS) + at
-        count += docs[at] == doc
+        # The pivots tell which sixteen documents it would be among.
+        at = STRIDE * popcount(load_vector(pivots) < doc)
+        equal = (load_vector(docs + at) == doc) | (load_vector(docs + (at + LANES)) == doc) << LANES
+        if equal:
+            found.docs[count], found.slots[count] = doc, wanted.slots[i]
+            found.ranks[count] = (cursor.block << BLOCK_BITS) + at + trailing_zeros(equal)
+            count += 1
     found.count = count
 
 
@@ -253,5 +272,5 @@ def find(source: Source, wanted: Batch, found: Batch) -> None:
     else:
         find_in_list(source, wanted, found)
     if source.partial:
-        weigh(source, found, -1)
+        weigh(source, found, -1, found.values)
         keep_weightier(found, 0.0)

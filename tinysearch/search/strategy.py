@@ -14,16 +14,15 @@ from tinysearch.search.sweeping import sweep, unite
 
 GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
 FEW_SOURCES = 16  # With more optional sources than this, probing them all in every pass costs too much.
-FEW_ESSENTIAL = 4
 DRIVER_ADVANTAGE = 2  # A required source leads if the optional one has this many times its documents.
 FIRST_OPTIONAL, FIRST_EXCLUDED = 1 << 62, (1 << 62) - 1
 
 
 @inline
 def sort_key(source: Source, order: Pair) -> None:
-    """Required sources by rarity, a word's repeats together; then excluded ones; then optional ones by bound."""
+    """Required sources by rarity, a word's repeats together; then excluded ones; then optional ones by bound for each document."""
     if source.occur == SHOULD:
-        cast(f64, order)[0] = source.bound
+        cast(f64, order)[0] = source.bound / source.postings.count
         order.key = FIRST_OPTIONAL + (FIRST_OPTIONAL - 1 - (order.key >> 1))
     elif source.occur == MUST_NOT:
         order.key = FIRST_EXCLUDED
@@ -101,19 +100,6 @@ def make_listable(run: Run, plan: Plan, source: Source) -> None:
 
 
 @inline
-def takes_turns(run: Run, plan: Plan) -> bool:
-    """Whether the optional sources should lead one at a time."""
-    untried = plan.end - plan.untried
-    if untried == 1 or run.goal != RANK:
-        return untried == 1
-    if run.request.best or untried <= FEW_ESSENTIAL:
-        return untried <= FEW_SOURCES
-    needed = run.collector.needed - plan.required_bound
-    is_short = plan.untried[0].postings.count < 4 * run.collector.k + 1024
-    return untried <= FEW_SOURCES and (is_short or plan.untried[FEW_ESSENTIAL].rest < needed)
-
-
-@inline
 def required_should_lead(run: Run, plan: Plan, in_turn: bool) -> bool:
     if not plan.excluded - plan.required:
         return False
@@ -133,7 +119,7 @@ def next_pass(run: Run, plan: Plan) -> None:
         return
     for i in range(plan.end - plan.required):
         rewind(plan.required[i])
-    in_turn = takes_turns(run, plan)
+    in_turn = untried == 1 or (run.goal == RANK and untried <= FEW_SOURCES)
     if required_should_lead(run, plan, in_turn):
         if plan.required[0].kind == CONDITION:
             make_listable(run, plan, plan.required[0])

@@ -18,6 +18,7 @@ from tinysearch.native import (
     fill,
     i64,
     inline,
+    load_vector,
     routine,
     size_of,
     trailing_zeros,
@@ -28,17 +29,22 @@ from tinysearch.search.run import Plan, Run
 from tinysearch.search.sources import Batch, Source, list_block, score
 
 WINDOW = 1 << 14
+STEP = 32
 # Sources are left to be probed only while they could give this share of the threshold. With all of it, nearly
 # every document would stay a candidate, and probing costs more than adding.
 PROBED_SHARE = 0.6
 
 
-class Window(Struct):
-    """All zero between windows."""
+UNTOUCHED = -(1 << 63)  # The bits of -0.0, which adding any score, even 0.0, makes positive.
 
-    touched: Annotated[Ptr[i64], WINDOW // 64]
+
+class Window(Struct):
+    """Between windows, all scores are untouched and all counts zero."""
+
     scores: Annotated[Ptr[f64], WINDOW]
     matched: Annotated[Ptr[u32], WINDOW]
+    needed: Annotated[Ptr[f64], 1]
+    last: int  # No later place is touched.
 
 
 @routine
@@ -52,7 +58,7 @@ def next_doc(source: Source) -> int:
         cursor.at = 0
         whole = list_block(source, cursor.block, cursor.batch)
         if source.scored:
-            score(source, cursor.batch, whole)
+            score(source, cursor.batch, whole, cursor.batch.values)
         else:
             fill(cursor.batch.values, 0, BLOCK)
     return cursor.batch.docs[cursor.at]
@@ -65,20 +71,20 @@ def accumulate(run: Run, source: Source, window: Window, start: int) -> int:
     doc = next_doc(source)
     while doc - start < WINDOW and doc != NO_DOC:
         end = batch.count
-        while batch.docs[end - 1] - start >= WINDOW:
-            end -= 1
-        if run.request.best or run.request.minimum > 1:
+        if batch.docs[end - 1] - start >= WINDOW:
+            end = cursor.at
+            while batch.docs[end] - start < WINDOW:
+                end += 1
+        scores = window.scores + -start
+        if run.request.best:
             for i in range(cursor.at, end):
-                place, value = batch.docs[i] - start, batch.values[i]
-                set_bit(window.touched, place)
-                window.scores[place] = (
-                    max(window.scores[place], value) if run.request.best else window.scores[place] + value
-                )
-                window.matched[place] += 1
+                scores[batch.docs[i]] = max(abs(scores[batch.docs[i]]), batch.values[i])
         else:
             for i in range(cursor.at, end):
-                set_bit(window.touched, batch.docs[i] - start)
-                window.scores[batch.docs[i] - start] += batch.values[i]
+                scores[batch.docs[i]] += batch.values[i]
+        for i in range(cursor.at, end if run.request.minimum > 1 else 0):
+            window.matched[batch.docs[i] - start] += 1
+        window.last = max(window.last, batch.docs[end - 1] - start)
         cursor.at = end
         doc = next_doc(source)
     return doc
@@ -92,28 +98,36 @@ def finish_batch(run: Run, plan: Plan, probed: Ptr[Source], count: int) -> None:
 
 
 @inline
+def clear_scores(window: Window, count: int) -> None:
+    for i in range(count):
+        cast(i64, window.scores)[i] = UNTOUCHED
+    window.last = 0
+
+
+@inline
 def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source]) -> None:
-    """Empty the window into batches of candidates, and finish each."""
-    needed = run.collector.needed - plan.required_bound - rest_from(plan, probed)
-    counts_matches = run.request.best or run.request.minimum > 1
+    """Make batches of the window's documents that may reach the threshold, and finish each."""
+    bits = cast(i64, window.scores)  # Which order as the scores do, with untouched ones lowest.
+    others = plan.required_bound + rest_from(plan, probed)
+    window.needed[0] = max(0.0, run.collector.needed - others)
     count = 0
-    for word in range(WINDOW >> 6):
-        bits = window.touched[word]
-        window.touched[word] = 0
-        if count > BLOCK - 64:
-            finish_batch(run, plan, probed, count)
-            count = 0
-        while bits:
-            place = word << 6 | trailing_zeros(bits)
-            bits &= bits - 1
+    for first in range(0, window.last + 1, STEP):
+        passing = 0
+        for i in range(0, STEP, 4):
+            passing |= (load_vector(bits + (first + i)) >= cast(i64, window.needed)[0]) << i
+        while passing:
+            place = first + trailing_zeros(passing)
+            passing &= passing - 1
             run.candidates.docs[count], run.candidates.slots[count] = start + place, count
-            total = run.scores[count] = window.scores[place]
-            window.scores[place] = 0.0
-            if counts_matches:
-                run.matched[count], window.matched[place] = window.matched[place], 0
-            count += total >= needed
+            run.scores[count], run.matched[count] = window.scores[place], window.matched[place]
+            count += 1
+        if count > BLOCK - STEP:
+            finish_batch(run, plan, probed, count)
+            window.needed[0], count = max(0.0, run.collector.needed - others), 0
     if count:
         finish_batch(run, plan, probed, count)
+    fill(window.matched, 0, window.last + 1 if run.request.minimum > 1 else 0)
+    clear_scores(window, window.last + 1)
 
 
 @inline
@@ -131,6 +145,7 @@ def sweep(run: Run, plan: Plan) -> None:
     """Collect the documents of all the untried sources, in order."""
     if not run.window.size:
         fill(extend(run.window, size_of(Window)), 0, size_of(Window))
+        clear_scores(cast(Window, run.window.data)[0], WINDOW)
     window, probed = cast(Window, run.window.data)[0], plan.end
     start = 0
     while start != NO_DOC:

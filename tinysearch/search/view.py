@@ -56,6 +56,9 @@ class Group:
         self, view: "View", similarity: Similarity, analyzer: Analyzer, k1: float, fields: list[SearchedField]
     ) -> None:
         self.similarity, self.analyzer, self.k1, self.fields = similarity, analyzer, k1, fields
+        self.boost = 1.0
+        if similarity.mode != "bm25f":  # The weight of a field scored alone multiplies its score, not its tf.
+            self.boost, self.fields = fields[0].weight, [fields[0]._replace(weight=1.0)]
         self.names = tuple(field.name for field in fields)
         scorers = SegmentScorer.array(len(view.segments))
         for segment, scorer in zip(view.segments, scorers, strict=True):
@@ -83,12 +86,12 @@ class Group:
     def _shape_curve(self, statistics: Statistics) -> None:
         scorer, similarity = self.scorer, self.similarity
         if isinstance(similarity, BM25):
-            scorer.gain = 1 if similarity.lucene_scale else self.k1 + 1
+            scorer.gain = self.boost * (1 if similarity.lucene_scale else self.k1 + 1)
             scorer.flatness, scorer.half_way, scorer.ceiling = 1, max(self.k1, TINY), 1
             return
         tokens = (min(statistics.totals.get(name, (0, 0))[1], MOST_TOKENS) for name in self.names)
         most = 1 + sum(field.weight * count for field, count in zip(self.fields, tokens, strict=True))
-        scorer.gain, scorer.half_way, scorer.logarithmic = 1, 1, similarity.tf == "log"
+        scorer.gain, scorer.half_way, scorer.logarithmic = self.boost, 1, similarity.tf == "log"
         scorer.ceiling = 1 + np.log(most) if scorer.logarithmic else most
 
 
