@@ -25,7 +25,8 @@ def elapsed(*arguments: str | Path, cache: Path | None = None) -> float:
         arguments, env=environment, cwd=PROJECT, capture_output=True, text=True, check=False
     )
     if result.returncode:
-        raise EngineError(f"failed with exit status {result.returncode}: {result.stderr.strip()[-200:]}")
+        last_line = result.stderr.strip().rpartition("\n")[2]
+        raise EngineError(f"failed with exit status {result.returncode}: {last_line}")
     return perf_counter() - start
 
 
