@@ -1,5 +1,6 @@
 """The index command: its flags, and its summary. `loading.py` does the work."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,13 @@ writing_options = together(
         "--memory-mb", type=COUNT, default=256, show_default=True, metavar="N", help="For buffering."
     ),
     click.option("--threads", type=COUNT, default=2, show_default=True, metavar="N", help="For indexing."),
+    click.option(
+        "--lock-timeout",
+        default=5.0,
+        show_default=True,
+        metavar="SECONDS",
+        help="To wait for another writer.",
+    ),
     click.option("--shards", type=COUNT, metavar="N", help="Build N shards in parallel, with Dask."),
     click.option("--scheduler", metavar="ADDRESS", help="The Dask cluster.  [default: a local one]"),
 )
@@ -102,7 +110,7 @@ def index_files(index: Path, files: Sequence[Path], as_json: bool, **flags: Any)
     """
     from tinysearch.cli.loading import Job, load
 
-    if not files and click.get_text_stream("stdin").isatty():
+    if not files and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'FILE...'.")
     job = Job(index, files or [Path("-")], **_settings(index, flags))
     _print_summary(index, load(job), as_json)

@@ -1,6 +1,7 @@
 """Carries documents from files into an index, and counts what becomes of them."""
 
 import contextlib
+import gc
 import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from tinysearch import Searcher
 
 SHOWN_NOTES = 20
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Job:
     commit_every: int | None
     memory_mb: int
     threads: int
+    lock_timeout: float
     shards: int | None
     scheduler: str | None
 
@@ -57,10 +60,10 @@ class Summary:
 
 
 def load(job: Job) -> Summary:
-    if job.prune and not job.folders:
-        raise click.UsageError("--prune is for folders, and none was given.")
     notes: list[str] = []
     files = pieces(job.paths, job.options, notes.append)
+    if job.prune and not job.folders:
+        raise click.UsageError("--prune is for folders, and none was given.")
     if notes and not files and not job.prune:
         raise InputError(f"There are no text files to index. {notes[0]}")
     for note in notes:
@@ -85,8 +88,9 @@ def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
         similarity=given.similarity,
         memory_mb=job.memory_mb,
         threads=job.threads,
+        lock_timeout=job.lock_timeout,
     )
-    with writer, progress_bar("Indexing") as show:
+    with writer, _rare_collections(), progress_bar("Indexing") as show:
         loader = Loader(job, writer, show, total=sum(map(_size, files)))
         for path in files:
             loader.load(path)
@@ -94,14 +98,29 @@ def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     return replace(loader.summary, **vars(writer.counts)), writer.schema
 
 
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch's rows hold no cycles and are soon freed, yet by default the collector walks each of them."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     if job.commit_every:
         raise click.UsageError(
             "A sharded index commits once, when every shard is built. Drop --commit-every."
         )
-    from tinysearch import distributed, sharding
+    from tinysearch import distributed
 
     given = job.definition
+    gone: list[str] = []
+    if job.prune and shard_count(job.index):
+        with tinysearch.Searcher(job.index) as searcher:
+            gone += _pruned(job, searcher)
     workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
     with distributed.connect(job.scheduler, workers=workers) as client, progress_bar("Building shards"):
         report = distributed.build(
@@ -114,11 +133,11 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
             analyzer=given.analyzer,
             similarity=given.similarity,
             memory_mb=job.memory_mb,
+            delete=gone,
         )
-    summary = Summary(added=report.added, replaced=report.replaced, skipped=report.skipped)
-    if job.prune:
-        with tinysearch.Searcher(job.index) as searcher:
-            summary.deleted = sharding.delete(job.index, list(_pruned(job, searcher)))
+    for note in report.notes[:SHOWN_NOTES]:
+        _tell_note(note)
+    summary = Summary(report.added, report.replaced, skipped=report.skipped, deleted=report.deleted)
     return summary, report.schema
 
 

@@ -39,7 +39,7 @@ def stats(index: Path, as_json: bool) -> None:
     emit(f"{printable(index)}: {_outline(found)}, commit {found.generation}")
     if found.metadata:
         emit(f"Metadata: {json_line(found.metadata).decode().strip()}")
-    sections: list[list[Sequence[object]]] = [
+    sections: list[Sequence[Sequence[object]]] = [
         [("Field", "Type", "Tokens")]
         + [(name, describe(field), found.tokens.get(name, "")) for name, field in found.fields.items()],
         [("Segment", "Documents", "Deleted", "Size")]

@@ -16,6 +16,8 @@ from tinysearch.values import CONTENTS
 NULLS = frozenset(["", "nan", "nat", "null", "none", "<na>", r"\n"])  # How programs write no value.
 BLANKS = NULLS | {"na", "n/a", "#n/a", "-", "--", "–", "—", "?", "#div/0!", "#value!", "#ref!", "#num!"}
 SAMPLE_CELLS = 2000  # Distinct cells that choose among readings.
+TYPICAL_CELLS = 20  # If most of so many have a type, the user is told why the column has not.
+NOUNS = {Boolean: "true or false", Integer: "a plain number", Date: "a date"}
 
 
 @dataclass
@@ -54,8 +56,8 @@ class Converter:
         if cell.lower() in self.blanks:
             return None
         if found:
-            raise ValueError(f'field "{self.name}": {self.doubt(cell)}')
-        got = f'field "{self.name}" holds {CONTENTS[self.kind]}, got "{cell[:40]}{"..." * (len(cell) > 40)}"'
+            raise ValueError(f'field "{self.name}": {self.doubt(cell)}. Pass {self.remedy}.')
+        got = f'field "{self.name}" holds {CONTENTS[self.kind]}, got "{_brief(cell)}"'
         raise ValueError(f"{got}. Fix the row or pass --text {self.name}.")
 
     def meanings(self, cell: str) -> set[Any]:
@@ -67,9 +69,12 @@ class Converter:
                 continue
         return found
 
+    @property
+    def remedy(self) -> str:
+        return "--date-format, such as %d/%m/%Y" if self.kind is Date else '--decimal "." or --decimal ","'
+
     def doubt(self, cell: str) -> str:
-        option = "--date-format, such as %d/%m/%Y" if self.kind is Date else '--decimal "." or --decimal ","'
-        return f'"{cell}" may be {" or ".join(sorted(map(str, self.meanings(cell))))}. Pass {option}.'
+        return f'"{cell}" may be {" or ".join(sorted(map(str, self.meanings(cell))))}'
 
     def narrow(self, cells: Sequence[str], mark: str | None) -> bool:
         """Keep the readings that fit every cell, if any does. `mark` settles what the cells leave open."""
@@ -114,13 +119,26 @@ def _inferred(
     for kind in (Boolean, Integer, Date) if cells else ():
         converter = Converter(name, kind, readings_of(kind, options, declared=False), BLANKS)
         if not converter.narrow(cells, mark):
-            continue
+            typical = cells[:TYPICAL_CELLS]
+            if 2 * sum(map(bool, map(converter.meanings, typical))) <= len(typical):
+                continue
+            odd = next((cell for cell in cells if not converter.meanings(cell)), None)
+            cause = (
+                f'"{_brief(odd)}" is not {NOUNS[kind]}' if odd else "its cells are written in several ways"
+            )
+            note(f'field "{name}" stays text, as {cause}.')
+            return None
         for cell in cells:
             meanings = converter.meanings(cell)
             if len(meanings) > 1:
-                note(f'field "{name}" stays text, as {converter.doubt(cell)}')
+                advice = f"To filter or sort by it, build a new index with {converter.remedy}"
+                note(f'field "{name}" stays text, as {converter.doubt(cell)}. {advice}.')
                 return None
             if isinstance(meanings.pop(), float):
                 converter.kind = Float
         return converter
     return None
+
+
+def _brief(cell: str) -> str:
+    return cell if len(cell) <= 40 else cell[:40] + "..."

@@ -11,12 +11,15 @@ from tinysearch.sources.options import Options
 
 
 def convert_declared(batches: Iterator[Batch], options: Options) -> Iterator[Batch]:
-    """Spell numbers out in text fields, and read strings by any `decimal` or `date_format` given."""
+    """Spell numbers out in text fields, and read strings by `missing`, `decimal` and `date_format`."""
     spelt = (Date,) * bool(options.date_format) + (Integer, Float) * bool(options.decimal)
     texts = [name for name, field in options.schema.items() if isinstance(field, Text) and not field.inferred]
     columns = [name for name, field in options.schema.items() if isinstance(field, spelt)]
     converters = [converter_for(name, [], options, None, lambda _: None) for name in columns]
     for batch in batches:
+        for document in batch.documents if options.missing else ():
+            for name in [name for name, value in document.items() if value in options.missing]:
+                del document[name]
         for name in texts:
             _spell_out(batch, name)
         for converter in filter(None, converters):

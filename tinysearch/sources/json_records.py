@@ -45,9 +45,11 @@ def _read_lines(stream: Stream) -> Iterator[Batch]:
             continue
         block = stream.pending[:size]
         lines = io.BytesIO(block).readlines()
+        documents = _parse_quickly(block, lines)
+        if not documents:
+            lines = block.splitlines(keepends=True)  # Slower, but a lone CR ends a line too.
         numbers = range(stream.line, stream.line + len(lines))
         stream.consume(size, len(lines))
-        documents = _parse_quickly(block, lines)
         yield Batch(documents, numbers) if documents else _parse_carefully(lines, numbers)
 
 
@@ -80,7 +82,8 @@ def _read_values(stream: Stream) -> Iterator[Batch]:
     """Read objects that lie in arrays or side by side, without holding the whole file."""
     in_array = False
     while True:
-        text, lines = stream.text(), []
+        text = stream.text()
+        lines: list[int] = []
         batch, at, line, counted = Batch([], lines), 0, stream.line, 0
         while (at := _skip_gap(text, at)) < len(text):
             if text[at] == ("]" if in_array else "["):

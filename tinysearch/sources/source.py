@@ -131,13 +131,13 @@ class Source:
             return
         wanted = None if self.format == "text" else self.options.id_field
         options = self.options if wanted else Options()
-        names, key = {}.keys(), None
+        names: set[str] = set()
+        key = None
         for place, document in enumerate(batch.documents):
             if place in batch.faults:
                 continue
             if document.keys() != names:
-                names = dict.fromkeys(document).keys()
-                key = id_key(names, options)
+                names, key = set(document), id_key(document, options)
             if key is None and not (wanted or self._id_key):
                 document["id"], self.numbers_rows = f"{self.row_prefix}{first + place}", True
             elif key is None or document[key] in (None, ""):

@@ -1,6 +1,7 @@
 """CSV and TSV rows as documents."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from operator import itemgetter
 
@@ -13,6 +14,7 @@ from tinysearch.sources.readings import decimal_mark
 from tinysearch.sources.stream import CHUNK_BYTES, Stream
 
 SAMPLE_BYTES = 2 << 20  # The header and the columns' types are found in this much.
+TOTALS = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def read_table(stream: Stream, options: Options, note: Note, expected: str | None) -> Iterator[Batch]:
@@ -20,6 +22,7 @@ def read_table(stream: Stream, options: Options, note: Note, expected: str | Non
     stream.fill(SAMPLE_BYTES)
     delimiter = options.delimiter or find_delimiter(stream.pending, expected or ",")
     table = None
+    last: tuple[list[str], int] = ([], 0)
     for rows in _split(stream, delimiter):
         if table is None and any(map(any, rows.cells)):
             table = Table(rows, delimiter, options, note)
@@ -27,6 +30,12 @@ def read_table(stream: Stream, options: Options, note: Note, expected: str | Non
                 raise Unreadable("the format is not JSON or a table. Pass --format, such as --format text.")
         if table is not None:
             yield table.convert(rows)
+            filled = (
+                each for each in zip(reversed(rows.cells), reversed(rows.lines), strict=True) if any(each[0])
+            )
+            last = next(filled, last)
+    if TOTALS.fullmatch(next(filter(None, last[0]), "")):
+        note(f"line {last[1]} looks like a row of totals, and is indexed as a document.")
 
 
 def _split(stream: Stream, delimiter: str) -> Iterator[Rows]:

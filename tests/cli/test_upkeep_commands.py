@@ -1,0 +1,92 @@
+"""tinysearch delete, export, stats, check, compact and merge."""
+
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from tinysearch import BM25, Date, IndexWriter, Searcher, Text
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("k1 s1 k1 absent", ["k2", "p1"]),
+        ("--query kettle --filter brand=Acme", ["k2", "s1"]),
+        ("--query title:kettle --syntax", ["p1", "s1"]),
+        ("--filter year<2021", ["k1", "p1"]),
+    ],
+)
+def test_delete_removes_what_its_dry_run_counts(run, shop, line, left):
+    assert run(f"delete shop {line} --dry-run").stdout.startswith("Would delete 2 documents.")
+    assert run(f"delete shop {line}").stdout.startswith("Deleted 2 documents.")
+    assert list(Searcher("shop").ids()) == left
+
+
+def test_delete_never_takes_everything_or_creates_an_index(run, shop):
+    assert "Give either" in run.error("delete shop")
+    assert "Give either" in run.error("delete shop k1 --query kettle")
+    assert run("delete shop --query ''").stdout == "Deleted 0 documents.\n"
+    assert "nowhere" in run.error("delete nowhere k1")
+    assert not Path("nowhere").exists()
+
+
+@pytest.mark.parametrize("file", ["docs.jsonl", "docs.jsonl.gz"])
+def test_an_export_reads_back_to_the_same_index(run, file):
+    documents = [
+        {"id": "a", "title": "Häuser \x9b\ud800", "day": date(2024, 1, 2), "n": 3, "_id": "x"},
+        {"id": "b", "title": ["Haus", "Hof"], "day": "2024-01-03", "n": Decimal("3.50"), "none": None},
+        {"id": "c", "day": datetime(2024, 1, 2, 3, tzinfo=UTC), "raw": {1: b"\xff", "big": 10**30}},
+    ]
+    schema = {"title": Text("german", weight=2), "day": Date()}
+    with IndexWriter("old", schema, analyzer="plain", similarity=BM25(k1=0.5)) as writer:
+        writer.add_many(documents)
+    run(f"export old -o {file}")
+    run(f"index new {file} --schema {file}.schema.json")
+    old, new = Searcher("old"), Searcher("new")
+    assert list(new.documents()) == documents
+    assert (new.schema, new.similarity) == (old.schema, old.similarity)
+
+
+def test_export_refuses_to_lose_fields_unless_forced(run):
+    with IndexWriter("i", {"text": Text(stored=False)}) as writer:
+        writer.add({"id": "a", "text": "tea", "n": 1})
+    Path("docs.jsonl").write_text("earlier")
+    assert "--force" in run.error("export i -o docs.jsonl")
+    assert Path("docs.jsonl").read_text() == "earlier"
+    assert "inside the index" in run.error("export i --force -o i/manifest")
+    assert "missing/docs.jsonl" in run.error("export i --force -o missing/docs.jsonl")
+    assert run("export i --force").stdout == '{"id": "a", "n": 1}\n'
+
+
+def test_stats_and_compact_show_deletes_going(run, shop):
+    run("index shop products.csv --id-field sku")
+    with IndexWriter("shop", merge_policy=None) as writer:
+        writer.add({"id": "k1", "title": "Green kettle"})
+    [before] = run.json("stats shop")
+    assert (before["documents"], before["deleted"], len(before["segments"])) == (4, 1, 2)
+    assert before["fields"]["brand"]["type"] == "keyword"
+    assert "4 documents and 1 deleted in 2 segments" in run("stats shop").stdout
+    assert run("compact shop --dry-run").stdout.splitlines()[-1].split()[:4] == ["Estimate", "4", "0", "1"]
+    assert run.json("stats shop") == [before]
+    [change] = run.json("compact shop")
+    assert (change["before"], [change["after"]]) == (before, run.json("stats shop"))
+    assert (change["after"]["deleted"], len(change["after"]["segments"])) == (0, 1)
+
+
+def test_merge_lets_the_later_source_win_and_spares_an_existing_index(run, shop):
+    with IndexWriter("later") as writer:
+        writer.add({"id": "k1", "about": "Green"})
+    run("merge shop later both")
+    assert (len(Searcher("both")), run.ids("both green")) == (4, ["k1"])
+    assert "already holds an index" in run.error("merge shop later")
+
+
+def test_check_names_the_damaged_file(run, shop):
+    assert "OK" in run("check shop").stdout
+    [segment] = Path("shop").glob("*.segment")
+    damaged = bytearray(segment.read_bytes())
+    damaged[len(damaged) // 3] ^= 1
+    segment.write_bytes(damaged)
+    assert segment.name in run.error("check shop")

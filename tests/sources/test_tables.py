@@ -1,0 +1,166 @@
+"""CSV and TSV, as people save them."""
+
+import csv
+import io
+import pickle
+import random
+from datetime import date
+
+import pytest
+
+from tinysearch import InputError, Keyword
+from tinysearch.sources import Options, read
+from tinysearch.sources.delimited import split_rows
+
+HEADER = "id,title,price,added"
+ROWS = ['007,"Red kettle, ""café"" size",19.99,2024-01-02', "a2,Blue pot,1234.5,2024-03-25"]
+CLEAN = "\n".join([HEADER, *ROWS, ""])
+DOCUMENTS = [
+    {"id": "007", "title": 'Red kettle, "café" size', "price": 19.99, "added": date(2024, 1, 2)},
+    {"id": "a2", "title": "Blue pot", "price": 1234.5, "added": date(2024, 3, 25)},
+]
+
+
+def rewritten(**dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(csv.reader(io.StringIO(CLEAN)))
+    return text.getvalue()
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "BOM": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "semicolons": rewritten(delimiter=";"),
+    "decimal commas": rewritten(delimiter=";").replace("19.99", "19,99").replace("1234.5", "1.234,5"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "tabs": rewritten(delimiter="\t"),
+    "bars": rewritten(delimiter="|"),
+    "all quoted": rewritten(quoting=csv.QUOTE_ALL),
+    "Excel's hint": "sep=;\n" + rewritten(delimiter=";"),
+    "blank rows": f"\n\n{HEADER}\n\n{ROWS[0]}\n   \n,,,\n{ROWS[1]}\n\n,,,\n",
+    "title": f"Price list,,,\n,,,\n{CLEAN}",
+    "title over semicolons": "Prices, 2024\n" + rewritten(delimiter=";"),
+    "export details": f"# Exported: 2024-04-01\nSource,shop\n{CLEAN}",
+    "group names": f"Product,,Sales,When\n{CLEAN}",
+    "capitals and spaces": CLEAN.replace(HEADER, " ID , Title,PRICE ,Added"),
+    "spaces after commas": f'{HEADER}\n007, "Red kettle, ""café"" size" , 19.99, 2024-01-02\n{ROWS[1]}',
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "trailing delimiter on rows alone": f"{HEADER}\n{ROWS[0]},\n{ROWS[1]},\n",
+    "files joined": f"{HEADER}\n{ROWS[0]}\n{HEADER}\n{ROWS[1]}\n",
+    "day first": CLEAN.replace("2024-01-02", "02/01/2024").replace("2024-03-25", "25/03/2024"),
+    "month first": CLEAN.replace("2024-01-02", "1/2/2024").replace("2024-03-25", "3/25/2024"),
+    "month names": CLEAN.replace("2024-01-02", "2 Jan 2024").replace("2024-03-25", "25 Mar 2024"),
+    "exponents": CLEAN.replace("19.99", "1.999E+01"),
+}
+
+
+@pytest.mark.parametrize("text", SAVED_AS.values(), ids=SAVED_AS)
+def test_a_table_reads_the_same_however_it_was_saved(source, text):
+    assert list(source("shop.csv", text)) == DOCUMENTS
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_cells_equal_the_csv_modules_wherever_the_file_is_cut(source, chunking, delimiter):
+    rng = random.Random(1)
+    letters = ['"', ",", ";", "\n", "\r\n", "\r", "\\", "\0", "é", "茶", " ", "x" * 31, "y"]
+    rows = [
+        [f"k{n}", *(f"<{''.join(rng.choices(letters, k=rng.randrange(9)))}>" for _ in "ab")]
+        for n in range(300)
+    ]
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=delimiter).writerows([["id", "a", "b"], *rows])
+    reader = csv.reader(io.StringIO(text.getvalue(), newline=""), delimiter=delimiter)
+    starts = [reader.line_num + 1 for _ in reader][:-1]
+    batches = list(source("t.csv", text.getvalue(), delimiter=delimiter).batches())
+    assert [list(doc.values()) for batch in batches for doc in batch.documents] == rows
+    assert [line for batch in batches for line in batch.lines] == starts
+
+
+def test_any_bytes_split_without_loss_of_rows():
+    rng = random.Random(2)
+    for _ in range(2000):
+        text = bytes(rng.choices(b'",\t\r\n \\a\xff\0', k=rng.randrange(80)))
+        rows = split_rows(text, rng.choice(",\t "))
+        assert (rows.size, len(rows.cells)) == (len(text), len(rows.lines))
+
+
+def test_a_huge_cell_is_read_whole(source):
+    book = 'A line, "quoted".\n' * 300_000
+    text = f'id,text\nbook,"{book.replace(chr(34), 2 * chr(34))}"\nnote,short\n'
+    assert [doc["text"] for doc in source("books.csv", text)] == [book, "short"]
+
+
+def test_quotes_in_tsv_without_quoting_swallow_no_rows(source):
+    texts = ['"Unclosed, he said', 'a 5" disk', '"Quoted" and more', '"Opens here', 'and closes there"']
+    text = "id\ttext\n" + "".join(f"p{n}\t{text}\n" for n, text in enumerate(texts))
+    assert [doc["text"] for doc in source("passages.tsv", text)] == texts
+
+
+def test_one_column_of_sentences_is_not_split(source):
+    texts = ["tea; jam", "plain", "a | b", "more words"]
+    assert [doc["text"] for doc in source("t.csv", "\n".join(["text", *texts]))] == texts
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (b"b,too,many", "3 cells for 2 columns"),
+        (b"b", "1 cell for 2 columns"),
+        (b'b,"never closed', "a quote opens a cell"),
+        (b",no id", 'under "id" is empty'),
+        (b"b,caf\xe9", "--encoding"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line_and_spoils_no_other(source, row, cause):
+    text = b'id,text\na,"two\nlines"\n' + row + b'\nc,"last"\n'
+    with pytest.raises(InputError, match=rf"t\.csv, line 4: .*{cause}"):
+        list(source("t.csv", text))
+    skipping = source("t.csv", text, skip_bad=True)
+    assert ([doc["id"] for doc in skipping], skipping.skipped) == (["a", "c"], 1)
+
+
+def test_a_table_without_a_header_is_refused_until_its_columns_are_named(source):
+    text = "0\tThe first passage\n1\tThe second\n"
+    with pytest.raises(InputError, match=r"line 1: .*--columns"):
+        list(source("collection.tsv", text))
+    assert [doc["id"] for doc in source("collection.tsv", text, columns=("id", "text"))] == ["0", "1"]
+
+
+def test_headings_become_distinct_field_names(source):
+    text = ",Unit Price,Note,note,Category\n0,3,x,y,tea\n"
+    [document] = source("t.csv", text, schema={"Category": Keyword()})
+    assert list(document) == ["column_1", "unit_price", "note", "note_4", "Category", "id"]
+
+
+def test_a_cell_that_says_id_does_not_make_its_row_the_header(source):
+    assert [doc["language"] for doc in source("t.csv", "text,language\nhalo,id\nhello,en\n")] == ["id", "en"]
+
+
+def test_the_chosen_id_column_keeps_its_zeros_and_displaces_nothing(source):
+    [document] = source("t.csv", "id,SKU\n5,0012\n", id_field="sku")
+    assert document == {"id": "0012", "sku": "0012", "original_id": 5}
+    with pytest.raises(InputError, match=r'no column "code"\. The columns: id, sku'):
+        list(source("t.csv", "id,SKU\n5,0012\n", id_field="code"))
+
+
+def test_rows_without_ids_get_stable_ones_that_no_other_file_shares(source, tmp_path, monkeypatch):
+    ids = [doc["id"] for doc in source("a/t.csv", "text,n\ntea,1\njam,2\n")]
+    assert [doc["id"] for doc in source("a/t.csv", "Title\n\ntext,n\ntea,1\n\njam,2\n")] == ids
+    assert [doc["id"] for doc in source("a/t.csv", "text,n\ntea\njam,2\n", skip_bad=True)] == ids[1:]
+    monkeypatch.chdir(tmp_path / "a")
+    assert [doc["id"] for doc in read("t.csv", pickle.loads(pickle.dumps(Options(skip_bad=True))))] == ids[1:]
+    assert len({*ids, *(doc["id"] for doc in source("b/t.csv", "text,n\ntea,1\njam,2\n"))}) == 4
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", "id,text\n"])
+def test_a_table_without_rows_has_no_documents(source, text):
+    assert list(source("t.csv", text)) == []
+
+
+def test_a_row_of_totals_is_kept_and_pointed_out(source):
+    table = source("shop.csv", f"{CLEAN}Total,,1254.49,\n\n")
+    assert list(table) == [*DOCUMENTS, {"id": "Total", "price": 1254.49}]
+    assert "line 4 looks like a row of totals" in table.notes[0]
