@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tinysearch.search.query import Query
 
 DEFAULT_POLICY = MergePolicy()
-DELETES_AT_A_TIME = 4096
+DELETES_AT_A_TIME = 1024  # Between looks at the memory in use.
 METADATA_BYTES = 1 << 20
 
 _open_writers: "weakref.WeakSet[IndexWriter]" = weakref.WeakSet()
@@ -104,20 +104,11 @@ class IndexWriter:
 
     def add(self, document: Mapping[str, Any]) -> None:
         """Add a document, in place of any with the same id."""
-        with self._mutex:
-            if self._refusal:
-                raise ClosedError(self._refusal)
-            pending = self._pending
-            batch = pending.builder.batch
-            pending.intake.add(document, batch)
-            if batch.size >= pending.batch_bytes:
-                self._make_room()
+        self._add_each((document,))
 
     def add_many(self, documents: Iterable[Mapping[str, Any]] | Any) -> None:
         """Add each document of an iterable, or each row of a pandas data frame or an Arrow table."""
-        add = self.add
-        for document in documents_of(documents):
-            add(document)
+        self._add_each(documents_of(documents))
 
     def delete(self, id: str | int) -> None:
         """Delete the document with this id, if there is one."""
@@ -125,7 +116,7 @@ class IndexWriter:
         with self._changing():
             builder = self._pending.builder
             builder.delete(id)
-            if len(builder.ledger) % DELETES_AT_A_TIME == 0 and builder.bytes_used >= self._memory:
+            if len(builder.ledger.deletes) % DELETES_AT_A_TIME == 0 and builder.bytes_used >= self._memory:
                 self._make_room()
 
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
@@ -239,6 +230,20 @@ class IndexWriter:
                     "change. Call rollback(), then repeat the changes since the last commit."
                 )
                 raise
+
+    def _add_each(self, documents: Iterable[Mapping[str, Any]]) -> None:
+        # The mutex is free between documents, since a feed may block. `with` would take twice as long.
+        acquire, release = self._mutex.acquire, self._mutex.release
+        for document in documents:
+            try:
+                acquire()
+                if self._refusal:
+                    raise ClosedError(self._refusal)
+                pending = self._pending
+                if pending.intake.add(document, pending.builder.batch) >= pending.batch_bytes:
+                    self._make_room()
+            finally:
+                release()
 
     def _make_room(self) -> None:
         with self._changing():

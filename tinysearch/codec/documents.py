@@ -1,6 +1,6 @@
 """Stored documents: packed records in small zstd blocks, which share trained dictionaries.
 
-documents.data     dictionaries and blocks; a block is a msgpack array of its records, compressed
+documents.data     dictionaries and blocks; a block is records, each a msgpack bin, compressed
 documents.firsts   u32 for each block: its first document; then the number of documents
 documents.sizes    u32 for each block: its bytes, or 0 if all its records are empty
 documents.runs     i64 for each run of blocks: its first block, and the size of the dictionary before it
@@ -8,6 +8,7 @@ documents.runs     i64 for each run of blocks: its first block, and the size of 
 
 import bisect
 import itertools
+import struct
 from array import array
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,29 +26,36 @@ if TYPE_CHECKING:
 EMPTY = b"\x80"  # The record of a document that stores nothing.
 BLOCK_BYTES = 2048
 RECORD_COST = 16  # Counted against a block for each record, so that tiny ones do not make a fetch slow.
+ARRAY_HEADER, ARRAY_16 = struct.Struct(">BH"), 0xDC  # What makes a block one msgpack value.
 LEVEL = 1
 DICTIONARY_BYTES = 64 << 10
 SAMPLE_BYTES = 1 << 20
 TRAINING_BLOCKS = 128  # With fewer, a dictionary costs more than it saves.
 
 
-def _blocks(records: list[bytes]) -> tuple[list[int], list[bytes]]:
-    """Group records into blocks; return where each starts, and its bytes. A large record stands alone."""
-    sizes = np.fromiter(map(len, records), np.int64, len(records)) + RECORD_COST
-    window = np.cumsum(sizes) // BLOCK_BYTES
-    cuts = np.flatnonzero((window[1:] != window[:-1]) | (sizes[:-1] >= BLOCK_BYTES)) + 1
-    starts = [0, *cuts.tolist()]
-    pack = msgpack.Packer().pack
-    return starts, [pack(records[start:end]) for start, end in itertools.pairwise([*starts, len(records)])]
+def _cut_blocks(records: list[bytes]) -> tuple[NDArray[np.int64], Any]:
+    """The first record of each block, and the blocks. A large record stands alone."""
+    import zstandard
+
+    sizes = np.fromiter(map(len, records), np.int64, len(records))
+    window = np.cumsum(sizes + RECORD_COST) // BLOCK_BYTES
+    starts = np.flatnonzero(np.append(True, (window[1:] != window[:-1]) | (sizes[:-1] >= BLOCK_BYTES)))
+    # One call frames every record, and the blocks are slices of the result.
+    framed = msgpack.packb(records)
+    lengths = np.add.reduceat(sizes + 2 + (sizes >= 1 << 8) + 2 * (sizes >= 1 << 16), starts)
+    offsets = len(framed) - np.cumsum(lengths[::-1])[::-1]
+    return starts, zstandard.BufferWithSegments(framed, np.column_stack([offsets, lengths]).tobytes())
 
 
-def _train(blocks: list[bytes]) -> bytes:
+def _train(blocks: Any) -> bytes:
     import zstandard
 
     if len(blocks) < TRAINING_BLOCKS:
         return b""
     step = -(-len(blocks) * BLOCK_BYTES // SAMPLE_BYTES)
-    samples: list[Any] = [block[: 2 * BLOCK_BYTES] for block in blocks[::step]]
+    samples: list[Any] = [
+        bytes(memoryview(blocks[i])[: 2 * BLOCK_BYTES]) for i in range(0, len(blocks), step)
+    ]
     size = min(DICTIONARY_BYTES, len(blocks) * BLOCK_BYTES // 32)
     try:
         return zstandard.train_dictionary(size, samples, k=200, d=8, f=18, level=LEVEL).as_bytes()
@@ -68,9 +76,9 @@ class DocumentsWriter:
 
     def add(self, records: list[bytes]) -> None:
         """Append a batch. The first that is large enough trains the dictionary for the rest."""
-        if records.count(EMPTY) < len(records):
-            starts, blocks = _blocks(records)
-            frames = self._compressor_for(blocks).multi_compress_to_buffer(blocks)  # type: ignore[arg-type]
+        if any(map(EMPTY.__ne__, records)):
+            starts, blocks = _cut_blocks(records)
+            frames = self._compressor_for(blocks).multi_compress_to_buffer(blocks)
             parts: list[Any] = [frames[i] for i in range(len(blocks))]
             self._append(starts, list(map(len, parts)), len(records))
             self._out.write(b"".join(parts))
@@ -102,7 +110,7 @@ class DocumentsWriter:
         self._runs.extend((len(self._sizes), len(dictionary)))
         self._out.write(dictionary)
 
-    def _compressor_for(self, blocks: list[bytes]) -> "ZstdCompressor":
+    def _compressor_for(self, blocks: Any) -> "ZstdCompressor":
         import zstandard
 
         dictionary = b"" if self._trained else _train(blocks)
@@ -167,7 +175,8 @@ class Documents:
             decompressor = self._idle[run].pop()
         except IndexError:
             decompressor = self._decompressor(run)
-        records: list[bytes] = msgpack.unpackb(decompressor.decompress(frame))
+        header = ARRAY_HEADER.pack(ARRAY_16, self._firsts[block + 1] - self._firsts[block])
+        records: list[bytes] = msgpack.unpackb(header + decompressor.decompress(frame))
         self._idle[run].append(decompressor)
         return records
 

@@ -1,60 +1,26 @@
 """Builds one segment in memory from batches of documents, on worker threads if it may."""
 
-import itertools
 from collections import deque
 from concurrent.futures import Future
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.documents import DocumentsWriter
-from tinysearch.codec.ids import join_ids, write_ids
+from tinysearch.codec.ids import write_ids
 from tinysearch.schema import Column, Schema, Text
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.intake import Batch
 from tinysearch.segments.inverter import Inverter
+from tinysearch.segments.ledger import Ledger, Outcome
 from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
 from tinysearch.segments.workers import Workers
 
 QUEUED_BATCHES = 2
-ID_BYTES = 150  # What Python spends on an id in a dict, beside its text.
-DELETED = -1
-
-
-class Ledger:
-    """Which of a segment's documents outlive later adds and deletes, and which ids go from others."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self.deleted = 0  # Deletes that found a document here.
-        self.deleted_elsewhere: list[str] = []  # Ids that were deleted before any document here had them.
-        self._latest: dict[str, int] = {}
-
-    def add(self, ids: list[str]) -> None:
-        self._latest.update(zip(ids, itertools.count(self.size)))
-        self.size += len(ids)
-
-    def delete(self, id: str) -> None:
-        if id not in self._latest:
-            self.deleted_elsewhere.append(id)
-        elif self._latest[id] != DELETED:
-            self.deleted += 1
-        self._latest[id] = DELETED
-
-    def __len__(self) -> int:
-        return len(self._latest)
-
-    def live_flags(self) -> NDArray[np.bool_] | None:
-        if len(self._latest) == self.size and not self.deleted and not self.deleted_elsewhere:
-            return None
-        latest = np.fromiter(self._latest.values(), np.int64)
-        flags = np.zeros(self.size, np.bool_)
-        flags[latest[latest != DELETED]] = True
-        return flags
 
 
 class SegmentBuilder:
@@ -67,13 +33,12 @@ class SegmentBuilder:
         self.name = new_name("segment")
         self.batch = Batch(0)
         self.ledger = Ledger()
-        self.ids: list[bytes] = []  # Each batch's, joined.
         self._parts: list[Any] = []
         self._out = ContainerWriter(self._parts.append)
         self._documents = DocumentsWriter(self._out)
         self._inverter: Inverter | None = Inverter()
         self._columns: ColumnsWriter | None = ColumnsWriter()
-        self._indexed_bytes = self._id_bytes = 0
+        self._indexed_bytes = 0
         self._may_start_threads = threaded
         self._inverting = self._compressing = Workers()
         self._queued: deque[tuple[int, list[Future[None]]]] = deque()
@@ -82,26 +47,32 @@ class SegmentBuilder:
 
     @property
     def bytes_used(self) -> int:
-        held = self._indexed_bytes + self._id_bytes + len(self.ledger) * ID_BYTES + sum(map(len, self._parts))
+        held = self._indexed_bytes + self.ledger.bytes_used + sum(map(len, self._parts))
         return held + sum(size for size, _ in self._queued)
 
     @property
+    def size(self) -> int:
+        return self.ledger.size + len(self.batch.ids)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """Only for after the last add or delete."""
+        return self.ledger.replay()
+
+    @property
     def is_empty(self) -> bool:
-        return not (self.batch.ids or len(self.ledger))
+        return not (self.size or self.ledger.deletes)
 
     def delete(self, id: str) -> None:
-        self._enter_ids()
-        self.ledger.delete(id)
+        self.ledger.delete(id, self.size)
 
     def hand_over(self, schema: Schema, last: bool = False) -> None:
         """Encode the batch, and start another. A segment of one batch is not worth any threads."""
         batch = self.batch
         if not batch.ids:
             return
-        self._enter_ids()
+        self.ledger.add(batch.ids)
         self.batch = Batch(self.ledger.size)
-        self.ids.append(join_ids(batch.ids))
-        self._id_bytes += 2 * len(self.ids[-1])
         if self._may_start_threads and not last:
             self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
             self._may_start_threads = False
@@ -134,9 +105,6 @@ class SegmentBuilder:
         self._compressing.stop()
         self._inverting.stop()
 
-    def _enter_ids(self) -> None:
-        self.ledger.add(self.batch.ids[self.ledger.size - self.batch.start :])
-
     def _index(self, batch: Batch, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
         assert inverter is not None and columns is not None
@@ -153,21 +121,20 @@ class SegmentBuilder:
         self._indexed_bytes = inverter.bytes_used + columns.bytes_used
 
     def _save(self, directory: Directory) -> Segment:
-        live = self.ledger.live_flags()
-        self._file = self._file or self._encode(None if live is None else to_bitmap(live))
+        live = self.outcome.live
+        self._file = self._file or self._encode(to_bitmap(live))
         with directory.create(self.name) as write:
             for part in self._parts:
                 write(part)
-        segment = Segment(SegmentFile(directory, self._file))
-        return segment if live is None else segment.without(np.flatnonzero(~live))
+        return Segment(SegmentFile(directory, self._file)).without(np.flatnonzero(~live))
 
-    def _encode(self, live: Bitmap | None) -> File:
+    def _encode(self, live: Bitmap) -> File:
         for _, tasks in self._queued:
             for task in tasks:
                 task.result()
         assert self._inverter is not None and self._columns is not None
         self._documents.finish()
-        write_ids(self._out, self.ids, self.ledger.size, live)
+        write_ids(self._out, self.ledger.ids, self.ledger.size, live)
         self._columns.write(self._out, self.ledger.size)
         self._inverter.write(self._out, self.ledger.size)
         self._inverter, self._columns, self._indexed_bytes = None, None, 0

@@ -4,7 +4,7 @@ import datetime as dt
 import operator
 import reprlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -18,6 +18,8 @@ from tinysearch.segments.inference import infer_field, present
 from tinysearch.values import column_values
 
 ITEM_BYTES = 80  # What Python spends on each record, text or value in a batch, beside its contents.
+DOCUMENT_OVERHEAD = 2 * ITEM_BYTES
+SHORT_ID = limits.ID_BYTES // 4  # In characters, of up to four bytes each.
 
 
 def check_id(id: Any) -> str:
@@ -43,11 +45,17 @@ def check_id(id: Any) -> str:
     return text
 
 
+def _as_dict(document: Any) -> dict[Any, Any]:
+    if not isinstance(document, Mapping):
+        raise DocumentError(f'A document is a dict with an "id", got {reprlib.repr(document)}.')
+    return dict(document)
+
+
 class Batch:
     """Consecutive documents of a segment, from number `start`. It shares nothing with the caller's."""
 
     def __init__(self, start: int) -> None:
-        self.start = start
+        self.start = self.end = start
         self.size = 0  # Roughly the memory that it takes.
         self.ids: list[str] = []
         self.records: list[bytes] = []
@@ -58,9 +66,10 @@ class Batch:
 
     def drop_unfinished(self) -> None:
         """Forget what a document left before its id, which comes last, was added."""
+        self.end = self.start + len(self.ids)
         del self.records[len(self.ids) :]
         for docs, *others in [(self.text_docs, self.texts, self.text_fields), *self.columns.values()]:
-            while docs and docs[-1] == self.start + len(self.ids):
+            while docs and docs[-1] == self.end:
                 docs.pop()
             for values in others:
                 del values[len(docs) :]
@@ -74,19 +83,24 @@ class Intake:
         self._pack = packer()
         self._use(schema)
 
-    def add(self, document: Mapping[str, Any], batch: Batch) -> None:
-        """Append the document to the batch, or raise DocumentError and change nothing."""
-        if type(document) is not dict and not isinstance(document, Mapping):
-            raise DocumentError(f'A document is a dict with an "id", got {reprlib.repr(document)}.')
-        fields: dict[Any, Any] = {**document}
+    def add(self, document: Mapping[str, Any], batch: Batch) -> int:
+        """Append the document to the batch and return its size, or raise DocumentError and change nothing.
+
+        Every step of the usual case, a string id and strings of text, shows in the speed of indexing.
+        """
+        fields = document.copy() if type(document) is dict else _as_dict(document)
         id = fields.pop("id", None)
-        if not (type(id) is str and id.isascii() and 0 < len(id) <= limits.ID_BYTES and "\0" not in id):
+        if not (type(id) is str and id and id.isprintable() and len(id) <= SHORT_ID):
             id = check_id(id)
-        doc, schema, size = batch.start + len(batch.ids), self.schema, 0
+        doc, schema, size = batch.end, self.schema, DOCUMENT_OVERHEAD
         try:
-            for name, value in fields.items():
-                if type(value) is str and name in self._encoders:
-                    (text,) = self._encoders[name](value)
+            for name in fields:
+                value = fields[name]
+                if type(value) is str and name in self._prose:
+                    try:
+                        text = value.encode()
+                    except UnicodeEncodeError:
+                        (text,) = self._encoders[name](value)
                     batch.texts.append(text)
                     batch.text_docs.append(doc)
                     batch.text_fields.append(name)
@@ -95,13 +109,14 @@ class Intake:
                     fields[name] = value = storable(value)
                     size += self._add_value(name, value, doc, batch)
             if self._unstored:
-                fields = {name: value for name, value in fields.items() if name not in self._unstored}
+                for name in self._unstored.intersection(fields):
+                    del fields[name]
             record = self._pack(fields)
             if size > limits.DOCUMENT_BYTES or len(record) > limits.DOCUMENT_BYTES:
                 name = None
                 raise DocumentError(f"it takes more than {limits.DOCUMENT_BYTES >> 20} MB. Split it up.")
+            batch.end = doc + 1
             batch.records.append(record)
-            batch.size += size + len(record) + 2 * ITEM_BYTES
             batch.ids.append(id)
         except BaseException as error:
             batch.drop_unfinished()
@@ -110,6 +125,8 @@ class Intake:
             if isinstance(error, ValueError):
                 raise self._refusal(id, name, error) from None
             raise
+        batch.size += size + len(record)
+        return batch.size
 
     def _add_value(self, name: str, value: Any, doc: int, batch: Batch) -> int:
         """Add any value of any field; return the memory that it takes."""
@@ -152,11 +169,11 @@ class Intake:
         return field
 
     def _use(self, schema: dict[str, Field]) -> None:
-        self._encoders: dict[str, Callable[[Any], list[bytes]]] = {
-            name: get_analyzer(field.analyzer).encode
-            for name, field in schema.items()
-            if isinstance(field, Text)
+        analyzers = {
+            name: get_analyzer(field.analyzer) for name, field in schema.items() if isinstance(field, Text)
         }
+        self._encoders = {name: analyzer.encode for name, analyzer in analyzers.items()}
+        self._prose = {name for name, analyzer in analyzers.items() if not analyzer.verbatim}
         self._unstored = {name for name, field in schema.items() if not is_stored(field)}
         self.schema = schema
 

@@ -11,6 +11,7 @@ from tinysearch.segments.inverter import MAX_DOCUMENTS
 from tinysearch.segments.working import WorkingSet
 
 BATCH_BYTES = 12 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
+INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
 OVERLAP_BYTES = 64 << 20  # How far past the budget one segment may fill while the last is written.
 
@@ -42,7 +43,7 @@ class Transaction:
         self.working = working
         self.intake = intake
         self.builder = SegmentBuilder(threaded)
-        self.batch_bytes = min(BATCH_BYTES, memory // 8)
+        self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
         self.settled = counts
         self._directory = directory
         self._memory = min(memory, SEGMENT_MEMORY)
@@ -56,8 +57,7 @@ class Transaction:
     @property
     def counts(self) -> Counts:
         """Until its segment is written, a document counts as added."""
-        unsettled = self._sealed.ledger.size if self._sealed else 0
-        return self.settled.plus(added=unsettled + self.builder.batch.start + len(self.builder.batch.ids))
+        return self.settled.plus(added=self.builder.size + (self._sealed.size if self._sealed else 0))
 
     @property
     def files(self) -> set[str]:
@@ -67,7 +67,7 @@ class Transaction:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
         self.builder.hand_over(self.schema)
         used = self.builder.bytes_used
-        full = used >= self._memory or self.builder.ledger.size >= MAX_DOCUMENTS // 2
+        full = used >= self._memory or self.builder.size >= MAX_DOCUMENTS // 2
         sealed = self._sealed
         finished = sealed is not None and (
             full or not sealed.is_saving or used + sealed.bytes_used >= self._memory + OVERLAP_BYTES
@@ -101,12 +101,13 @@ class Transaction:
     def _settle(self) -> None:
         if self._sealed is None:
             return
-        ledger = self._sealed.ledger
-        segment = self._sealed.save(self._directory) if ledger.size else None
-        deleted = ledger.deleted + self.working.delete_ids(join_ids(ledger.deleted_elsewhere))
-        replaced = self.working.delete_ids(b"".join(self._sealed.ids))
+        sealed = self._sealed
+        segment = sealed.save(self._directory) if sealed.size else None
+        _, deleted_here, deleted_elsewhere = sealed.outcome
+        deleted = deleted_here + self.working.delete_ids(join_ids(deleted_elsewhere))
+        replaced = self.working.delete_ids(b"".join(sealed.ledger.ids))
         if segment:
-            replaced += segment.size - segment.live_count - ledger.deleted
+            replaced += segment.size - segment.live_count - deleted_here
             self.working.append(segment)
-        self.settled = self.settled.plus(ledger.size - replaced, replaced, deleted)
+        self.settled = self.settled.plus(sealed.size - replaced, replaced, deleted)
         self._sealed = None
