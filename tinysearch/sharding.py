@@ -23,7 +23,7 @@ class Revision(NamedTuple):
 
 def shard_of(id: str, shards: int) -> int:
     """Part of the format: an id's every version, and its deletion, must reach the same shard."""
-    return zlib.crc32(id.encode()) % shards
+    return zlib.crc32(id.encode("utf-8", "surrogatepass")) % shards
 
 
 def ids_by_shard(ids: Iterable[str | int], shards: int) -> list[list[str]]:

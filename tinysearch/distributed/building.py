@@ -171,7 +171,7 @@ def _route(client: Client, router: Router, files: list[pathlib.Path]) -> list[Sp
 def _route_collection(client: Client, router: Router, collection: Any) -> list[Spool]:
     route = dask.delayed(router.route_partition, name="tinysearch-route", pure=False)
     tasks = list(itertools.starmap(route, enumerate(collection.to_delayed())))
-    return gather(client, client.compute(tasks))  # type: ignore[no-untyped-call]
+    return gather(client, client.compute(tasks))
 
 
 class Refusals(NamedTuple):

@@ -1,10 +1,11 @@
 """A build's first step: read a share of the input, and spool its documents to a file, grouped by shard."""
 
-import itertools
 import reprlib
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,19 +82,11 @@ class Router:
             out = _SpoolWriter(directory.path_of(name), write, spool.blocks)
             for source, batches in inputs:
                 for batch in batches:
-                    runs: dict[int, tuple[list[int], list[Document]]] = {}
-                    for line, document in zip(batch.lines, batch.documents, strict=True):
-                        try:
-                            document = _portable(document)
-                            if not known.issuperset(document):
-                                self._infer(document, known, spool.inferred)
-                        except DocumentError as error:
-                            source.refuse(line, str(error))
-                            continue
-                        lines, documents = runs.setdefault(shard_of(document["id"], self.shards), ([], []))
-                        lines.append(line)
-                        documents.append(document)
-                    for shard, run in runs.items():
+                    if not _is_portable(batch.documents):
+                        batch = _make_portable(batch, source)
+                    if not all(map(known.issuperset, batch.documents)):
+                        self._infer(batch.documents, known, spool.inferred)
+                    for shard, run in self._split(batch).items():
                         out.add(shard, (source.name, *run))
                 spool.skipped += source.skipped
                 spool.notes += source.notes
@@ -102,12 +95,20 @@ class Router:
             out.flush()
         return spool
 
-    def _infer(self, document: Document, known: set[str], inferred: dict[str, Field]) -> None:
+    def _split(self, batch: sources.Batch) -> dict[int, tuple[list[int], list[Document]]]:
+        runs: dict[int, tuple[list[int], list[Document]]] = defaultdict(lambda: ([], []))
+        for line, document in zip(batch.lines, batch.documents, strict=True):
+            lines, documents = runs[shard_of(document["id"], self.shards)]
+            lines.append(line)
+            documents.append(document)
+        return runs
+
+    def _infer(self, documents: list[Document], known: set[str], inferred: dict[str, Field]) -> None:
         """Note new fields, for all shards to agree on. Their writers refuse any that are left out here."""
-        for name, value in document.items():
-            if name in known or len(known) > limits.FIELDS or name.encode(errors="ignore").decode() != name:
+        for name, value in chain.from_iterable(map(dict.items, documents)):
+            if name in known or value is None or len(known) > limits.FIELDS:
                 continue
-            if found := infer_field(value, self.analyzer):
+            if name.encode(errors="ignore").decode() == name and (found := infer_field(value, self.analyzer)):
                 known.add(name)
                 inferred[name] = found
 
@@ -135,22 +136,34 @@ class _SpoolWriter:
         self._held, self._held_bytes = {}, 0
 
 
-def _portable(document: Document) -> Document:
-    """The document with its id as a string, and in types that survive the spool."""
-    document["id"] = id = check_id(document.get("id"))
-    if SCALARS.issuperset(map(type, document.values())):
-        return document
-    for name, value in document.items():
+def _is_portable(documents: list[Document]) -> bool:
+    """Whether every id is a string and every value plain, as is usual. No Python runs for each document."""
+    ids = map(dict.get, documents, repeat("id"))
+    values = chain.from_iterable(map(dict.values, documents))
+    return {str}.issuperset(map(type, ids)) and SCALARS.issuperset(map(type, values))
+
+
+def _make_portable(batch: sources.Batch, source: sources.Source) -> sources.Batch:
+    """The documents with string ids, and in types that survive the spool. The rest are refused."""
+    documents, lines = [], []
+    for line, document in zip(batch.lines, batch.documents, strict=True):
         try:
-            document[name] = storable(value)
+            id = document["id"] = check_id(document.get("id"))
+            for name, value in document.items():
+                document[name] = storable(value)
+        except DocumentError as error:
+            source.refuse(line, str(error))
         except ValueError as error:
-            raise DocumentError(f'Document {id!r}: field "{name}" {error}. Fix the document.') from None
-    return document
+            source.refuse(line, f'Document {reprlib.repr(id)}: field "{name}" {error}. Fix the document.')
+        else:
+            documents.append(document)
+            lines.append(line)
+    return sources.Batch(documents, lines)
 
 
 def _batches(partition: Any, source: sources.Source) -> Iterator[sources.Batch]:
     rows = iter(documents_of(partition))
-    while taken := list(itertools.islice(rows, PARTITION_BATCH)):
+    while taken := list(islice(rows, PARTITION_BATCH)):
         documents = []
         for row in taken:
             if isinstance(row, Mapping) and all(isinstance(name, str) for name in row):
