@@ -147,11 +147,14 @@ def _hash(document: Document) -> str:
 
 
 def _columns(documents: list[Document], schema: Schema) -> dict[str, Field]:
-    """A column for each metadata key whose values suit one. Strings are keywords: filtered by, not searched."""
+    """A column for each metadata key whose values suit one. Strings are keywords, and not searched."""
     values: dict[str, list[Any]] = {}
     for document in documents:
         for key, value in document.metadata.items():
-            values.setdefault(COLUMN + key, []).extend(present(storable(value)))
+            try:
+                values.setdefault(COLUMN + key, []).extend(present(storable(value)))
+            except ValueError as error:
+                raise DocumentError(f'The metadata "{key}" {error}. Convert it, or leave it out.') from None
     columns: dict[str, Field] = {}
     for name, held in values.items():
         field = schema.get(name) or infer_field(held, "plain")

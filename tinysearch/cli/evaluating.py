@@ -39,7 +39,7 @@ judged_arguments = together(
     epilog=examples(
         "tinysearch eval papers.idx queries.jsonl qrels/test.tsv",
         "tinysearch eval papers.idx topics.txt qrels.txt --measure P@5 --run papers.run",
-        "tinysearch eval papers.idx queries.tsv qrels.tsv --field title^2 --field text --feedback --proximity",
+        "tinysearch eval papers.idx queries.tsv qrels.tsv --k1 0.9 --b 0.4 --feedback --proximity",
     ),
 )
 @judged_arguments

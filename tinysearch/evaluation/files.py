@@ -6,7 +6,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from tinysearch import limits
@@ -35,7 +35,7 @@ def read_queries(path: FilePath, encoding: str = "utf-8") -> dict[str, str]:
         if start == "[":
             raise Unreadable("this is a JSON array. Write one object a line, or an id, a tab and the text.")
         reader = {"{": _json_queries, "<": _topics}.get(start)
-        for line, id, words in reader(text) if reader else _table_queries(_rows(path, text, splits=1)):
+        for line, id, words in reader(text) if reader else _table_queries(path, text):
             if queries.setdefault(id, words) != words:
                 raise Unreadable(f'query "{id}" is given twice. Give each query its own id.', line)
         if not queries:
@@ -47,7 +47,7 @@ def read_qrels(path: FilePath, encoding: str = "utf-8") -> dict[str, dict[str, i
     """Judgements from rows of query, document and grade (BEIR), or query, 0, document and grade (TREC)."""
     qrels: dict[str, dict[str, int]] = {}
     with _contents(path, encoding) as text:
-        for place, (line, cells) in enumerate(_rows(path, text)):
+        for place, (line, cells) in enumerate(_rows(path, text, _split_judgement)):
             if len(cells) not in (3, 4):
                 raise Unreadable(
                     "a judgement is a query id, a document id and a grade, such as: q1 d7 1", line
@@ -94,20 +94,33 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(io.StringIO(text, None), 1) if line.strip())
 
 
-def _rows(path: FilePath, text: str, splits: int = -1) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row: of CSV if the name says so, else between tabs, else between spaces."""
+def _rows(path: FilePath, text: str, split: Callable[[str], list[str]]) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row: as CSV if the file's name says so, else as `split` finds them."""
     if format_of(Path(path)) == "csv":
         table = csv.reader(io.StringIO(text, ""), strict=True)
         rows = ((table.line_num, cells) for cells in table)
     else:
-        rows = ((number, line.split("\t" if "\t" in line else None, splits)) for number, line in _lines(text))
+        rows = ((number, split(line.strip())) for number, line in _lines(text))
     return ((number, [cell.strip() for cell in cells]) for number, cells in rows if any(cells))
 
 
-def _table_queries(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, str, str]]:
-    for place, (line, cells) in enumerate(rows):
+def _split_judgement(line: str) -> list[str]:
+    """Only between tabs can an id hold spaces. TREC's rows, whose second cell is 0, may mix the two."""
+    cells = line.split()
+    is_trec = len(cells) == 4 and cells[1] in ("0", "Q0")
+    return cells if is_trec or "\t" not in line else line.split("\t")
+
+
+def _split_query(line: str) -> list[str]:
+    """Without a tab, only a first word that holds a digit passes for an id."""
+    cells = line.split(maxsplit=1)
+    return cells if "\t" not in line and any(map(str.isdigit, cells[0])) else line.split("\t")
+
+
+def _table_queries(path: FilePath, text: str) -> Iterator[tuple[int, str, str]]:
+    for place, (line, cells) in enumerate(_rows(path, text, _split_query)):
         if len(cells) != 2:
-            raise Unreadable("a query is two cells, an id and the text. Quote text that holds a comma.", line)
+            raise Unreadable(f"a query is two cells, an id and the text; this row has {len(cells)}.", line)
         if place or cells[0].lower() not in ID_NAMES:
             yield line, cells[0], cells[1]
 

@@ -34,9 +34,9 @@ def heat_map(tuning: Tuning) -> Figure:
     image = axes.imshow(scores, cmap="Blues", origin="lower", aspect="auto")
     figure.colorbar(image, label=f"{tuning.measure} over all {tuning.queries:,} queries")
     for (row, column), score in np.ndenumerate(scores):
-        colour = "white" if image.norm(score) > 0.6 else "black"
+        colour = "white" if score - scores.min() > 0.6 * np.ptp(scores) else "black"
         axes.text(column, row, f"{score:.3f}", ha="center", va="center", color=colour, fontsize=9)
-    for label, setting, style in (("best", tuning.best, "-"), ("before", tuning.start, ":")):
+    for label, setting, style in (("best", tuning.best, "-"), ("start", tuning.start, ":")):
         k1, b = setting.similarity.k1, setting.similarity.b
         corner = (bs.index(b) - 0.46, k1s.index(k1) - 0.46)
         outline = Rectangle(

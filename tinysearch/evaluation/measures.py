@@ -105,7 +105,7 @@ def evaluate(
     run: FilePath | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Measure the best `k` hits of each judged query. `options` are `search_many`'s; `run` gets a TREC run."""
+    """Measure each judged query's best `k` hits. `options` are `search_many`'s; `run` gets a TREC run."""
     judge = Judge(searcher, queries, qrels, [measures] if isinstance(measures, str) else measures)
     per_query: dict[str, dict[str, float]] = {name: {} for name in judge.measures}
     # A search that fails half-way leaves an earlier run as it was.
@@ -126,9 +126,10 @@ def _parse_measure(name: str) -> Any:
     try:
         measure = ir_measures.parse_measure(name)
         measure.validate_params()
-        if measure.params.get("cutoff", 1) > 0 and ir_measures.DefaultPipeline.supports(measure):
+        if measure.params.get("cutoff", 1) > 0:  # At 0, trec_eval aborts the process.
+            measure.calc_aggregate({"1": {"1": 1}}, {"1": {"1": 1.0}})  # Some parse, and cannot be computed.
             return measure
-    except (ValueError, NameError, KeyError, AssertionError):
+    except Exception:  # Each of the programs behind ir-measures refuses in its own way.
         pass
     raise QueryError(
         f"Cannot measure {name!r}. Use one of ir-measures' names, such as {', '.join(MEASURES)}."

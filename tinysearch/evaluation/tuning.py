@@ -137,7 +137,7 @@ def tune(
     folds: int = 5,
     progress: Callable[[], object] = lambda: None,
 ) -> Tuning:
-    """Find the best setting by `measure`, starting from the index's. `progress` is called for each one tried."""
+    """Find the best setting by `measure`, starting from the index's. `progress` hears of each one tried."""
     judge = Judge(searcher, queries, qrels, [measure])
     count = len(judge.ids)
     if count < 2:

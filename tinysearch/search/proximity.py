@@ -60,7 +60,7 @@ def _pairs(planner: Planner, query: Query) -> Iterator[tuple[Adjacent, float]]:
 
 def _with_positions(planner: Planner, group: Group) -> list[Group]:
     """The part of the group that has positions, if any."""
-    weights = {field.name: field.weight for field in group.fields}
+    weights = {field.name: field.weight * group.boost for field in group.fields}
     groups = planner.view.groups(planner.similarity, weights, positions=True)
     if not groups and not planner.view.groups(planner.similarity, planner.fields, positions=True):
         raise QueryError(

@@ -31,4 +31,4 @@ def _scoring_clauses(query: Query, boost: float) -> Iterator[tuple[Match | Phras
         yield query, boost
     elif isinstance(query, Bool):
         for clause in (*query.must, *query.should):  # type: ignore[misc]
-            yield from _scoring_clauses(clause, boost)  # type: ignore[arg-type]
+            yield from _scoring_clauses(clause, boost)
