@@ -11,7 +11,7 @@ from tinysearch.schema import Schema
 from tinysearch.search.hits import Hits
 from tinysearch.search.inspection import gather_statistics, term_statistics
 from tinysearch.search.query import Clause, Fields, MatchAll, as_query, check_count
-from tinysearch.search.ranking import Search
+from tinysearch.search.ranking import Search, Searches
 from tinysearch.search.sorting import Sort
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
 from tinysearch.search.view import View
@@ -27,6 +27,13 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
+
+
+class Closed:
+    """Stands in for the searches of a closed searcher."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise ClosedError("The searcher is closed. Open a new one.")
 
 
 class Searcher:
@@ -51,8 +58,8 @@ class Searcher:
 
     def _adopt(self, snapshots: dict[str, list[Snapshot]]) -> None:
         self._snapshots = snapshots
-        self._view: View | None = View([snapshot for group in snapshots.values() for snapshot in group])
-        self._default: Search | None = None
+        view = View([snapshot for group in snapshots.values() for snapshot in group])
+        self._searches: Searches | Closed = Searches(view)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.view and self._restore, (self._snapshots,)
@@ -60,26 +67,7 @@ class Searcher:
     @property
     def view(self) -> View:
         """The snapshot's segments, for the package's own use."""
-        view = self._view
-        if view is None:
-            raise ClosedError("The searcher is closed. Open a new one.")
-        return view
-
-    def _search(
-        self,
-        similarity: Similarity | None,
-        fields: Fields | None,
-        filter: Clause | None,
-        statistics: Statistics | None = None,
-    ) -> Search:
-        if statistics is not None:
-            return Search(View(self.view.snapshots, statistics), similarity, fields, filter)
-        if similarity is not None or fields is not None or filter is not None:
-            return Search(self.view, similarity, fields, filter)
-        search = self._default
-        if search is None or search.view is not self._view:
-            search = self._default = Search(self.view)
-        return search
+        return self._searches.view
 
     def search(
         self,
@@ -103,7 +91,7 @@ class Searcher:
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
             k, offset = check_count("k", k), check_count("offset", offset)
-        plain = self._search(similarity, fields, filter)
+        plain = self._searches.get(similarity, fields, filter)
         search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
         if sort is None and facets is None:
             hits = search.top(query, offset + k)
@@ -133,7 +121,8 @@ class Searcher:
         """
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
-        plain, queries = self._search(similarity, fields, filter, statistics), _listed(queries)
+        searches = self._searches if statistics is None else Searches(View(self.view.snapshots, statistics))
+        plain, queries = searches.get(similarity, fields, filter), _listed(queries)
         search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
@@ -156,7 +145,7 @@ class Searcher:
         self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
     ) -> int:
         """How many documents match; with no query, how many pass the filter."""
-        return self._search(None, fields, filter).count(MatchAll() if query is None else query)
+        return self._searches.get(None, fields, filter).count(MatchAll() if query is None else query)
 
     def explain(
         self,
@@ -169,7 +158,7 @@ class Searcher:
         """How the document's score for the query comes about."""
         from tinysearch.search.explanation import explain
 
-        return explain(self._search(similarity, fields, None).planner, as_query(query), str(id))
+        return explain(self._searches.get(similarity, fields, None).planner, as_query(query), str(id))
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The stored fields of the document with this id, or `None`."""
@@ -178,7 +167,7 @@ class Searcher:
         if number < 0:
             return None
         segment, doc = view.locate(number)
-        return segment.document(doc)
+        return segment.document(doc, str(id))
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """Every document, in the order of adding."""
@@ -207,7 +196,7 @@ class Searcher:
         filter: Clause | None = None,
     ) -> Statistics:
         """This shard's share of all that the queries' scores depend on. Add the shares with `+`."""
-        planner = self._search(similarity, fields, None).planner
+        planner = self._searches.get(similarity, fields, None).planner
         return gather_statistics(planner, [*_listed(queries), *([] if filter is None else [filter])])
 
     @property
@@ -228,14 +217,14 @@ class Searcher:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
         view = self.view
         newest = {path: open_snapshots(path, known) for path, known in self._snapshots.items()}
-        if newest == self._snapshots or self._view is not view:
+        if newest == self._snapshots or self.view is not view:
             return False
         self._adopt(newest)
         return True
 
     def close(self) -> None:
         """Let go of the files. A search that is running, and hits that were returned, keep what they need."""
-        self._view, self._default, self._snapshots = None, None, {}
+        self._searches, self._snapshots = Closed(), {}
 
     def __enter__(self) -> Self:
         return self
@@ -250,7 +239,7 @@ class Searcher:
         return self.view.find(str(id)) >= 0
 
     def __repr__(self) -> str:
-        if self._view is None:
+        if isinstance(self._searches, Closed):
             return "<closed Searcher>"
         return f"<Searcher of {len(self):,} documents at {', '.join(self._snapshots)}>"
 

@@ -25,7 +25,7 @@ def test_ids_of_every_length_are_read_and_found(count, piece):
     ids = [f"{doc}-" + "".join(draw.choices("a\x01\x7fé茶", k=draw.choice(lengths))) for doc in range(count)]
     column, _ = write(ids, piece)
     docs = draw.sample(range(count), count)
-    assert column.read(docs) == [column[doc] for doc in docs] == [ids[doc] for doc in docs]
+    assert column.read(docs) == [ids[doc] for doc in docs]
     assert column.find_many(ids).tolist() == list(range(count))
     assert column.find(ids[-1]) == count - 1
     near_misses = [id[:-1] for id in ids] + [id + "!" for id in ids]
@@ -44,6 +44,6 @@ def test_only_the_live_one_of_a_repeated_id_is_found():
     assert column.find("x") == 2 and column.read([0]) == ["x"]
 
 
-def test_six_digit_ids_take_about_ten_bytes_each():
+def test_six_digit_ids_take_under_seven_bytes_each():
     _, size = write([str(number) for number in range(100_000, 200_000)])
-    assert size / 100_000 < 10.1
+    assert size / 100_000 < 6.7

@@ -1,7 +1,7 @@
 """Document ids: a column from document number to id, and a hash table back.
 
-ids.text    blocks of 16 ids, each padded with NULs to its block's longest, so a read is one cache miss
-ids.bounds  u32 for each block, and one more: the sum of the widths of the blocks before it
+ids.text    blocks of 16 ids: the start that they share, then the rest of each, padded with NULs to one width
+ids.blocks  i64 for each block: its offset << 26 | the size of the shared start << 13 | the width
 ids.table   linear probing; a slot is 0, or a fingerprint above the document's number plus one
 """
 
@@ -11,8 +11,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tinysearch import limits
 from tinysearch.codec.container import Container, ContainerWriter, Region, verified
 from tinysearch.codec.hashing import hash_bytes
+from tinysearch.codec.ordering import PADDING, shared_prefix, string_size
 from tinysearch.codec.packing import get_bit
 from tinysearch.native import (
     Buffer,
@@ -26,23 +28,24 @@ from tinysearch.native import (
     i64,
     inline,
     kernel,
+    load_vector,
     pointer,
     prefetch,
     reserve,
-    routine,
     shift_right,
     stack,
+    store_vector,
     trailing_zeros,
     u8,
     u32,
-    wrapping_add,
 )
 
 BLOCK = 16
+BLOCK_EDGES = BLOCK + 1
 FINGERPRINT_BITS = 4  # At least; it also takes what is left of the slot's last byte.
-READ_AHEAD = 16
-LOW_BITS = 0x0101010101010101
-HIGH_BITS = 0x8080808080808080 - (1 << 64)
+SIZE_BITS = 13
+SIZE_MASK = (1 << SIZE_BITS) - 1
+ID_ROOM = limits.ID_BYTES + 32
 
 
 class Table(Struct):
@@ -56,7 +59,7 @@ class Table(Struct):
 
 class Ids(Struct):
     text: Ref[Region]
-    bounds: Ref[Region]
+    blocks: Ref[Region]
     entries: Ref[Region]
     table: Table
 
@@ -65,9 +68,10 @@ class Encoder(Struct):
     count: int
     done: int
     live: Ptr[i64]
-    bounds: Ptr[u32]
+    blocks: Ptr[i64]
     entries: Ptr[u8]
     table: Table
+    written: int
     text: Buffer
 
 
@@ -97,15 +101,6 @@ def read_slot(table: Table, place: Ptr[u8]) -> int:
 
 
 @inline
-def length_of(text: Ptr[u8], most: int) -> int:
-    """The bytes before the first NUL, or `most` if that is less."""
-    size = 0
-    while size < most and text[size]:
-        size += 1
-    return size
-
-
-@inline
 def insert(encoder: Encoder, digest: int, doc: int) -> None:
     table = encoder.table
     slot = home_slot(table, digest)
@@ -116,30 +111,43 @@ def insert(encoder: Encoder, digest: int, doc: int) -> None:
     )
 
 
+@inline
+def encode_block(encoder: Encoder, text: Ptr[u8], starts: Ptr[i64], members: int) -> None:
+    shared, longest = SIZE_MASK, 0
+    for i in range(members):
+        size = starts[i + 1] - starts[i] - 1
+        shared, longest = (
+            shared_prefix(text + starts[0], text + starts[i], min(shared, size)),
+            max(longest, size),
+        )
+    width = longest - shared
+    block = extend(encoder.text, shared + members * width)
+    fill(block, 0, shared + members * width)
+    copy(block, text + starts[0], shared)
+    for i in range(members):
+        id, size = text + starts[i], starts[i + 1] - starts[i] - 1
+        copy(block + (shared + i * width), id + shared, size - shared)
+        if not encoder.live or get_bit(encoder.live, encoder.done + i):
+            insert(encoder, hash_bytes(id, size), encoder.done + i)
+    encoder.blocks[encoder.done >> 4] = (encoder.written << SIZE_BITS | shared) << SIZE_BITS | width
+    encoder.written += shared + members * width
+    encoder.done += members
+
+
 @kernel
 def encode_blocks(encoder: Encoder, text: Ptr[u8], size: int) -> int:
     """Encode the whole blocks among these NUL-terminated ids; return how many bytes that used."""
-    lengths = stack(i64, BLOCK)
-    used = 0
+    starts = stack(i64, BLOCK_EDGES)
+    starts[0] = 0
     while encoder.done < encoder.count:
         members = min(BLOCK, encoder.count - encoder.done)
-        end, width = used, 0
         for i in range(members):
-            if end == size:
-                return used
-            lengths[i] = length_of(text + end, size - end)
-            width = max(width, lengths[i])
-            end += lengths[i] + 1
-        block = extend(encoder.text, members * width)
-        fill(block, 0, members * width)
-        for i in range(members):
-            copy(block + i * width, text + used, lengths[i])
-            if get_bit(encoder.live, encoder.done + i) if encoder.live else 1:
-                insert(encoder, hash_bytes(text + used, lengths[i]), encoder.done + i)
-            used += lengths[i] + 1
-        encoder.bounds[(encoder.done >> 4) + 1] = encoder.bounds[encoder.done >> 4] + width
-        encoder.done += members
-    return used
+            if starts[i] == size:
+                return starts[0]
+            starts[i + 1] = starts[i] + string_size(text + starts[i]) + 1
+        encode_block(encoder, text, starts, members)
+        starts[0] = starts[members]
+    return starts[0]
 
 
 def join_ids(ids: Sequence[str]) -> bytes:
@@ -155,78 +163,74 @@ def write_ids(
 ) -> None:
     """Write `count` ids, given in pieces from `join_ids`. Only `live` ones, all distinct, can be found."""
     table = _table(count, int.from_bytes(os.urandom(7)) << 7 | 1)
-    bounds = np.zeros(-(-count // BLOCK) + 1, np.uint32)
+    blocks = np.zeros(-(-count // BLOCK), np.int64)
     entries = np.zeros(table.slots * table.slot_bytes + 8, np.uint8)
-    encoder = Encoder(count, 0, pointer(live), pointer(bounds), pointer(entries), table)
+    encoder = Encoder(count, 0, pointer(live), pointer(blocks), pointer(entries), table)
     out.add("ids.text")
     rest = b""
     for piece in joined:
         rest += piece
-        rest = rest[encode_blocks(encoder, pointer(rest), len(rest)) :]
+        rest = rest[encode_blocks(encoder, pointer(rest + PADDING), len(rest)) :]
         out.write(encoder.text.view())
         encoder.text.size = 0
-    out.add("ids.bounds", bounds)
+    out.add("ids.blocks", blocks)
     out.add("ids.table", entries[:-8])
     out.meta["ids"] = [count, table.multiplier]
 
 
 @inline
-def bounds_of(ids: Ids, doc: int) -> Ptr[u32]:
-    return cast(u32, verified(ids.bounds, (doc >> 4) * 4, 8))
-
-
-@inline
-def offset_of(bounds: Ptr[u32], doc: int) -> int:
-    return bounds[0] * BLOCK + (doc & BLOCK - 1) * (bounds[1] - bounds[0])
+def block_of(ids: Ids, doc: int) -> int:
+    return cast(i64, verified(ids.blocks, (doc >> 4) * 8, 8))[0]
 
 
 @inline
 def prefetch_id(ids: Ids, doc: int) -> None:
-    prefetch(ids.text.chunks.data + ids.text.start + offset_of(bounds_of(ids, doc), doc))
+    prefetch(ids.text.chunks.data + (ids.text.start + (block_of(ids, doc) >> 2 * SIZE_BITS)))
+
+
+@inline
+def copy_to_nul(target: Ptr[u8], source: Ptr[u8], most: int) -> int:
+    """Copy up to a NUL or `most` bytes, a vector at a time, and return how many count."""
+    size = 0
+    while True:
+        letters = load_vector(source + size)
+        store_vector(target + size, letters)
+        step = trailing_zeros(letters == 0)
+        if step < 32 or size + 32 >= most:
+            return min(size + step, most)
+        size += 32
+
+
+@inline
+def spell_id(ids: Ids, doc: int, target: Ptr[u8]) -> int:
+    """Write the id, and up to 32 bytes more. Return its size."""
+    entry = block_of(ids, doc)
+    shared, width = entry >> SIZE_BITS & SIZE_MASK, entry & SIZE_MASK
+    own = shared + (doc & BLOCK - 1) * width
+    block = verified(ids.text, entry >> 2 * SIZE_BITS, own + width)
+    copy_to_nul(target, block, shared)
+    return shared + copy_to_nul(target + shared, block + own, width)
 
 
 @inline
 def append_id(ids: Ids, doc: int, out: Buffer) -> None:
-    bounds = bounds_of(ids, doc)
-    width = bounds[1] - bounds[0]
-    source = verified(ids.text, offset_of(bounds, doc), width)
-    target = reserve(out, width + 1)
-    size, step = 0, 8
-    while step == 8 and size < width:
-        word = cast(i64, source + size)[0]
-        cast(i64, target + size)[0] = word
-        step = trailing_zeros(wrapping_add(word, -LOW_BITS) & ~word & HIGH_BITS) >> 3  # Up to its first NUL.
-        size += step
-    size = min(size, width)
+    """Append the id, and a NUL after it."""
+    target = reserve(out, ID_ROOM)
+    size = spell_id(ids, doc, target)
     target[size] = 0
     out.size += size + 1
 
 
-@routine
-def append_ids(ids: Ids, docs: Ptr[u32], count: int, out: Buffer) -> None:
-    """Append each document's id, and a NUL after it."""
-    fetched = 0
-    for i in range(count):
-        while fetched < min(i + READ_AHEAD, count):
-            prefetch_id(ids, docs[fetched])
-            fetched += 1
-        append_id(ids, docs[i], out)
-
-
 @kernel
 def read_ids(ids: Ids, docs: Ptr[u32], count: int, out: Buffer) -> None:
-    append_ids(ids, docs, count, out)
+    for i in range(count):
+        append_id(ids, docs[i], out)
 
 
 @inline
 def has_id(ids: Ids, doc: int, key: Ptr[u8], size: int) -> bool:
-    bounds = bounds_of(ids, doc)
-    width = bounds[1] - bounds[0]
-    held = verified(ids.text, offset_of(bounds, doc), width)
-    same = 0
-    while same < min(size, width) and held[same] == key[same]:
-        same += 1
-    return same == size and (size == width or held[size] == 0)
+    held = stack(u8, ID_ROOM)
+    return spell_id(ids, doc, held) == size and shared_prefix(held, key, size) == size
 
 
 @inline
@@ -247,7 +251,7 @@ def find_ids(ids: Ids, keys: Ptr[u8], size: int, out: Ptr[i64]) -> int:
     """Look up NUL-terminated keys, writing each one's document or -1 to `out`, if given. Return the last."""
     at, doc = 0, -1
     while at < size:
-        length = length_of(keys + at, size - at)
+        length = string_size(keys + at)
         doc = look_up(ids, keys + at, length)
         if out:
             out[0] = doc
@@ -260,22 +264,21 @@ class IdColumn:
     """A segment's ids. It knows nothing of deletes made after the segment was written."""
 
     def __init__(self, container: Container) -> None:
-        self._container = container
         self.count, multiplier = container.meta["ids"]
-        text, bounds, entries = (container.region(f"ids.{part}") for part in ("text", "bounds", "table"))
-        self.native = Ids(pointer(text), pointer(bounds), pointer(entries), _table(self.count, multiplier))
+        text, blocks, entries = (container.region(f"ids.{part}") for part in ("text", "blocks", "table"))
+        self.native = Ids(pointer(text), pointer(blocks), pointer(entries), _table(self.count, multiplier))
 
     def find(self, id: str) -> int:
         """The document with this id, or -1."""
         key = join_ids([id])
-        return find_ids(self.native, key, len(key), None)  # type: ignore[arg-type]
+        return find_ids(self.native, key + PADDING, len(key), None)  # type: ignore[arg-type]
 
     def find_many(self, ids: Sequence[str]) -> NDArray[np.int64]:
         return self.find_joined(join_ids(ids))
 
     def find_joined(self, joined: bytes) -> NDArray[np.int64]:
         docs = np.empty(joined.count(0), np.int64)
-        find_ids(self.native, pointer(joined), len(joined), pointer(docs))
+        find_ids(self.native, pointer(joined + PADDING), len(joined), pointer(docs))
         return docs
 
     def read(self, docs: ArrayLike) -> list[str]:
@@ -285,9 +288,3 @@ class IdColumn:
         numbers, out = np.ascontiguousarray(docs, np.uint32), Buffer()
         read_ids(self.native, pointer(numbers), len(numbers), out)
         return out.view().tobytes()
-
-    def __getitem__(self, doc: int) -> str:
-        """One id, in a fraction of the time that a call to a kernel takes."""
-        start, end = self._container.read("ids.bounds", doc // BLOCK * 4, doc // BLOCK * 4 + 8).cast("I")
-        offset = start * BLOCK + doc % BLOCK * (end - start)
-        return str(self._container.read("ids.text", offset, offset + end - start), "utf-8").rstrip("\0")

@@ -16,6 +16,7 @@ from tinysearch.native import (
     u8,
 )
 
+PADDING = bytes(8)  # Strings are read a word at a time, so this much must follow them.
 SIGN = -(1 << 63)
 RUN = 12  # Up to here, insertion beats merging.
 

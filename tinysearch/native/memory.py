@@ -184,11 +184,11 @@ class Buffer(Struct):
     def view(self, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
         """The contents, valid until the buffer next grows or is freed."""
         address: Any = self.data
-        return np.frombuffer(_Bytes.from_address(address or 8), np.uint8, self.size).view(dtype)
+        return np.frombuffer(MEMORY.from_address(address or 8), np.uint8, self.size).view(dtype)
 
     def release(self) -> None:
         self._free(self.data)
         self.data, self.size, self.capacity = pointer(None), 0, 0
 
 
-_Bytes = ctypes.c_char * (1 << 46)  # One type for views of any size: ctypes keeps each type it makes.
+MEMORY = ctypes.c_char * (1 << 46)  # One type for views of any size: ctypes keeps each type it makes.

@@ -2,7 +2,7 @@
 
 import ctypes
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tinysearch.native import pointer
 from tinysearch.search.execution import clear_matches, rank_matches, run_program
 from tinysearch.search.expansion import mark_prefixed
-from tinysearch.search.filters import conditions
+from tinysearch.search.filters import Condition, among, conditions
 from tinysearch.search.fuzzy import nearest_terms
 from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms
 from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
@@ -27,7 +27,7 @@ class Program:
     def __init__(self, view: View, scored: bool) -> None:
         self.view, self.scored = view, scored
         self.minimum, self.best, self.slop = 0, False, -1
-        self.has_optional = False
+        self.has_optional = self.has_sets = False
         self.clauses: list[bytes] = []
         self.owned: list[Any] = []
 
@@ -50,9 +50,7 @@ class Program:
         elif isinstance(node, Near):
             self.add(nearest_terms(self.view, node), occur, boost, alone)
         elif isinstance(node, Filter) and occur != SHOULD:
-            found = conditions(node, self.view.schema, self.view.segments)
-            self.owned.append(found)
-            self.clauses.append(pack_clause(CONDITION, max(occur, FILTER), ctypes.addressof(found), 0, 0, 0))
+            self.add_conditions(conditions(node, self.view.schema, self.view.segments), max(occur, FILTER))
         else:
             self._add_set(node, occur, boost)
 
@@ -100,11 +98,13 @@ class Program:
             matches = evaluate(self.view, node, SCORE if self.scored and occur <= MUST else MATCH)
             constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
         rank_matches(matches)
-        self.add_matches(matches, occur, boost, constant)
-
-    def add_matches(self, matches: Matches, occur: int, boost: float = 0, constant: float = 0) -> None:
         self.owned.append(matches)
+        self.has_sets = True
         self.clauses.append(pack_clause(SET, occur, ctypes.addressof(matches), boost, constant, 0))
+
+    def add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:
+        self.owned.append(found)
+        self.clauses.append(pack_clause(CONDITION, occur, ctypes.addressof(found), 0, 0, 0))
 
 
 def compile_program(view: View, node: Node, filter: Node | None, scored: bool) -> Program:
@@ -122,12 +122,10 @@ def evaluate(view: View, node: Node, goal: int, filter: Node | None = None) -> M
     return matches
 
 
-def rank_among(view: View, node: Node, docs: NDArray[np.int64]) -> bytes:
+def rank_among(view: View, node: Node, docs: Collection[int]) -> bytes:
     """The kernel's record of hits for those of these documents that match."""
-    program, chosen = compile_program(view, node, None, scored=True), _nothing(view)
-    np.bitwise_or.at(chosen.bitmap.view(np.int64), docs >> 6, 1 << (docs & 63))
-    rank_matches(chosen)
-    program.add_matches(chosen, FILTER)
+    program = compile_program(view, node, None, scored=True)
+    program.add_conditions(among(view.split(sorted(set(docs)))), FILTER)
     return program.run(RANK, len(docs))
 
 

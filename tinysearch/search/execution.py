@@ -19,6 +19,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.native.memory import MEMORY
 from tinysearch.search.collector import Hit, begin_collecting, rank
 from tinysearch.search.program import open_query
 from tinysearch.search.run import COUNT, FREQUENCIES, RANK, Matches, Run
@@ -106,7 +107,7 @@ def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None =
     if matches is not None:
         run.matches = ctypes.addressof(matches)  # type: ignore[assignment]
     size = execute(address, program, goal, k)  # type: ignore[arg-type]
-    result = ctypes.string_at(output.data, size)
+    result: bytes = MEMORY.from_address(output.data or address)[:size]
     # A run that failed is not put back, since it may have left its scratch memory dirty.
     if size + 1000 * len(program) < KEPT_BYTES:
         _idle.append((run, address, output))

@@ -5,7 +5,7 @@ import functools
 import reprlib
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -68,17 +68,36 @@ def keep_passing(condition: Condition, docs: Ptr[u32], count: int, slots: Ptr[u3
     return kept
 
 
-@routine
+@inline
 def mark_passing(condition: Condition, bitmap: Ptr[i64]) -> None:
-    """Set the bit of each document that passes, in time proportional to `cost`."""
+    """For a condition on a column, set the bit of each document that passes, in time proportional to `cost`."""
+    column, edges = condition.column, condition.edges
+    for edge in range(0, condition.edge_count, 2):
+        for at in range(number_at(column.starts, edges[edge]), number_at(column.starts, edges[edge + 1])):
+            set_bit(bitmap, number_at(column.docs, at))
+
+
+@inline
+def is_ordered(condition: Condition) -> bool:
+    """Whether its documents are stored in ascending order: those of ids, or of one value."""
+    return not condition.column or (
+        condition.edge_count == 2 and condition.edges[1] - condition.edges[0] == 1
+    )
+
+
+@inline
+def list_passing(condition: Condition, start: int, count: int, docs: Ptr[u32]) -> None:
+    """For an ordered condition, write `count` of the documents that pass, from the one at place `start`."""
     column = condition.column
-    for pair in range(condition.edge_count >> 1):
-        first, end = condition.edges[2 * pair], condition.edges[2 * pair + 1]
-        if column:
-            for at in range(number_at(column.starts, first), number_at(column.starts, end)):
-                set_bit(bitmap, number_at(column.docs, at))
-        else:
-            set_bit(bitmap, first)
+    first = start + number_at(column.starts, condition.edges[0]) if column else start
+    for i in range(count):
+        docs[i] = number_at(column.docs, first + i) if column else condition.edges[2 * (first + i)]
+
+
+def among(docs: Sequence[Iterable[int]]) -> "ctypes.Array[Condition]":
+    """Conditions that pass just these documents of each segment, which are distinct and ascending."""
+    edges = [array("q", [edge for doc in chosen for edge in (doc, doc + 1)]) for chosen in docs]
+    return _pack([(len(pairs) // 2, None, pairs) for pairs in edges])
 
 
 def conditions(filter: Filter, schema: Schema, segments: Sequence["Segment"]) -> "ctypes.Array[Condition]":
@@ -86,22 +105,27 @@ def conditions(filter: Filter, schema: Schema, segments: Sequence["Segment"]) ->
     name = filter.field
     field = ID_FIELD if name == "id" else column_field(schema, name, "filter on")
     spans = _spans(name, field, filter.value)
-    words, owners = array("q"), []  # Filling ctypes structs field by field takes several times as long.
+    if name == "id":
+        wanted = [span[0] for span in spans]
+        return among([sorted(set(segment.ids.find_many(wanted).tolist()) - {-1}) for segment in segments])
+    found = []
     for segment in segments:
-        if name == "id":
-            docs = np.unique(segment.ids.find_many([span[0] for span in spans]))
-            docs = docs[docs >= 0].astype(np.int64)
-            column, edges, cost = None, array("q", np.stack([docs, docs + 1], axis=1).tobytes()), len(docs)
-        else:
-            column = segment.columns.get(name, field)
-            edges, cost, starts = _edges(column.values, spans), 0, column.starts
-            for at in range(0, len(edges), 2):
-                cost += starts[edges[at + 1]] - starts[edges[at]]
+        column = segment.columns.get(name, field)
+        edges, starts = _edges(column.values, spans), column.starts
+        found.append(
+            (sum(starts[edges[at + 1]] - starts[edges[at]] for at in range(0, len(edges), 2)), column, edges)
+        )
+    return _pack(found)
+
+
+def _pack(found: Sequence[tuple[int, Any, "array[int]"]]) -> "ctypes.Array[Condition]":
+    """An array of conditions from each one's cost, column and edges."""
+    words = array("q")  # Filling ctypes structs field by field takes several times as long.
+    for cost, column, edges in found:
         words.extend((cost, column.address if column else 0, *edges.buffer_info()))
-        owners.append((column, edges))
-    found = _array_type(len(segments)).from_buffer_copy(words)
-    vars(found)["owners"] = owners
-    return found
+    packed = _array_type(len(found)).from_buffer_copy(words)
+    vars(packed)["owners"] = found
+    return packed
 
 
 @functools.cache

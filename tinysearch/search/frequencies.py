@@ -3,15 +3,16 @@
 from tinysearch.search.execution import run_program
 from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
 from tinysearch.search.run import FREQUENCIES
-from tinysearch.search.sources import SHOULD, TERM
+from tinysearch.search.sources import MUST, SHOULD, TERM
 from tinysearch.search.view import Group, View
 
 TERMS_A_QUERY = 256  # Each term holds memory until its query ends.
 
 
-def opening(view: View, group: Group) -> bytes:
-    """The start of a query for any of some terms, which `pack_terms` and END complete."""
-    return pack_request(view.address, 1, False, -1) + pack_clause(TERM, SHOULD, group.address, 1, 0, 0)
+def opening(view: View, group: Group, form: str = "or") -> bytes:
+    """The start of a query for some terms as "or", "and" or "phrase", which `pack_terms` and END complete."""
+    request = pack_request(view.address, form == "or", False, 0 if form == "phrase" else -1)
+    return request + pack_clause(TERM, SHOULD if form == "or" else MUST, group.address, 1, 0, 0)
 
 
 def document_frequencies(view: View, group: Group, terms: list[str]) -> list[int]:

@@ -1,6 +1,7 @@
 """What a search returns."""
 
 import html
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
@@ -14,6 +15,7 @@ from tinysearch.search.snippets import Marks, Snippet, best_snippet
 
 SHOWN = 20
 HEADER = 16
+read_header = struct.Struct("2q").unpack_from  # A record's size, and its number of hits.
 FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 
 
@@ -27,7 +29,7 @@ class Hits(Sequence["Hit"]):
 
     def __init__(self, planner: Planner, query: Clause, record: bytes) -> None:
         """`record` is what `write_hits` wrote."""
-        count = int.from_bytes(record[8:HEADER], "little")
+        _, count = read_header(record)
         self.scores: NDArray[np.float64] = np.frombuffer(record, FLOAT, count, HEADER)
         self.ids: list[str] = record[HEADER + 16 * count : -1].decode().split("\0") if count else []
         self.facets: dict[str, dict[Any, int]] = {}
@@ -39,12 +41,14 @@ class Hits(Sequence["Hit"]):
         """Each hit's number in the searcher's snapshot. They ascend in the order of adding."""
         return np.frombuffer(self._record, INTEGER, len(self.ids), HEADER + 8 * len(self.ids))
 
-    def take(self, places: slice | NDArray[np.intp]) -> "Hits":
-        """These hits, in this order."""
-        ids = np.array(self.ids, object)[places]
-        parts = [np.array([0, len(ids)]), self.scores[places], self.numbers[places]]
-        record = b"".join([*(part.tobytes() for part in parts), "\0".join([*ids, ""]).encode()])
-        taken = Hits(self._planner, self._query, record)
+    def take(self, places: Sequence[int]) -> "Hits":
+        """The hits at these places, in this order."""
+        ids, scores, numbers = self.ids, self.scores.tolist(), self.numbers.tolist()
+        columns = [*[scores[place] for place in places], *[numbers[place] for place in places]]
+        record = struct.pack(f"2q{len(places)}d{len(places)}q", 0, len(places), *columns)
+        taken = Hits(
+            self._planner, self._query, record + "".join([ids[place] + "\0" for place in places]).encode()
+        )
         taken.facets = self.facets
         return taken
 
@@ -61,7 +65,7 @@ class Hits(Sequence["Hit"]):
     def __getitem__(self, place: slice) -> "Hits": ...
     def __getitem__(self, place: int | slice) -> "Hit | Hits":
         if isinstance(place, slice):
-            return self.take(place)
+            return self.take(range(len(self))[place])
         return Hit(self, self.ids[place], float(self.scores[place]), int(self.numbers[place]))
 
     def __eq__(self, other: object) -> bool:
@@ -103,7 +107,7 @@ class Hit:
         """The stored fields, and the id."""
         if self._doc is None:
             segment, doc = self._hits._planner.view.locate(self._number)
-            self._doc = segment.document(doc)
+            self._doc = segment.document(doc, self.id)
         return self._doc
 
     def snippet(self, field: str | None = None, length: int = 200) -> Snippet:

@@ -158,6 +158,7 @@ def add_condition(run: Run, clause: Clause) -> None:
     sources, conditions = add_sources(run, clause), cast(Condition, clause.target)
     for i in range(run.request.corpus.count):
         sources[i].condition, sources[i].postings.count = conditions[i], conditions[i].cost
+        sources[i].postings.blocks = (conditions[i].cost + BLOCK - 1) >> BLOCK_BITS
 
 
 @routine

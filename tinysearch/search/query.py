@@ -10,6 +10,7 @@ from tinysearch.errors import QueryError
 from tinysearch.parameters import check_parameter
 
 Fields = Mapping[str, float] | Sequence[str] | str  # Names with their weights, or names with the schema's.
+NO_BOOST = 1.0
 
 
 def check_count(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
@@ -25,10 +26,11 @@ def check_count(name: str, value: Any, least: int = 0, most: int | None = None) 
 class Query:
     """The base of all queries. `boost` multiplies the score."""
 
-    boost: float = 1.0
+    boost: float = NO_BOOST
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "boost", check_parameter("boost", self.boost, QueryError))
+        if self.boost is not NO_BOOST:
+            object.__setattr__(self, "boost", check_parameter("boost", self.boost, QueryError))
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,11 @@ class TextQuery(Query):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.text, str):
+            return
         if isinstance(self.text, list | tuple) and all(isinstance(token, str) for token in self.text):
             object.__setattr__(self, "text", tuple(self.text))
-        elif not isinstance(self.text, str):
+        else:
             raise QueryError(f"{type(self).__name__} takes a string or a list of tokens, got {self.text!r}.")
 
 

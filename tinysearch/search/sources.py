@@ -38,7 +38,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
-from tinysearch.search.filters import Condition, keep_passing
+from tinysearch.search.filters import Condition, keep_passing, list_passing
 from tinysearch.search.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
 
 TERM, SET, CONDITION = 1, 2, 3
@@ -74,7 +74,7 @@ class Cursor(Struct):
 class Source(Struct):
     kind: int
     occur: int
-    postings: Postings  # A set uses count, blocks, bitmap and ranks; a condition only count, as its cost.
+    postings: Postings  # A set uses count, blocks, bitmap and ranks; a condition count and blocks.
     cursor: Ref[Cursor]
     scored: bool
     weight: float
@@ -197,6 +197,8 @@ def list_block(source: Source, block: int, batch: Batch) -> int:
     count = batch.count = block_size(postings, block)
     if source.kind == TERM:
         read_docs(postings, block, batch.docs)
+    elif source.kind == CONDITION:
+        list_passing(source.condition, block << BLOCK_BITS, count, batch.docs)
     else:
         list_members(postings.bitmap, source.cursor.last + 1, count, batch.docs)
         source.cursor.last = batch.docs[count - 1]

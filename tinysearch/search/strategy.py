@@ -5,7 +5,7 @@ from tinysearch.codec.ordering import Pair, sort_pairs
 from tinysearch.codec.packing import bitmap_words
 from tinysearch.codec.postings import BLOCK, BLOCK_BITS
 from tinysearch.native import Ptr, cast, copy, f64, fill, i64, inline, resize, routine, size_of, u32
-from tinysearch.search.filters import mark_passing
+from tinysearch.search.filters import is_ordered, mark_passing
 from tinysearch.search.following import follow, rest_from
 from tinysearch.search.phrases import follow_phrase
 from tinysearch.search.run import COUNT, RANK, SCORE, Plan, Run
@@ -89,7 +89,7 @@ def clear_bitmap(run: Run, plan: Plan) -> Ptr[i64]:
 
 @inline
 def make_listable(run: Run, plan: Plan, source: Source) -> None:
-    """Turn a condition, which can only test documents, into a set."""
+    """Turn a condition, whose documents are not in order, into a set."""
     postings, words = source.postings, bitmap_words(plan.segment.text.documents)
     postings.bitmap = clear_bitmap(run, plan)
     mark_passing(source.condition, postings.bitmap)
@@ -121,7 +121,7 @@ def next_pass(run: Run, plan: Plan) -> None:
         rewind(plan.required[i])
     in_turn = untried == 1 or (run.goal == RANK and untried <= FEW_SOURCES)
     if required_should_lead(run, plan, in_turn):
-        if plan.required[0].kind == CONDITION:
+        if plan.required[0].kind == CONDITION and not is_ordered(plan.required[0].condition):
             make_listable(run, plan, plan.required[0])
         if request.slop >= 0:
             follow_phrase(run, plan)

@@ -5,7 +5,7 @@ import ctypes
 import functools
 import itertools
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,15 @@ MOST_TOKENS = 1 << 28  # In one document, by the limit on its size.
 _counts: weakref.WeakKeyDictionary[Segment, dict[tuple[str, ...], NDArray[np.int64]]] = (
     weakref.WeakKeyDictionary()
 )
+
+
+def fields_key(fields: Fields | None) -> Any:
+    """The fields as a dict's key; unhashable if they are not fields at all."""
+    if fields is None or isinstance(fields, str):
+        return fields
+    if isinstance(fields, Mapping):
+        return tuple(fields.items())
+    return tuple(fields) if isinstance(fields, Collection) else []
 
 
 class SearchedField(NamedTuple):
@@ -136,6 +145,14 @@ class View:
         place = bisect.bisect_right(self.bases, number) - 1
         return self.segments[place], number - self.bases[place]
 
+    def split(self, numbers: Sequence[int]) -> list[list[int]]:
+        """Ascending documents of the corpus, as each segment's own numbers."""
+        ends = [bisect.bisect_left(numbers, base) for base in self.bases]
+        return [
+            [number - base for number in numbers[start:end]]
+            for base, start, end in zip(self.bases, ends, ends[1:], strict=False)
+        ]
+
     def find(self, id: str) -> int:
         """The live document with this id, or -1."""
         for segment, base in zip(self.segments, self.bases, strict=False):
@@ -160,14 +177,7 @@ class View:
         self, similarity: Similarity | None, fields: Fields | None, positions: bool = False
     ) -> list[Group]:
         """The groups that search these fields; with `positions`, only the fields that have them."""
-        if fields is None or isinstance(fields, str):
-            key: Any = fields
-        else:
-            key = (
-                tuple(fields.items() if isinstance(fields, Mapping) else fields)
-                if isinstance(fields, Iterable)
-                else []
-            )
+        key = fields_key(fields)
         try:
             return self._groups[similarity, key, positions]
         except KeyError:

@@ -138,8 +138,8 @@ class Segment:
         flags = (self.live_flags(start, start + WINDOW).tobytes() for start in range(0, self.size, WINDOW))
         return itertools.compress(self.source.stored, itertools.chain.from_iterable(flags))
 
-    def document(self, doc: int) -> dict[str, Any]:
-        return {"id": self.ids[doc], **unpack(self.source.stored.record(doc))}
+    def document(self, doc: int, id: str) -> dict[str, Any]:
+        return {"id": id, **unpack(self.source.stored.record(doc))}
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """The live documents, in order."""
