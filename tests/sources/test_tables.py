@@ -87,9 +87,10 @@ def test_any_bytes_split_without_loss_of_rows():
         assert (rows.size, len(rows.cells)) == (len(text), len(rows.lines))
 
 
-def test_a_huge_cell_is_read_whole(source):
+@pytest.mark.parametrize("mark", ",;")
+def test_a_huge_cell_is_read_whole(source, mark):
     book = 'A line, "quoted".\n' * 300_000
-    text = f'id,text\nbook,"{book.replace(chr(34), 2 * chr(34))}"\nnote,short\n'
+    text = f'id{mark}text\nbook{mark}"{book.replace(chr(34), 2 * chr(34))}"\nnote{mark}short\n'
     assert [doc["text"] for doc in source("books.csv", text)] == [book, "short"]
 
 

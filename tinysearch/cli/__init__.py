@@ -49,6 +49,9 @@ class Commands(click.Group):
             return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> None:
+        for name in ("stdin", "stdout", "stderr"):
+            if getattr(sys, name) is None:  # The parent process closed it.
+                setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A document may hold any character.
         with one_line_errors(), announce_compiling():

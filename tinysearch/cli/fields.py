@@ -58,6 +58,8 @@ def flagged_fields(flags: Mapping[str, Sequence[str]], held: Schema, analyzer: s
         for given in (part.strip() for value in values for part in value.split(",")):
             name, weight = split_weight(given) if kind == "text" else (given, None)
             name = spelt(name, held)
+            if (kind, name.lower()) == ("keyword", "id"):
+                continue  # It is one already.
             field = held.get(name)
             if field is None or type(field) is not KINDS[kind]:
                 field = Text(analyzer) if kind == "text" else KINDS[kind]()

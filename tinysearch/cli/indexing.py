@@ -1,5 +1,6 @@
 """The index command: its flags, and its summary. `loading.py` does the work."""
 
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,14 +95,14 @@ writing_options = together(
     ),
 )
 @index_argument
-@click.argument("files", metavar="FILE...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.argument("files", metavar="FILE...", nargs=-1, type=click.Path(readable=False))
 @field_options
 @reading_options
 @k1_option
 @b_option
 @writing_options
 @json_option
-def index_files(index: Path, files: Sequence[Path], as_json: bool, **flags: Any) -> None:
+def index_files(index: Path, files: Sequence[str], as_json: bool, **flags: Any) -> None:
     """Add the documents in each FILE to INDEX, in place of any with the same ids.
 
     FILE is JSON Lines, JSON, CSV, TSV, Parquet, text, a folder of text and Markdown, or - for standard input;
@@ -110,10 +111,16 @@ def index_files(index: Path, files: Sequence[Path], as_json: bool, **flags: Any)
     """
     from tinysearch.cli.loading import Job, load
 
-    if not files and sys.stdin.isatty():
+    # An empty name is a shell variable that was not set, and as a path it would mean the whole folder.
+    if "" in files or not (files or _has_piped_input()):
         raise click.UsageError("Missing argument 'FILE...'.")
-    job = Job(index, files or [Path("-")], **_settings(index, flags))
+    job = Job(index, list(map(Path, files or ["-"])), **_settings(index, flags))
     _print_summary(index, load(job), as_json)
+
+
+def _has_piped_input() -> bool:
+    stdin = sys.stdin.buffer
+    return isinstance(stdin, io.BufferedReader) and not stdin.isatty() and bool(stdin.peek(1))
 
 
 def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:

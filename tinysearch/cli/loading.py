@@ -4,7 +4,7 @@ import contextlib
 import gc
 import operator
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tinysearch import Searcher
 
 SHOWN_NOTES = 20
+PROBED_ROWS = range(1, 101)  # Past a file's end. Several, as a row may have been skipped or deleted.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
@@ -114,7 +115,7 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
         raise click.UsageError(
             "A sharded index commits once, when every shard is built. Drop --commit-every."
         )
-    from tinysearch import distributed
+    from tinysearch import distributed, sharding
 
     given = job.definition
     gone: list[str] = []
@@ -138,12 +139,25 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     for note in report.notes[:SHOWN_NOTES]:
         _tell_note(note)
     summary = Summary(report.added, report.replaced, skipped=report.skipped, deleted=report.deleted)
+    with tinysearch.Searcher(job.index) as searcher:
+        if dropped := list(_dropped_rows(report.rows, searcher)):
+            summary.deleted += sharding.delete(job.index, dropped)
     return summary, report.schema
 
 
 def _pruned(job: Job, searcher: "Searcher") -> Iterator[str]:
     for folder in job.folders if job.prune else ():
         yield from vanished(folder, searcher.ids(), job.options)
+
+
+def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str]:
+    """When a file loses a row the rest move up, and its old last row would stay as a duplicate."""
+    # Listing every id takes long in a large index, so look first for a sign that a file has shrunk.
+    if any(f"{prefix}{count + step}" in searcher for prefix, count in rows.items() for step in PROBED_ROWS):
+        for id in searcher.ids():
+            prefix, colon, row = id.rpartition(":")
+            if prefix + colon in rows and row.isdecimal() and int(row) > rows[prefix + colon]:
+                yield id
 
 
 def _size(path: Path) -> int:
@@ -164,7 +178,7 @@ class Loader:
         with contextlib.suppress(IndexNotFoundError):
             self.before = tinysearch.Searcher(job.index)
         self.unseen = set(job.flagged)
-        self.rows: dict[str, int] = {}  # For each file indexed before by row number: how many it has now.
+        self.rows: dict[str, int] = {}  # For each file whose ids are row numbers: how many rows it has now.
         self.fed = self.bytes_done = self.notes_told = 0
 
     def load(self, path: Path) -> None:
@@ -180,25 +194,16 @@ class Loader:
         self._tell_notes(source)
         self.bytes_done += source.bytes_read
         self.summary.skipped += source.skipped
-        if source.numbers_rows and self.before is not None:
-            ends = (f"{source.row_prefix}{row}" for row in (1, source.records + 1))
-            if any(id in self.before for id in ends):
-                self.rows[source.row_prefix] = source.records
+        if source.numbers_rows:
+            self.rows[source.row_prefix] = source.records
 
     def finish(self) -> None:
         if self.before is not None:
             with self.before:
-                for id in (*_pruned(self.job, self.before), *self._dropped_rows(self.before)):
+                for id in (*_pruned(self.job, self.before), *_dropped_rows(self.rows, self.before)):
                     self.writer.delete(id)
         for name in sorted(self.unseen) if self.fed else ():
             _tell_note(f'no document has the field "{name}". Check its spelling.')
-
-    def _dropped_rows(self, before: "Searcher") -> Iterator[str]:
-        """When a file loses a row the rest move up, and its old last row would stay as a duplicate."""
-        for id in before.ids() if self.rows else ():
-            prefix, colon, row = id.rpartition(":")
-            if prefix + colon in self.rows and row.isdecimal() and int(row) > self.rows[prefix + colon]:
-                yield id
 
     def _is_unchanged(self, batch: Batch) -> bool:
         [document] = batch.documents

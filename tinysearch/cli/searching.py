@@ -1,9 +1,8 @@
 """The commands that read: search and explain."""
 
-import re
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,10 +29,9 @@ if TYPE_CHECKING:
     from tinysearch import Hit, Hits, Snippet
 
 TITLE_FIELDS = ("title", "name")
-TITLE_LENGTH = 100
 SHOWN_FACET_VALUES = 20
 INDENT = "    "
-MARK, UNMARK = "\x01", "\x02"  # Stand for colours while lines are wrapped. Printable text never holds them.
+MARK = "\x01"  # Stands at both ends of a highlight while lines are wrapped. Printable text never holds it.
 
 
 @click.command(
@@ -101,7 +99,8 @@ def search(
         if as_json:
             _print_json(hits)
         elif sys.stdout.isatty():
-            _print_for_people(hits, offset, sorted_by)
+            texts = [name for name, field in schema.items() if isinstance(field, tinysearch.Text)]
+            _print_for_people(hits, offset, texts, sorted_by)
         else:
             _print_lines(hits)
 
@@ -116,48 +115,57 @@ def _print_json(hits: "Hits") -> None:
 def _print_lines(hits: "Hits") -> None:
     for hit in hits:
         snippet = hit.snippet()
-        emit(f"{printable(hit.id)}\t{hit.score:.4f}\t{printable(snippet.text) if snippet else ''}")
-    for name, counts in (hits.facets or {}).items():
+        emit(f"{printable(hit.id)}\t{hit.score:.4f}\t{printable(snippet.text)}")
+    for name, counts in hits.facets.items():
         for value, count in counts.items():
             emit(f"{printable(name)}={printable(value)}\t{count}")
 
 
-def _print_for_people(hits: "Hits", offset: int, sorted_by: Sequence[str]) -> None:
+def _print_for_people(hits: "Hits", offset: int, texts: Sequence[str], sorted_by: Sequence[str]) -> None:
     import shutil
 
     width = max(min(shutil.get_terminal_size().columns, 120), 20)
     for rank, hit in enumerate(hits, offset + 1):
-        _print_hit(hit, rank, sorted_by, width)
-    for name, counts in (hits.facets or {}).items():
+        _print_hit(hit, rank, texts, sorted_by, width)
+    for name, counts in hits.facets.items():
         emit("\n" + styled(printable(name), bold=True))
         table(list(counts.items())[:SHOWN_FACET_VALUES], INDENT)
         if len(counts) > SHOWN_FACET_VALUES:
             emit(f"{INDENT}and {len(counts) - SHOWN_FACET_VALUES:,} more")
-    if not len(hits) and not any((hits.facets or {}).values()):
+    if not len(hits) and not any(hits.facets.values()):
         tell("No hits.")
 
 
-def _print_hit(hit: "Hit", rank: int, sorted_by: Sequence[str], width: int) -> None:
+def _print_hit(hit: "Hit", rank: int, texts: Sequence[str], sorted_by: Sequence[str], width: int) -> None:
     document = hit.doc
-    titled = next((name for name in TITLE_FIELDS if isinstance(document.get(name), str)), None)
-    title = printable(document[titled][:TITLE_LENGTH]) if titled else ""
     values = [f"{name}={document[name]}" for name in sorted_by if document.get(name) is not None]
     details = styled(printable("  ".join([f"{hit.score:.3f}", *values])), dim=True)
     emit(f"{rank:>2}. {styled(printable(hit.id), fg='cyan')}  {details}")
+    title = next((name for name in TITLE_FIELDS if name in texts and document.get(name)), None)
     snippet = hit.snippet()
-    if title and not (snippet and snippet.field == titled):
-        emit(INDENT + styled(title, bold=True))
-    if snippet and snippet.text:
-        wrapped = textwrap.fill(_marked(snippet), width, initial_indent=INDENT, subsequent_indent=INDENT)
-        emit(re.sub(f"{MARK}([^{UNMARK}]*){UNMARK}", lambda m: styled(m[1], fg="yellow", bold=True), wrapped))
+    if title:
+        _print_snippet(hit.snippet(title), document, width, bold=True)
+    if snippet.field == title:  # The reader has seen that, and gains more from the longest other text.
+        others = [name for name in texts if name != title and document.get(name)]
+        if not others:
+            return
+        snippet = hit.snippet(max(others, key=lambda name: len(str(document[name]))))
+    _print_snippet(snippet, document, width, bold=False)
 
 
-def _marked(snippet: "Snippet") -> str:
+def _print_snippet(snippet: "Snippet", document: Mapping[str, Any], width: int, bold: bool) -> None:
     parts, done = ["…" * (snippet.start > 0)], 0
     for start, end in ((start - snippet.start, end - snippet.start) for start, end in snippet.highlights):
-        parts += [printable(snippet.text[done:start]), MARK, printable(snippet.text[start:end]), UNMARK]
+        parts += [printable(snippet.text[done:start]), MARK, printable(snippet.text[start:end]), MARK]
         done = end
-    return re.sub(" {2,}", " ", "".join(parts) + printable(snippet.text[done:]))
+    whole = document.get(snippet.field)
+    is_cut = isinstance(whole, str) and snippet.end < len(whole.rstrip())
+    text = " ".join("".join([*parts, printable(snippet.text[done:]), "…" * is_cut]).split())
+    runs = textwrap.fill(text, width, initial_indent=INDENT, subsequent_indent=INDENT).split(MARK)
+    runs[::2] = [styled(run, bold=True) if bold else run for run in runs[::2]]
+    runs[1::2] = [styled(run, fg="yellow", bold=True) for run in runs[1::2]]
+    if text:
+        emit("".join(runs))
 
 
 @click.command(

@@ -58,7 +58,8 @@ class Converter:
         if found:
             raise ValueError(f'field "{self.name}": {self.doubt(cell)}. Pass {self.remedy}.')
         got = f'field "{self.name}" holds {CONTENTS[self.kind]}, got "{_brief(cell)}"'
-        raise ValueError(f"{got}. Fix the row or pass --text {self.name}.")
+        alternative = "--date-format or " * (self.kind is Date)
+        raise ValueError(f"{got}. Fix the row or pass {alternative}--text {self.name}.")
 
     def meanings(self, cell: str) -> set[Any]:
         found = set()

@@ -19,14 +19,16 @@ def find_delimiter(text: bytes, expected: str) -> str:
     if hint := EXCEL_HINT.match(text):
         return hint[1].decode()
 
+    head = text[:SNIFFED_BYTES]
+
     def regularity(delimiter: str) -> float:
-        rows = [row for row in split_rows(text[:SNIFFED_BYTES], delimiter).cells if any(row)]
+        rows = list(filter(any, split_rows(head, delimiter, final=len(head) == len(text)).cells))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(widths.values(), default=0) / max(len(rows), 1)
 
     shares = {delimiter: regularity(delimiter) for delimiter in dict.fromkeys(expected + DELIMITERS)}
     best = max(shares, key=shares.__getitem__)
-    first_line = text[:SNIFFED_BYTES].lstrip().partition(b"\n")[0]
+    first_line = head.lstrip().partition(b"\n")[0]
     # Sentences under one heading hold commas and semicolons too, but rarely the same number of them.
     return best if shares[best] >= (0.3 if best.encode() in first_line else 0.6) else expected
 

@@ -68,7 +68,7 @@ class Table:
                 note(f"the header is on line {line}; what stands above it is not indexed.")
             self.header, self.first_line = headings, line + 1
         self.names = field_names(headings, options)
-        self.least_width = max(place for place, heading in enumerate(headings) if heading) + 1
+        self.least_width = max((place for place, heading in enumerate(headings, 1) if heading), default=1)
         self.id_key = id_key(self.names, options)
         if options.id_field and not self.id_key:
             raise Unreadable(
