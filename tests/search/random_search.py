@@ -35,7 +35,7 @@ SCHEMA = {
     "new": Boolean(),
 }
 TEXT_FIELDS = [name for name, field in SCHEMA.items() if isinstance(field, Text)]
-REAL_WORDS = "the running of kettles run kettle runs IT a café 绿茶 茶 喝绿 茶叶 straße".split()
+REAL_WORDS = ["the", "running", "of", "kettles", "run", "kettle", "runs", "IT", "a", "café", "绿茶", "茶", "喝绿", "茶叶", "straße"]
 
 
 def make_vocabulary():

@@ -19,6 +19,7 @@ from tinysearch import (
     QueryError,
     Searcher,
     Text,
+    limits,
     parse,
 )
 
@@ -134,6 +135,13 @@ def test_a_document_that_does_not_match_is_told_why(kettles, query, reason):
     explanation = kettles.explain(query, "a")
     assert (explanation.value, explanation.matches) == (0, False)
     assert reason in str(explanation)
+
+
+def test_the_deepest_query_is_explained(kettles):
+    query = Match("red kettle")
+    for _ in range(limits.QUERY_NESTING):
+        query = Bool(must=query, boost=1.1)
+    assert_adds_up(kettles.explain(query, "a").to_dict())
 
 
 def test_an_integer_id_is_its_decimal_string(kettles):

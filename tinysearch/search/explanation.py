@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import numpy as np
-
 from tinysearch.errors import QueryError
 from tinysearch.search.engine import rank_among
 from tinysearch.search.frequencies import document_frequencies
@@ -96,7 +94,7 @@ class Explainer:
 
     def score(self, node: Node) -> float | None:
         """The engine's score, or `None` if the document does not match."""
-        hits = Hits(self.planner, "", rank_among(self.view, node, np.array([self.number])))
+        hits = Hits(self.planner, "", rank_among(self.view, node, [self.number]))
         return hits[0].score if hits else None
 
     def explain(self, node: Node) -> Explanation:
@@ -123,18 +121,18 @@ class Explainer:
         return {name: self.score(Combination(should=own, minimum=1)) or 0.0 for name, own in found.items()}
 
     def _combination(self, node: Combination) -> Explanation:
+        if node.boost != 1:
+            plain, boost = self._combination(node._replace(boost=1)), Explanation(node.boost, "boost")
+            score = self.score(node)
+            return plain if score is None else Explanation(score, "boosted score", [boost, plain], "product")
         must, should, must_not, filter = (
             [self.explain(clause) for clause in _clauses(clauses)]
             for clauses in (node.must, node.should, node.must_not, node.filter)
         )
-        parts, score = must + should, self.score(node)
-        is_wrapper = len(parts) == 1 and not must_not and not filter and node.minimum == len(should)
-        if is_wrapper and (score is None or node.boost == 1):
+        parts = must + should
+        if len(parts) == 1 and not must_not and not filter and node.minimum == len(should):
             return parts[0]
-        if score is not None and node.boost != 1:
-            factors = [Explanation(node.boost, "boost"), self._combination(node._replace(boost=1))]
-            return Explanation(score, "boosted score", factors, "product")
-        if score is not None:
+        if (score := self.score(node)) is not None:
             parts += [Explanation(0.0, f"filter: {part.description}") for part in filter]
             return Explanation(score, "score", parts, "max" if node.best else "sum")
         if missing := [part for part in must + filter if not part.matches]:
@@ -181,7 +179,7 @@ class Explainer:
         wanted += f" in {_listed(group.names)}"
         if score is None:
             return _miss(f"the document lacks {wanted}")
-        boosts = _boosts((getattr(group, "boost", 1.0), "boost of the field"))
+        boosts = _boosts((group.boost, "boost of the field"))
         if isinstance(node, Terms):
             boosts += _boosts((node.boost, "1 / (1 + edits)" if node.frequency else "times in the query"))
             node = node._replace(boost=1)
@@ -189,7 +187,7 @@ class Explainer:
         shares = [share for field in group.fields if (share := self._share(node, field))]
         t = Explanation(sum(share.value for share in shares), "t", shares, "sum")
         formula, parameters = _curve(group)
-        saturation = (self.score(node) or 0.0) / (getattr(group, "boost", 1.0) * rarity.value)
+        saturation = (self.score(node) or 0.0) / (group.boost * rarity.value)
         factors = [*boosts, rarity, Explanation(saturation, formula, [*parameters, t])]
         return Explanation(score, wanted, factors, "product")
 
