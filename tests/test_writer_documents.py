@@ -25,9 +25,9 @@ from tinysearch import (
     Stored,
     Text,
     compact,
-    limits,
 )
 from tinysearch.schema import schema_from_dict, schema_to_dict
+from tinysearch.segments import intake
 
 
 def indexed(path, documents, schema=None, **options):
@@ -172,7 +172,7 @@ def test_a_number_among_inferred_titles_is_searchable_text(tmp_path):
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_refused_document_leaves_no_trace(document, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 200_000)
+    monkeypatch.setattr(intake, "DOCUMENT_BYTES", 200_000)
     good = [{"id": "a", "text": "tea", "year": 2020, "size": 1}, {"id": "b", "text": "jam"}]
     with IndexWriter(tmp_path, {"title": Text(), "count": Integer()}) as writer:
         writer.add(good[0])

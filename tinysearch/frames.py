@@ -41,14 +41,14 @@ def _arrow_rows(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:
             )
 
 
-def _rows(names: list[Any], columns: list[list[Any]]) -> Iterator[dict[str, Any]]:
+def _rows(names: list[Any], columns: list[list[Any]]) -> list[dict[str, Any]]:
     """A null or a NaN is no value."""
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise DocumentError(f'The table has two columns named "{twice}". Rename or drop one.')
-    for row in zip(*columns, strict=True):
-        yield {
-            name: value
-            for name, value in zip(names, row, strict=True)
-            if value is not None and (type(value) is not float or value == value)
-        }
+    rows: list[dict[str, Any]] = [{} for _ in columns[0]] if columns else []
+    for name, column in zip(names, columns, strict=True):
+        for row, value in zip(rows, column, strict=True):
+            if value is not None and (type(value) is not float or value == value):
+                row[name] = value
+    return rows

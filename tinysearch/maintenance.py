@@ -65,7 +65,7 @@ class Export:
 
 def stats(path: Path) -> Stats:
     """Describe the newest commit, without reading its documents."""
-    return _measure(_open(path))
+    return measure(_open(path))
 
 
 def check(path: Path, *, progress: Progress | None = None) -> Stats:
@@ -78,7 +78,7 @@ def check(path: Path, *, progress: Progress | None = None) -> Stats:
             done += segment.source.file.size
             if progress:
                 progress(done, total)
-    return _measure(snapshots)
+    return measure(snapshots)
 
 
 def compact(
@@ -89,7 +89,7 @@ def compact(
     With `dry_run` nothing is written, and the sizes in `after` are estimates.
     """
     check_setting("segments", segments, 1, whole=True)
-    before = _measure([snapshot := open_snapshot(path)])
+    before = measure([snapshot := open_snapshot(path)])
     if dry_run:
         return Change(before, _estimate_compacted(before, snapshot.segments, segments))
     del snapshot  # Windows cannot remove files while they are mapped.
@@ -126,7 +126,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
         manifest = replace(snapshots[-1].manifest, generation=0, entries=entries, schema=schema)
         commits.publish(Snapshot(directory.path, manifest, merged))
         tick(total, total)
-        return Change(_measure(snapshots), _measure([commits.last]))
+        return Change(measure(snapshots), measure([commits.last]))
     finally:
         commits.release()
 
@@ -159,7 +159,7 @@ def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[S
     return working.segments
 
 
-def _measure(snapshots: list[Snapshot]) -> Stats:
+def measure(snapshots: list[Snapshot]) -> Stats:
     parts: Counter[str] = Counter()
     tokens: Counter[str] = Counter()
     segments = []

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tinysearch.codec.container import Container, ContainerWriter
-from tinysearch.codec.documents import EMPTY, Documents, DocumentsWriter
+from tinysearch.codec.documents import EMPTY, Documents, DocumentsWriter, Records
 
 
 def write(*pieces):
@@ -15,7 +15,10 @@ def write(*pieces):
     out = ContainerWriter(data.extend)
     writer = DocumentsWriter(out)
     for piece in pieces:
-        (writer.copy if isinstance(piece, Documents) else writer.add)(piece)
+        if isinstance(piece, Documents):
+            writer.copy(piece)
+        else:
+            writer.add(Records(b"".join(piece), np.array([len(record) for record in piece])))
     writer.finish()
     size, checksum = out.finish()
     return Documents(Container("documents", np.frombuffer(data, np.uint8), size, checksum))
@@ -28,7 +31,7 @@ def prose(count, seed=0):
 
 
 def assert_holds(documents, records):
-    assert list(documents) == records
+    assert [record for batch in documents.batches() for record in batch] == records
     assert [documents.record(doc) for doc in range(len(records))] == records
 
 
@@ -37,8 +40,8 @@ def assert_holds(documents, records):
     [
         [prose(1)],
         [prose(10), prose(3000), prose(10, 1)],
-        [[EMPTY] * 500, prose(2000), [EMPTY] * 3, [EMPTY, b"x"]],
-        [[b"a", random.Random(0).randbytes(3 << 20), b"b"]],
+        [[EMPTY] * 500, prose(2000), [EMPTY] * 3, [EMPTY, b"xy"], [EMPTY] * 2],
+        [[b"ab", random.Random(0).randbytes(9 << 20), b"bc"]],
         [[b"same"] * 30_000],
         [[random.Random(i).randbytes(3000) for i in range(200)]],
     ],
@@ -67,5 +70,9 @@ def test_storing_nothing_takes_no_room():
 def test_threads_share_a_reader():
     records = prose(3000)
     documents = write(records)
+
+    def fetch_all(_):
+        return list(map(documents.record, range(len(records))))
+
     with ThreadPoolExecutor(4) as pool:
-        assert all(found == records for found in pool.map(list, [documents] * 8))
+        assert all(found == records for found in pool.map(fetch_all, range(8)))

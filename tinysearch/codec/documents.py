@@ -1,50 +1,68 @@
 """Stored documents: packed records in small zstd blocks, which share trained dictionaries.
 
-documents.data     dictionaries and blocks; a block is records, each a msgpack bin, compressed
+documents.data     dictionaries, and blocks of records that lie end to end and are compressed together
 documents.firsts   u32 for each block: its first document; then the number of documents
-documents.sizes    u32 for each block: its bytes, or 0 if all its records are empty
-documents.runs     i64 for each run of blocks: its first block, and the size of the dictionary before it
+documents.sizes    two u32 for each block: its bytes, compressed and not. 0 if all its records are empty
+documents.places   u16 for each document, up to the last in a block with bytes: its start in its block
+documents.runs     two i64 for each run of blocks: its first block, and the size of the dictionary before it
 """
 
 import bisect
 import itertools
-import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import msgpack
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tinysearch.codec.container import Container, ContainerWriter
 
 if TYPE_CHECKING:
     from zstandard import ZstdCompressor, ZstdDecompressor
 
-EMPTY = b"\x80"  # The record of a document that stores nothing.
+EMPTY = b"\x80"  # The record of a document that stores nothing. Every other record is longer.
 BLOCK_BYTES = 2048
-RECORD_COST = 16  # Counted against a block for each record, so that tiny ones do not make a fetch slow.
-ARRAY_HEADER, ARRAY_16 = struct.Struct(">BH"), 0xDC  # What makes a block one msgpack value.
+BATCH_BYTES = 4 << 20  # Of records, when going through them all.
 LEVEL = 1
 DICTIONARY_BYTES = 64 << 10
 SAMPLE_BYTES = 1 << 20
 TRAINING_BLOCKS = 128  # With fewer, a dictionary costs more than it saves.
 
 
-def _cut_blocks(records: list[bytes]) -> tuple[NDArray[np.int64], Any]:
-    """The first record of each block, and the blocks. A large record stands alone."""
+@dataclass(frozen=True)
+class Records:
+    """Records that lie end to end in `data`."""
+
+    data: bytes | bytearray
+    sizes: NDArray[np.int64]
+
+    @staticmethod
+    def join(batches: Sequence["Records"]) -> "Records":
+        sizes = np.concatenate([np.empty(0, np.int64), *(batch.sizes for batch in batches)])
+        return Records(b"".join(batch.data for batch in batches), sizes)
+
+    @property
+    def bounds(self) -> NDArray[np.int64]:
+        """Where each starts, and where the last ends."""
+        return np.append(0, np.cumsum(self.sizes))
+
+    def __iter__(self) -> Iterator[bytes | bytearray]:
+        return (self.data[start:end] for start, end in itertools.pairwise(self.bounds.tolist()))
+
+    def select(self, flags: NDArray[np.bool_]) -> "Records":
+        edges = self.bounds[np.diff(flags, prepend=False, append=False)].reshape(-1, 2)
+        return Records(b"".join([self.data[start:end] for start, end in edges.tolist()]), self.sizes[flags])
+
+
+def _slices(data: Any, sizes: NDArray[Any]) -> Any:
+    """Consecutive parts of `data`, for zstd to work through in one call: each call must win the GIL back."""
     import zstandard
 
-    sizes = np.fromiter(map(len, records), np.int64, len(records))
-    window = np.cumsum(sizes + RECORD_COST) // BLOCK_BYTES
-    starts = np.flatnonzero(np.append(True, (window[1:] != window[:-1]) | (sizes[:-1] >= BLOCK_BYTES)))
-    # One call frames every record, and the blocks are slices of the result.
-    framed = msgpack.packb(records)
-    lengths = np.add.reduceat(sizes + 2 + (sizes >= 1 << 8) + 2 * (sizes >= 1 << 16), starts)
-    offsets = len(framed) - np.cumsum(lengths[::-1])[::-1]
-    return starts, zstandard.BufferWithSegments(framed, np.column_stack([offsets, lengths]).tobytes())
+    bounds = np.column_stack([np.cumsum(sizes) - sizes, sizes]).astype(np.uint64)
+    return zstandard.BufferWithSegments(data, bounds.tobytes())
 
 
 def _train(blocks: Any) -> bytes:
@@ -63,35 +81,44 @@ def _train(blocks: Any) -> bytes:
         return b""
 
 
+def _extend(table: "array[int]", values: ArrayLike) -> None:
+    table.frombytes(np.asarray(values, table.typecode).tobytes())
+
+
 class DocumentsWriter:
     """Streams records into the container, which takes no other section until `finish`."""
 
     def __init__(self, out: ContainerWriter) -> None:
         self._out = out
         self._count = 0
-        self._firsts, self._sizes, self._runs = array("I"), array("I"), array("q")
+        self._firsts, self._sizes, self._places, self._runs = array("I"), array("I"), array("H"), array("q")
         self._compressor: ZstdCompressor | None = None
         self._trained = False
         out.add("documents.data")
 
-    def add(self, records: list[bytes]) -> None:
+    def add(self, records: Records) -> None:
         """Append a batch. The first that is large enough trains the dictionary for the rest."""
-        if any(map(EMPTY.__ne__, records)):
-            starts, blocks = _cut_blocks(records)
-            frames = self._compressor_for(blocks).multi_compress_to_buffer(blocks)
-            parts: list[Any] = [frames[i] for i in range(len(blocks))]
-            self._append(starts, list(map(len, parts)), len(records))
-            self._out.write(b"".join(parts))
-        elif records:
-            if not self._runs:
-                self._start_run(b"")
-            self._append([0], [0], len(records))
+        count, bounds = len(records.sizes), records.bounds
+        if len(records.data) == count * len(EMPTY):
+            if count:
+                self._append([0], [0, 0], [], count)
+            return
+        # A block holds the records that end in one window. A large record stands alone, so that fetching
+        # its neighbours stays quick.
+        window = bounds[1:] // BLOCK_BYTES
+        is_first = np.append(True, (window[1:] != window[:-1]) | (records.sizes[:-1] >= BLOCK_BYTES))
+        firsts = np.flatnonzero(is_first)
+        places = bounds[:-1] - bounds[firsts][np.cumsum(is_first) - 1]
+        plain_sizes = np.add.reduceat(records.sizes, firsts)
+        blocks = _slices(records.data, plain_sizes)
+        frames: list[Any] = list(self._compressor_for(blocks).multi_compress_to_buffer(blocks))  # type: ignore[call-overload]
+        self._append(firsts, np.column_stack([list(map(len, frames)), plain_sizes]), places, count)
+        self._out.write(b"".join(frames))
 
     def copy(self, source: "Documents") -> None:
         """Append all of another segment's blocks as they are."""
-        firsts, sizes, runs = source.tables
-        self._runs.frombytes((runs + np.array([len(self._sizes), 0])).tobytes())
-        self._append(firsts[:-1], sizes, int(firsts[-1]))
+        _extend(self._runs, source.runs + np.array([len(self._firsts), 0]))
+        self._append(source.firsts[:-1], source.sizes, source.places, source.firsts[-1])
         self._compressor, self._trained = None, False
         self._out.write(source.container.read("documents.data"))
 
@@ -99,23 +126,24 @@ class DocumentsWriter:
         self._firsts.append(self._count)
         self._out.add("documents.firsts", self._firsts)
         self._out.add("documents.sizes", self._sizes)
+        self._out.add("documents.places", self._places)
         self._out.add("documents.runs", self._runs)
 
-    def _append(self, starts: Any, sizes: Any, count: int) -> None:
-        self._firsts.frombytes((np.asarray(starts, np.uint32) + self._count).tobytes())
-        self._sizes.frombytes(np.asarray(sizes, np.uint32).tobytes())
+    def _append(self, firsts: Any, sizes: Any, places: Any, count: int) -> None:
+        _extend(self._firsts, np.asarray(firsts) + self._count)
+        _extend(self._sizes, sizes)
+        if len(places):
+            _extend(self._places, np.zeros(self._count - len(self._places), np.uint16))
+            _extend(self._places, places)
         self._count += count
-
-    def _start_run(self, dictionary: bytes) -> None:
-        self._runs.extend((len(self._sizes), len(dictionary)))
-        self._out.write(dictionary)
 
     def _compressor_for(self, blocks: Any) -> "ZstdCompressor":
         import zstandard
 
         dictionary = b"" if self._trained else _train(blocks)
         if dictionary or self._compressor is None:
-            self._start_run(dictionary)
+            self._runs.extend((len(self._firsts), len(dictionary)))
+            self._out.write(dictionary)
             self._trained = bool(dictionary)
             shared = zstandard.ZstdCompressionDict(dictionary) if dictionary else None
             if shared:
@@ -130,17 +158,14 @@ class Documents:
     def __init__(self, container: Container) -> None:
         self.container = container
         self.size = container.sections["documents.data"][1]
-        self._firsts = container.read("documents.firsts").cast("I")
-        self._sizes = container.read("documents.sizes").cast("I")
-        runs = container.read("documents.runs").cast("q")
-        self._run_starts, self._dictionary_sizes = runs[::2].tolist(), runs[1::2].tolist()
+        # Memory views, which give single numbers several times faster than arrays do.
+        self.firsts = container.read("documents.firsts").cast("I")
+        self.sizes = container.read("documents.sizes").cast("I")
+        self.places = container.read("documents.places").cast("H")
+        self.runs = container.array("documents.runs", np.int64).reshape(-1, 2)
+        self._run_starts, self._dictionary_sizes = self.runs.T.tolist()
         # A decompressor serves one thread at a time, so each run keeps those that are free.
         self._idle: list[list[ZstdDecompressor]] = [[] for _ in self._run_starts]
-
-    @property
-    def tables(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int64]]:
-        runs = self.container.array("documents.runs", np.int64).reshape(-1, 2)
-        return np.asarray(self._firsts), np.asarray(self._sizes), runs
 
     @property
     def worth_copying(self) -> bool:
@@ -150,35 +175,47 @@ class Documents:
     @cached_property
     def _offsets(self) -> memoryview:
         """Where each block starts."""
-        steps = np.zeros(len(self._sizes) + 1, np.int64)
-        steps[1:] = self._sizes
-        np.add.at(steps, self._run_starts, self._dictionary_sizes)
+        steps = np.append(0, self.sizes[::2])
+        steps[self.runs[:, 0]] += self.runs[:, 1]
         return np.cumsum(steps).data
 
     def record(self, doc: int) -> bytes:
-        block = bisect.bisect_right(self._firsts, doc) - 1
-        return self._records(block)[doc - self._firsts[block]] if self._sizes[block] else EMPTY
-
-    def __iter__(self) -> Iterator[bytes]:
-        return itertools.chain.from_iterable(map(self._all_records, range(len(self._sizes))))
-
-    def _all_records(self, block: int) -> Any:
-        if self._sizes[block]:
-            return self._records(block)
-        return itertools.repeat(EMPTY, self._firsts[block + 1] - self._firsts[block])
-
-    def _records(self, block: int) -> list[bytes]:
-        run = bisect.bisect_right(self._run_starts, block) - 1
-        start = self._offsets[block]
-        frame = self.container.read("documents.data", start, start + self._sizes[block])
+        block = bisect.bisect_right(self.firsts, doc) - 1
+        if not (size := self.sizes[2 * block]):
+            return EMPTY
+        run, start = bisect.bisect_right(self._run_starts, block) - 1, self._offsets[block]
+        frame = self.container.read("documents.data", start, start + size)
         try:
             decompressor = self._idle[run].pop()
         except IndexError:
             decompressor = self._decompressor(run)
-        header = ARRAY_HEADER.pack(ARRAY_16, self._firsts[block + 1] - self._firsts[block])
-        records: list[bytes] = msgpack.unpackb(header + decompressor.decompress(frame))
+        records = decompressor.decompress(frame)
         self._idle[run].append(decompressor)
-        return records
+        return records[self.places[doc] : self.places[doc + 1] if doc + 1 < self.firsts[block + 1] else None]
+
+    def batches(self) -> Iterator[Records]:
+        """All the records, a few megabytes at a time."""
+        plain_sizes = np.asarray(self.sizes[1::2], np.int64)
+        is_empty = plain_sizes == 0
+        is_first = (np.diff(np.cumsum(plain_sizes) // BATCH_BYTES, prepend=-1) > 0) | is_empty
+        is_first[1:] |= is_empty[:-1]
+        is_first[self._run_starts] = True
+        for start, end in itertools.pairwise([*np.flatnonzero(is_first).tolist(), len(is_first)]):
+            count = self.firsts[end] - self.firsts[start]
+            if is_empty[start]:
+                yield Records(EMPTY * count, np.full(count, len(EMPTY)))
+            else:
+                yield self._decompress(start, end, plain_sizes[start:end])
+
+    def _decompress(self, start: int, end: int, plain_sizes: NDArray[np.int64]) -> Records:
+        """The records of consecutive blocks of one run."""
+        sizes, offset = np.asarray(self.sizes[2 * start : 2 * end : 2], np.int64), self._offsets[start]
+        frames = _slices(self.container.read("documents.data", offset, offset + int(sizes.sum())), sizes)
+        decompressor = self._decompressor(bisect.bisect_right(self._run_starts, start) - 1)
+        data = b"".join(decompressor.multi_decompress_to_buffer(frames))  # type: ignore[arg-type]
+        starts = np.repeat(np.cumsum(plain_sizes) - plain_sizes, np.diff(self.firsts[start : end + 1]))
+        starts += self.places[self.firsts[start] : self.firsts[end]]
+        return Records(data, np.diff(starts, append=len(data)))
 
     def _decompressor(self, run: int) -> "ZstdDecompressor":
         import zstandard

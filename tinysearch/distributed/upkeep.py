@@ -5,7 +5,7 @@ from functools import partial
 from distributed import Client
 
 from tinysearch.distributed.cluster import client_or_default, run_each
-from tinysearch.maintenance import Change, Stats, _measure, stats
+from tinysearch.maintenance import Change, Stats, measure, stats
 from tinysearch.segments.directory import Path
 from tinysearch.segments.policy import check_setting
 from tinysearch.segments.shards import open_snapshots, shard_count
@@ -28,7 +28,7 @@ def check(path: Path, *, client: Client | None = None) -> Stats:
     snapshots = open_snapshots(path)
     with client_or_default(client, len(snapshots)) as client:
         run_each(client, "check", _check_shard, [(snapshot.path, snapshot.encoded) for snapshot in snapshots])
-    return _measure(snapshots)
+    return measure(snapshots)
 
 
 def _check_shard(commit: tuple[str, bytes]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.container import ContainerWriter
-from tinysearch.codec.documents import DocumentsWriter
+from tinysearch.codec.documents import DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
 from tinysearch.schema import Column, Schema, Text
 from tinysearch.segments.directory import Directory, new_name
@@ -31,7 +31,7 @@ class SegmentBuilder:
 
     def __init__(self, threaded: bool) -> None:
         self.name = new_name("segment")
-        self.batch = Batch(0)
+        self.batch = Batch()
         self.ledger = Ledger()
         self._parts: list[Any] = []
         self._out = ContainerWriter(self._parts.append)
@@ -68,16 +68,17 @@ class SegmentBuilder:
 
     def hand_over(self, schema: Schema, last: bool = False) -> None:
         """Encode the batch, and start another. A segment of one batch is not worth any threads."""
-        batch = self.batch
+        batch, start = self.batch, self.ledger.size
         if not batch.ids:
             return
         self.ledger.add(batch.ids)
-        self.batch = Batch(self.ledger.size)
+        self.batch = Batch()
         if self._may_start_threads and not last:
             self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
             self._may_start_threads = False
-        compressed = self._compressing.submit(lambda: self._documents.add(batch.records))
-        inverted = self._inverting.submit(lambda: self._index(batch, schema))
+        records = Records(batch.records, np.array(batch.record_sizes))
+        compressed = self._compressing.submit(lambda: self._documents.add(records))
+        inverted = self._inverting.submit(lambda: self._index(batch, start, schema))
         self._queued.append((batch.size, [compressed, inverted]))
         while self._queued and (
             len(self._queued) > QUEUED_BATCHES or all(map(Future.done, self._queued[0][1]))
@@ -105,7 +106,7 @@ class SegmentBuilder:
         self._compressing.stop()
         self._inverting.stop()
 
-    def _index(self, batch: Batch, schema: Schema) -> None:
+    def _index(self, batch: Batch, start: int, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
         assert inverter is not None and columns is not None
         numbers = {}
@@ -114,10 +115,11 @@ class SegmentBuilder:
             assert isinstance(field, Text)
             numbers[name] = inverter.field_number(name, field)
         if batch.texts:
-            inverter.add(batch.texts, batch.text_docs, list(map(numbers.__getitem__, batch.text_fields)))
+            text_docs: Any = np.array(batch.text_docs) + start
+            inverter.add(batch.texts, text_docs, list(map(numbers.__getitem__, batch.text_fields)))
         for name, (docs, values) in batch.columns.items():
             if isinstance(column := schema.get(name), Column):
-                columns.add(name, column, docs, values)
+                columns.add(name, column, np.array(docs, np.int64) + start, values)
         self._indexed_bytes = inverter.bytes_used + columns.bytes_used
 
     def _save(self, directory: Directory) -> Segment:

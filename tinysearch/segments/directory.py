@@ -54,18 +54,18 @@ class Directory:
         return os.path.join(self.path, name)
 
     def names(self) -> list[str]:
-        with self._reporting("list", self.path, FileNotFoundError):
+        with self.reporting("list", self.path, FileNotFoundError):
             return os.listdir(self.path)
 
     def read(self, name: str) -> bytes:
         path = self.path_of(name)
-        with self._reporting("read", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
+        with self.reporting("read", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
             return file.read()
 
     def map(self, name: str) -> NDArray[np.uint8]:
         """The file's bytes, mapped for as long as anything refers to them."""
         path = self.path_of(name)
-        with self._reporting("map", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
+        with self.reporting("map", path, FileNotFoundError), open(path, "rb", 0, opener=os.open) as file:
             empty = os.fstat(file.fileno()).st_size == 0  # An empty file cannot be mapped.
             return np.frombuffer(
                 b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8
@@ -81,7 +81,7 @@ class Directory:
                 rest = rest[os.write(descriptor, rest) :]
 
         try:
-            with self._reporting("write", self.path_of(name)):
+            with self.reporting("write", self.path_of(name)):
                 descriptor = os.open(self.path_of(name), _CREATE, 0o666)
                 try:
                     yield write
@@ -99,7 +99,7 @@ class Directory:
         return cast(BinaryIO, tempfile.SpooledTemporaryFile(SCRATCH_MEMORY, dir=self.path))
 
     def rename(self, name: str, new: str) -> None:
-        with self._reporting("replace", self.path_of(new)):
+        with self.reporting("replace", self.path_of(new)):
             os.replace(self.path_of(name), self.path_of(new))
 
     def remove(self, name: str) -> bool:
@@ -114,7 +114,7 @@ class Directory:
         """Make the creation, renaming and removal of files so far durable."""
         if sys.platform == "win32":  # It cannot open a folder.
             return
-        with self._reporting("sync", self.path):
+        with self.reporting("sync", self.path):
             descriptor = os.open(self.path, os.O_RDONLY)
             try:
                 _sync(descriptor)
@@ -127,7 +127,7 @@ class Directory:
             return []
         parent = Directory(os.path.dirname(self.path))
         made = [self.path, *parent.make()]
-        with self._reporting("create", self.path), contextlib.suppress(FileExistsError):
+        with self.reporting("create", self.path), contextlib.suppress(FileExistsError):
             os.mkdir(self.path)
         parent.sync()
         return made
@@ -144,7 +144,7 @@ class Directory:
 
         path = self.path_of(LOCK)
         lock = filelock.FileLock(path, thread_local=False, fallback_to_soft=False)
-        with self._reporting("lock", path):
+        with self.reporting("lock", path):
             try:
                 lock.acquire(timeout)
             except filelock.Timeout:
@@ -155,7 +155,7 @@ class Directory:
         return lock.release
 
     @contextlib.contextmanager
-    def _reporting(self, action: str, path: str, *expected: type[OSError]) -> Iterator[None]:
+    def reporting(self, action: str, path: str, *expected: type[OSError]) -> Iterator[None]:
         try:
             yield
         except (TinysearchError, *expected):

@@ -13,6 +13,7 @@ from tinysearch import limits
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable
 from tinysearch.errors import DocumentError
+from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
 from tinysearch.segments.inference import infer_field, present
 from tinysearch.values import column_values
@@ -52,13 +53,13 @@ def _as_dict(document: Any) -> dict[Any, Any]:
 
 
 class Batch:
-    """Consecutive documents of a segment, from number `start`. It shares nothing with the caller's."""
+    """Consecutive documents, numbered from 0. It shares nothing that can change with the caller's."""
 
-    def __init__(self, start: int) -> None:
-        self.start = self.end = start
+    def __init__(self) -> None:
         self.size = 0  # Roughly the memory that it takes.
         self.ids: list[str] = []
-        self.records: list[bytes] = []
+        self.records = bytearray()
+        self.record_sizes: list[int] = []
         self.texts: list[bytes] = []
         self.text_docs: list[int] = []
         self.text_fields: list[str] = []
@@ -66,10 +67,11 @@ class Batch:
 
     def drop_unfinished(self) -> None:
         """Forget what a document left before its id, which comes last, was added."""
-        self.end = self.start + len(self.ids)
-        del self.records[len(self.ids) :]
+        if len(self.record_sizes) > len(self.ids):
+            self.record_sizes.pop()
+            del self.records[sum(self.record_sizes) :]
         for docs, *others in [(self.text_docs, self.texts, self.text_fields), *self.columns.values()]:
-            while docs and docs[-1] == self.end:
+            while docs and docs[-1] == len(self.ids):
                 docs.pop()
             for values in others:
                 del values[len(docs) :]
@@ -84,7 +86,7 @@ class Intake:
         self._use(schema)
 
     def add(self, document: Mapping[str, Any], batch: Batch) -> int:
-        """Append the document to the batch and return its size, or raise DocumentError and change nothing.
+        """Append the document and return the batch's size, or raise DocumentError and change nothing.
 
         Every step of the usual case, a string id and strings of text, shows in the speed of indexing.
         """
@@ -92,7 +94,7 @@ class Intake:
         id = fields.pop("id", None)
         if not (type(id) is str and id and id.isprintable() and len(id) <= SHORT_ID):
             id = check_id(id)
-        doc, schema, size = batch.end, self.schema, DOCUMENT_OVERHEAD
+        doc, schema, size = len(batch.ids), self.schema, DOCUMENT_OVERHEAD
         try:
             for name in fields:
                 value = fields[name]
@@ -112,11 +114,12 @@ class Intake:
                 for name in self._unstored.intersection(fields):
                     del fields[name]
             record = self._pack(fields)
-            if size > limits.DOCUMENT_BYTES or len(record) > limits.DOCUMENT_BYTES:
+            stored = len(record)
+            if size > DOCUMENT_BYTES or stored > DOCUMENT_BYTES:
                 name = None
-                raise DocumentError(f"it takes more than {limits.DOCUMENT_BYTES >> 20} MB. Split it up.")
-            batch.end = doc + 1
-            batch.records.append(record)
+                raise DocumentError(f"it takes more than {DOCUMENT_BYTES >> 20} MB. Split it up.")
+            batch.record_sizes.append(stored)
+            batch.records += record
             batch.ids.append(id)
         except BaseException as error:
             batch.drop_unfinished()
@@ -125,8 +128,8 @@ class Intake:
             if isinstance(error, ValueError):
                 raise self._refusal(id, name, error) from None
             raise
-        batch.size += size + len(record)
-        return batch.size
+        batch.size = size = batch.size + size + stored
+        return size
 
     def _add_value(self, name: str, value: Any, doc: int, batch: Batch) -> int:
         """Add any value of any field; return the memory that it takes."""

@@ -7,7 +7,7 @@ import numpy as np
 from tinysearch import limits
 from tinysearch.codec.column_merge import merge_columns
 from tinysearch.codec.container import ContainerWriter
-from tinysearch.codec.documents import DocumentsWriter
+from tinysearch.codec.documents import BATCH_BYTES, DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
 from tinysearch.errors import SchemaError
 from tinysearch.schema import Schema
@@ -15,8 +15,6 @@ from tinysearch.segments.directory import Directory
 from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Segment, SegmentFile
 from tinysearch.segments.text_merge import merge_text
-
-BATCH_BYTES = 4 << 20
 
 Tick = Callable[[int], None]  # Called every few milliseconds with the bytes written so far. It may raise.
 
@@ -57,21 +55,19 @@ def merge_segments(
 def _merge_documents(inputs: Sequence[Segment], out: ContainerWriter) -> None:
     """Blocks are copied only where nothing is deleted: a dictionary holds pieces of its segment's text."""
     writer = DocumentsWriter(out)
-    batch: list[bytes] = []
-    size = 0
+    small: list[Records] = []  # Joined, so that they can share blocks and train a dictionary.
     for segment in inputs:
         if segment.live is None and segment.source.stored.worth_copying:
-            writer.add(batch)
+            writer.add(Records.join(small))
             writer.copy(segment.source.stored)
-            batch, size = [], 0
+            small.clear()
             continue
-        for record in segment.live_records():
-            batch.append(record)
-            size += len(record) + 16
-            if size >= BATCH_BYTES:
-                writer.add(batch)
-                batch, size = [], 0
-    writer.add(batch)
+        for records in segment.live_records():
+            small.append(records)
+            if sum(len(batch.data) for batch in small) >= BATCH_BYTES // 2:
+                writer.add(Records.join(small))
+                small.clear()
+    writer.add(Records.join(small))
     writer.finish()
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tinysearch.codec.columns import Columns
 from tinysearch.codec.container import Container
-from tinysearch.codec.documents import Documents
+from tinysearch.codec.documents import Documents, Records
 from tinysearch.codec.ids import IdColumn
 from tinysearch.codec.inverted import InvertedIndex
 from tinysearch.codec.records import unpack
@@ -118,13 +118,12 @@ class Segment:
         return doc if doc < 0 or self.live is None or self.live[doc >> 6] >> (doc & 63) & 1 else -1
 
     def live_flags(self, start: int = 0, end: int | None = None) -> NDArray[np.bool_]:
-        """Whether each document from `start`, a multiple of 8, to `end` is live."""
-        count = min(self.size, self.size if end is None else end) - start
+        """Whether each document from `start` to `end` is live."""
+        end = min(self.size, self.size if end is None else end)
         if self.live is None:
-            return np.ones(count, np.bool_)
-        return np.unpackbits(self.live.view(np.uint8)[start // 8 :], count=count, bitorder="little").view(
-            np.bool_
-        )
+            return np.ones(end - start, np.bool_)
+        bits = np.unpackbits(self.live.view(np.uint8)[start // 8 : (end + 7) // 8], bitorder="little")
+        return bits[start % 8 :][: end - start].view(np.bool_)
 
     def live_documents(self, window: int = WINDOW) -> Iterator[NDArray[np.int64]]:
         """The numbers of the live documents, a window at a time."""
@@ -134,14 +133,17 @@ class Segment:
     def live_ids(self) -> Iterator[str]:
         return itertools.chain.from_iterable(map(self.ids.read, self.live_documents()))
 
-    def live_records(self) -> Iterator[bytes]:
-        flags = (self.live_flags(start, start + WINDOW).tobytes() for start in range(0, self.size, WINDOW))
-        return itertools.compress(self.source.stored, itertools.chain.from_iterable(flags))
+    def live_records(self) -> Iterator[Records]:
+        end = 0
+        for batch in self.source.stored.batches():
+            start, end = end, end + len(batch.sizes)
+            yield batch if self.live is None else batch.select(self.live_flags(start, end))
 
     def document(self, doc: int, id: str) -> dict[str, Any]:
         return {"id": id, **unpack(self.source.stored.record(doc))}
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """The live documents, in order."""
-        for id, record in zip(self.live_ids(), self.live_records(), strict=True):
+        records = itertools.chain.from_iterable(self.live_records())
+        for id, record in zip(self.live_ids(), records, strict=True):
             yield {"id": id, **unpack(record)}

@@ -111,7 +111,7 @@ class Update(NamedTuple):
     def draft(self, number: int) -> str:
         """The path of a new, private copy of a shard, for a writer to change."""
         draft = Directory(os.path.join(self.staging, f"{number}-{new_name('shard')}"))
-        with draft._reporting("create", draft.path):
+        with draft.reporting("create", draft.path):
             os.mkdir(draft.path)  # Not `make`: a straggler must not revive an update that has ended.
         if self.base.shards:
             shard = self.base.shards[number]

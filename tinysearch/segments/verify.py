@@ -15,7 +15,7 @@ def verify_snapshot(snapshot: Snapshot) -> Iterator[Segment]:
         container.verify_all()
         segment.text.check()
         segment.columns.check()
-        if sum(1 for _ in segment.source.stored) != segment.size:
+        if sum(len(batch.sizes) for batch in segment.source.stored.batches()) != segment.size:
             raise container.damaged("its stored documents and its ids differ in number")
         deleted = np.flatnonzero(~segment.live_flags())
         if Segment(segment.source).without(deleted).totals != segment.totals:
