@@ -38,7 +38,7 @@ def edit_distance(a, b):
 
 
 def phrase_count(tokens, words, slop):
-    """At how many places the phrase can start, with each word at most `slop` to the right of its own place."""
+    """At how many places the phrase can start, with each word at most `slop` past its own place."""
     count = 0
     for start in range(1 - len(words), len(tokens)):
         choices = [
@@ -167,7 +167,7 @@ class Oracle:
         return result if filter is None else result + 0 * search.run(filter)
 
     def sorted(self, result, sort):
-        """The matching documents by these keys. Those with no value come last, and ties in order of adding."""
+        """The matches by these keys. Those with no value come last, and ties in order of adding."""
         docs = np.flatnonzero(matched(result)).tolist()
         for key in reversed(sort):
             descending, name = key.startswith("-"), key.removeprefix("-")
@@ -261,7 +261,7 @@ class Search:
             return self.any_of(
                 [group.term(t) for group in groups for t in group.analyzer.query_terms(query.text)]
             )
-        # A word is its term in each group. One that some group drops as a stop word may score, but does not count.
+        # A word is its term in each group. One that some group drops may score, but does not count.
         analysed = zip(*(group.analyzer.words(query.text) for group in groups), strict=True)
         repeats = Counter(tuple(None if word.stop else word.term for word in forms) for forms in analysed)
         results = {

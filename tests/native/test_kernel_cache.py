@@ -46,7 +46,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(folder, caplog, monkeypatch):
-    """Define the kernel afresh, as a new process would. Give its result, and whether it had to be compiled."""
+    """Define the kernel afresh, as a new process would. Give its result, and whether it was compiled."""
     caplog.set_level(logging.INFO, cache.LOGGER)
     monkeypatch.setattr(cache.Kernel, "all", [])
 

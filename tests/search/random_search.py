@@ -35,7 +35,8 @@ SCHEMA = {
     "new": Boolean(),
 }
 TEXT_FIELDS = [name for name, field in SCHEMA.items() if isinstance(field, Text)]
-REAL_WORDS = ["the", "running", "of", "kettles", "run", "kettle", "runs", "IT", "a", "café", "绿茶", "茶", "喝绿", "茶叶", "straße"]
+REAL_WORDS = ["the", "running", "of", "kettles", "run", "kettle", "runs", "IT", "a", "café"]
+REAL_WORDS += ["绿茶", "茶", "喝绿", "茶叶", "straße"]
 
 
 def make_vocabulary():
@@ -53,7 +54,7 @@ ZIPF = list(itertools.accumulate(1 / rank**1.2 for rank in range(1, len(VOCABULA
 
 
 def random_documents(generator, count):
-    """Runs of documents that differ in length, in fields and in a favourite word. Some are copies, which tie."""
+    """Runs of documents that differ in length, fields and a favourite word. Some are copies, which tie."""
 
     def text(length):
         words = generator.choices(VOCABULARY, cum_weights=ZIPF, k=length)
@@ -99,7 +100,7 @@ def write_index(path, *commits):
 
 
 def write_with_history(path, generator, documents, ends):
-    """Index a segment up to each end, then delete and replace some documents. Return the live ones, in order."""
+    """Index a segment up to each end, then delete and replace documents. Return the live ones, in order."""
     write_index(path, *(documents[start:end] for start, end in itertools.pairwise([0, *ends])))
     live = {document["id"]: document for document in documents}
     size, start = len(documents), generator.randrange(len(documents))

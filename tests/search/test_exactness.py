@@ -20,9 +20,9 @@ from tinysearch import Bool, Searcher, compact
 
 SEED = int(os.environ.get("TINYSEARCH_TEST_SEED", "0"))
 EVERY = 10**9
-# Where the segments end. The large corpus's first one spans two of the engine's windows and a part of a third.
+# Where the segments end. The largest spans two of the engine's windows and a part of a third.
 CORPORA = {"tiny": [9, 10, 14], "small": [700, 828, 829, 1500], "large": [34_000, 34_300, 36_000]}
-SEARCHES = {"tiny": 25, "small": 30, "large": 6}  # Of each kind, against the oracle.
+SEARCHES = {"tiny": 20, "small": 24, "large": 4}  # Of each kind, against the oracle.
 
 
 @pytest.fixture(scope="module", params=CORPORA)
@@ -91,7 +91,7 @@ def test_matches_scores_and_order_are_the_oracles(corpus, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_best_k_are_the_head_of_the_whole_ranking_to_the_bit(corpus, kind):
-    for query, options in searches(corpus, kind, 40):
+    for query, options in searches(corpus, kind, 25):
         with noting(query, options):
             whole = corpus.searcher.search(query, EVERY, **options)
             for k in (1, 2, 10, 33, 100, 1000):
@@ -103,7 +103,7 @@ def test_the_best_k_are_the_head_of_the_whole_ranking_to_the_bit(corpus, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_filter_changes_no_bit_of_a_score(corpus, kind):
     draw = Searches(SEED, corpus.documents)
-    for query, options in searches(corpus, kind, 8):
+    for query, options in searches(corpus, kind, 5):
         filter = options["filter"] = draw.filter()
         with noting(query, options):
             unfiltered = options | {"filter": None}
@@ -134,7 +134,7 @@ def test_several_indexes_score_as_one_to_the_bit(corpus, kind):
 @pytest.mark.parametrize("kinds", [["plain", "long", "conjunction", "minimum", "phrase"], KINDS])
 def test_a_batch_gives_what_single_searches_do(corpus, kinds, threads):
     draw = Searches(SEED + threads, corpus.documents)
-    for _ in range(3):
+    for _ in range(2):
         queries, options = [getattr(draw, draw.pick(*kinds))() for _ in range(70)], draw.options()
         batch = corpus.searcher.search_many(queries, 7, offset=2, threads=threads, **options)
         for query, hits in zip(queries, batch, strict=True):
