@@ -184,6 +184,11 @@ def block_of(ids: Ids, doc: int) -> int:
 
 
 @inline
+def prefetch_block_of(ids: Ids, doc: int) -> None:
+    prefetch(ids.blocks.chunks.data + (ids.blocks.start + (doc >> 4) * 8))
+
+
+@inline
 def prefetch_id(ids: Ids, doc: int) -> None:
     prefetch(ids.text.chunks.data + (ids.text.start + (block_of(ids, doc) >> 2 * SIZE_BITS)))
 

@@ -22,7 +22,7 @@ from tinysearch.codec.postings import (
     open_postings,
     read_docs,
 )
-from tinysearch.codec.terms import Stream, TermCursor, spell_next, start_at
+from tinysearch.codec.terms import Stream, TermCursor, end_block, read_entry, spell_next, start_at
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
 
 DRAIN_BYTES = 2 << 20
@@ -69,6 +69,8 @@ def write_postings(
         more = bool(fields)
         while more:
             more = bool(encode(writer))
+            if not more:
+                end_block(dictionary)
             _drain(writer.postings, out.write)
             _drain(writer.positions, positions.write)
             _drain(dictionary.blocks, terms.write)
@@ -100,7 +102,7 @@ def count_sound_terms(index: TextIndex, term: Ptr[u8], previous: Ptr[u8]) -> int
     size, previous_size = spell_next(cursor, term), 0
     while size:
         sound = compare_bytes(previous, previous_size, term, size) < 0
-        open_postings(postings, index, cursor.entry)
+        open_postings(postings, index, read_entry(cursor))
         last = -1
         for block in range(postings.blocks):
             for i in range(read_docs(postings, block, docs)):

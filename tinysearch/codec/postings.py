@@ -31,6 +31,7 @@ from tinysearch.native import (
     Ref,
     Struct,
     append,
+    append_buffer,
     append_bytes,
     cast,
     extend,
@@ -38,6 +39,7 @@ from tinysearch.native import (
     fill,
     i64,
     inline,
+    prefetch,
     resize,
     routine,
     u8,
@@ -183,11 +185,6 @@ def write_block(writer: PostingsWriter) -> None:
 
 
 @routine
-def append_buffer(out: Buffer, source: Buffer) -> None:
-    append_bytes(out, source.data, source.size)
-
-
-@routine
 def end_term(writer: PostingsWriter, term: Ptr[u8], size: int) -> None:
     """End the term. One that was given no postings leaves no trace."""
     entry, out = writer.entry, writer.postings.buffer
@@ -238,6 +235,13 @@ class Postings(Struct):
     block_bounds: Ptr[u8]
     positions_start: int
     positions_size: int
+
+
+@inline
+def prefetch_postings(index: TextIndex, entry: Entry) -> None:
+    start = index.postings.chunks.data + (index.postings.start + entry.postings_start)
+    prefetch(start)
+    prefetch(start + (entry.postings_size - 1))
 
 
 @routine

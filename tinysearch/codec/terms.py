@@ -1,8 +1,8 @@
 """The term dictionary: sorted, prefix-compressed blocks of terms, searched in place.
 
-    block = postings offset, positions offset (varints), then up to 16 entries
-    entry = sizes (prefix << 4 | suffix; a 15 is followed by a varint to add), suffix bytes,
-            documents << 1 | dense, postings size, positions size (varints)
+    block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, an entry for each
+    term  = sizes (prefix << 4 | suffix; a 15 is followed by a varint to add), suffix bytes
+    entry = documents << 1 | dense, postings size, positions size (varints, as are the offsets)
 
 Two arrays index the blocks: the sort key of each one's first term, and its offset.
 """
@@ -16,12 +16,14 @@ from tinysearch.native import (
     Ref,
     Struct,
     append,
+    append_buffer,
     append_bytes,
     cast,
     copy,
     extend,
     i64,
     inline,
+    kernel,
     prefetch,
     routine,
     u8,
@@ -58,21 +60,32 @@ class DictionaryWriter(Struct):
     blocks: Stream
     keys: Buffer
     offsets: Buffer
+    terms: Buffer  # Of the block being filled.
+    entries: Buffer
     previous: Buffer
     count: int
     longest: int
 
 
+@kernel
+def end_block(writer: DictionaryWriter) -> None:
+    if writer.terms.size:
+        cast(i64, extend(writer.offsets, 8))[0] = tell(writer.blocks)
+        write_varint(writer.blocks.buffer, writer.terms.size)
+        append_buffer(writer.blocks.buffer, writer.terms)
+        append_buffer(writer.blocks.buffer, writer.entries)
+        writer.terms.size = writer.entries.size = writer.previous.size = 0
+
+
 @routine
 def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: Entry) -> None:
-    """Terms come in ascending order, and their lists lie end to end."""
-    out, previous = writer.blocks.buffer, writer.previous
+    """Terms come in ascending order, and their lists lie end to end. After the last, call `end_block`."""
+    out, entries, previous = writer.terms, writer.entries, writer.previous
     if writer.count % BLOCK_TERMS == 0:
+        end_block(writer)
         cast(i64, extend(writer.keys, 8))[0] = sort_key(term, size)
-        cast(i64, extend(writer.offsets, 8))[0] = tell(writer.blocks)
-        write_varint(out, entry.postings_start)
-        write_varint(out, entry.positions_start)
-        previous.size = 0
+        write_varint(entries, entry.postings_start)
+        write_varint(entries, entry.positions_start)
     prefix = shared_prefix(term, previous.data, min(size, previous.size))
     suffix = size - prefix
     append(out, min(prefix, LONG) << 4 | min(suffix, LONG))
@@ -81,9 +94,9 @@ def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: Entry) -
     if suffix >= LONG:
         write_varint(out, suffix - LONG)
     append_bytes(out, term + prefix, suffix)
-    write_varint(out, entry.documents << 1 | entry.dense)
-    write_varint(out, entry.postings_size)
-    write_varint(out, entry.positions_size)
+    write_varint(entries, entry.documents << 1 | entry.dense)
+    write_varint(entries, entry.postings_size)
+    write_varint(entries, entry.positions_size)
     previous.size = prefix
     append_bytes(previous, term + prefix, suffix)
     writer.count += 1
@@ -106,6 +119,8 @@ class TermCursor(Struct):
     prefix: int
     suffix: Ptr[u8]
     suffix_size: int
+    entries: Reader
+    entry_ordinal: int  # Entries are read only when asked for.
     entry: Entry
 
 
@@ -116,15 +131,20 @@ def start_at(cursor: TermCursor, dictionary: Dictionary, block: int) -> None:
     cursor.ordinal = block * BLOCK_TERMS - 1
 
 
+@inline
+def prefetch_block(dictionary: Dictionary, block: int) -> None:
+    start = dictionary.blocks.chunks.data + (dictionary.blocks.start + dictionary.offsets[block])
+    prefetch(start)
+    prefetch(start + 64)
+    prefetch(start + 128)
+
+
 @routine
 def enter_block(cursor: TermCursor) -> None:
     offsets = cursor.dictionary.offsets + cursor.ordinal // BLOCK_TERMS
     cursor.reader.at = verified(cursor.dictionary.blocks, offsets[0], offsets[1] - offsets[0])
-    prefetch(cursor.reader.at + 64)
-    prefetch(cursor.reader.at + 128)
-    entry = cursor.entry
-    entry.postings_start, entry.postings_size = read_varint(cursor.reader), 0
-    entry.positions_start, entry.positions_size = read_varint(cursor.reader), 0
+    size = read_varint(cursor.reader)
+    cursor.entries.at, cursor.entry_ordinal = cursor.reader.at + size, cursor.ordinal - 1
 
 
 @inline
@@ -135,20 +155,42 @@ def next_term(cursor: TermCursor) -> bool:
         return False
     if cursor.ordinal % BLOCK_TERMS == 0:
         enter_block(cursor)
-    reader, entry = cursor.reader, cursor.entry
+    reader = cursor.reader
     prefix, suffix = reader.at[0] >> 4, reader.at[0] & LONG
     reader.at += 1
     cursor.prefix = prefix + read_varint(reader) if prefix == LONG else prefix
     cursor.suffix_size = suffix + read_varint(reader) if suffix == LONG else suffix
     cursor.suffix = reader.at
     reader.at += cursor.suffix_size
-    documents = read_varint(reader)
-    entry.documents, entry.dense = documents >> 1, documents & 1 == 1
-    entry.postings_start += entry.postings_size
-    entry.positions_start += entry.positions_size
-    entry.postings_size = read_varint(reader)
-    entry.positions_size = read_varint(reader)
     return True
+
+
+@routine
+def read_entry(cursor: TermCursor) -> Entry:
+    """Where the current term's lists are."""
+    reader, entry = cursor.entries, cursor.entry
+    if (cursor.entry_ordinal + 1) % BLOCK_TERMS == 0 and cursor.entry_ordinal < cursor.ordinal:
+        entry.postings_start, entry.postings_size = read_varint(reader), 0
+        entry.positions_start, entry.positions_size = read_varint(reader), 0
+    for _ in range(cursor.ordinal - cursor.entry_ordinal):
+        documents = read_varint(reader)
+        entry.documents, entry.dense = documents >> 1, documents & 1 == 1
+        entry.postings_start += entry.postings_size
+        entry.positions_start += entry.positions_size
+        entry.postings_size = read_varint(reader)
+        entry.positions_size = read_varint(reader)
+    cursor.entry_ordinal = cursor.ordinal
+    return entry
+
+
+@inline
+def starts_with(cursor: TermCursor, start: Ptr[u8], size: int) -> bool:
+    """Whether the term does, given that the one before did, or that `start` was just sought."""
+    missing = size - cursor.prefix
+    return (
+        missing <= 0
+        or shared_prefix(cursor.suffix, start + cursor.prefix, min(missing, cursor.suffix_size)) == missing
+    )
 
 
 @routine
@@ -200,10 +242,16 @@ def find_block(cursor: TermCursor, dictionary: Dictionary, term: Ptr[u8], size: 
     return max(high - 1, 0)
 
 
-@routine
+@inline
 def seek(cursor: TermCursor, dictionary: Dictionary, term: Ptr[u8], size: int) -> bool:
     """Move to the first term at or after `term`, and say whether it is that term."""
-    start_at(cursor, dictionary, find_block(cursor, dictionary, term, size))
+    return seek_from(cursor, dictionary, find_block(cursor, dictionary, term, size), term, size)
+
+
+@routine
+def seek_from(cursor: TermCursor, dictionary: Dictionary, block: int, term: Ptr[u8], size: int) -> bool:
+    """`seek`, given the result of `find_block`."""
+    start_at(cursor, dictionary, block)
     matched = 0  # The bytes that the previous entry, which sorts before the term, shares with it.
     while next_term(cursor):
         if cursor.prefix < matched:

@@ -52,3 +52,8 @@ def append(buffer: Buffer, byte: int) -> None:
 @inline
 def append_bytes(buffer: Buffer, source: Ptr[u8], count: int) -> None:
     copy(extend(buffer, count), source, count)
+
+
+@routine
+def append_buffer(buffer: Buffer, source: Buffer) -> None:
+    append_bytes(buffer, source.data, source.size)

@@ -124,8 +124,11 @@ else:
             }
             if cls.layout:
                 cls._fields_ = [(name, ctype_of(kind)) for name, kind in cls.layout.items()]
-            cls.buffers = [name for name, kind in cls.layout.items() if getattr(kind, "owns_memory", False)]
-            cls.owns_memory = cls.__dict__.get("owns_memory", bool(cls.buffers))
+            cls.owned = vars(cls).get("owned") or [
+                getattr(cls, name).offset + offset
+                for name, kind in cls.layout.items()
+                for offset in getattr(kind, "owned", ())
+            ]
 
     class _Structure(ctypes.Structure, metaclass=StructType):
         pass
@@ -140,8 +143,9 @@ class Struct(_Structure):
     """
 
     layout: ClassVar[dict[str, Any]]
-    buffers: ClassVar[list[str]]
-    owns_memory: ClassVar[bool]
+    owned: ClassVar[list[int]]  # The offsets of its embedded buffers.
+    _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+    _pointer_in = ctypes.c_void_p.from_buffer
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -158,24 +162,18 @@ class Struct(_Structure):
     @classmethod
     def array(cls, count: int) -> "ctypes.Array[Self]":
         """`count` zeroed structs, side by side. They must not embed a `Buffer`, which nothing would free."""
-        assert not cls.owns_memory
+        assert not cls.owned
         return (cls * count)()
 
-    def release(self) -> None:
-        """Free the embedded buffers."""
-        for name in self.buffers:
-            getattr(self, name).release()
-
     def __del__(self) -> None:
-        if self._b_needsfree_:
-            self.release()
+        for offset in self.owned if self._b_needsfree_ else ():
+            self._free(self._pointer_in(self, offset).value)
 
 
 class Buffer(Struct):
     """Bytes that a kernel grows as it needs. Python frees them with the struct that it created."""
 
-    owns_memory = True
-    _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+    owned: ClassVar[list[int]] = [0]
 
     data: Ptr[u8]
     size: int

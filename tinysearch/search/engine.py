@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch.codec.postings import NO_DOC
 from tinysearch.native import pointer
 from tinysearch.search.execution import clear_matches, rank_matches, run_program
-from tinysearch.search.expansion import mark_prefixed
 from tinysearch.search.filters import Condition, among, conditions
 from tinysearch.search.fuzzy import nearest_terms
 from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms
+from tinysearch.search.prefixes import mark_prefixed
 from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
 from tinysearch.search.query import Filter, MatchAll
 from tinysearch.search.run import MATCH, RANK, SCORE, Matches
@@ -155,7 +156,6 @@ def _everything(view: View) -> Matches:
 def _starting(view: View, node: Starting) -> Matches:
     matches = _nothing(view)
     for group, prefix, terms in node.choices:
-        for whole, text in ((False, prefix.encode()), *((True, term.encode()) for term in terms)):
-            room = pointer(view.term_buffer(len(text)))
-            mark_prefixed(view.corpus, group.scorer, pointer(text + END), len(text), whole, room, matches)
+        packed = pointer(pack_terms([prefix, *terms]) + END)
+        mark_prefixed(view.corpus, group.scorer, packed, node.enough or NO_DOC, matches)
     return matches

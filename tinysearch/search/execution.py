@@ -4,8 +4,9 @@ import ctypes
 from typing import Any
 
 from tinysearch.codec.bitmaps import RANK_BITS, build_ranks
-from tinysearch.codec.ids import append_id, prefetch_id
+from tinysearch.codec.ids import append_id, prefetch_block_of, prefetch_id
 from tinysearch.native import (
+    Buffer,
     Ptr,
     cast,
     extend,
@@ -16,28 +17,44 @@ from tinysearch.native import (
     kernel,
     resize,
     routine,
+    stack,
     u8,
     u32,
 )
 from tinysearch.native.memory import MEMORY
 from tinysearch.search.collector import Hit, begin_collecting, rank
-from tinysearch.search.program import open_query
+from tinysearch.search.lookup import look_up
+from tinysearch.search.program import read_query
 from tinysearch.search.run import COUNT, FREQUENCIES, RANK, Matches, Run
-from tinysearch.search.scoring import Corpus, SegmentView
+from tinysearch.search.scoring import Corpus
 from tinysearch.search.strategy import evaluate, plan_segments
 
 KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.
-READ_AHEAD = 16
+READ_AHEAD = 64
 
 
 @inline
-def segment_of(corpus: Corpus, doc: int) -> SegmentView:
-    segments, span = corpus.segments, corpus.count
+def segment_of(corpus: Corpus, doc: int) -> int:
+    number, span = 0, corpus.count
     while span > 1:
         half = span >> 1
-        segments += half * (segments[half].base <= doc)
+        number += half * (corpus.segments[number + half].base <= doc)
         span -= half
-    return segments[0]
+    return number
+
+
+@inline
+def write_ids(corpus: Corpus, hits: Ptr[Hit], count: int, out: Buffer) -> None:
+    """An id takes two trips to memory. All take each trip together."""
+    numbers, docs = stack(i64, READ_AHEAD), stack(u32, READ_AHEAD)
+    for i in range(count):
+        numbers[i] = segment_of(corpus, hits[i].doc)
+        docs[i] = hits[i].doc - corpus.segments[numbers[i]].base
+        prefetch_block_of(corpus.segments[numbers[i]].ids, docs[i])
+    for i in range(count):
+        prefetch_id(corpus.segments[numbers[i]].ids, docs[i])
+    for i in range(count):
+        append_id(corpus.segments[numbers[i]].ids, docs[i], out)
 
 
 @routine
@@ -48,13 +65,8 @@ def write_hits(run: Run) -> None:
     numbers[1] = count
     for i in range(count):
         cast(f64, numbers)[2 + i], numbers[2 + count + i] = hits[i].score, hits[i].doc
-    for i in range(-READ_AHEAD, count):
-        if i + READ_AHEAD < count:
-            segment = segment_of(corpus, hits[i + READ_AHEAD].doc)
-            prefetch_id(segment.ids, hits[i + READ_AHEAD].doc - segment.base)
-        if i >= 0:
-            segment = segment_of(corpus, hits[i].doc)
-            append_id(segment.ids, hits[i].doc - segment.base, run.output)
+    for first in range(0, count, READ_AHEAD):
+        write_ids(corpus, hits + first, min(READ_AHEAD, count - first), run.output)
     cast(i64, run.output.data + start)[0] = run.output.size - start
 
 
@@ -76,7 +88,9 @@ def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
     run.output.size, run.goal = 0, goal
     run.candidates, run.found = run.batches[0], run.batches[1]
     while cast(i64, program)[0]:
-        program = open_query(run, program)
+        program = read_query(run, program)
+        if run.request.corpus.count:
+            look_up(run)
         if goal == FREQUENCIES:
             continue
         highest = plan_segments(run)

@@ -16,6 +16,8 @@ def opening(view: View, group: Group, form: str = "or") -> bytes:
 
 
 def document_frequencies(view: View, group: Group, terms: list[str]) -> list[int]:
+    if not view.segments or not terms:
+        return [0] * len(terms)
     start = opening(view, group)
     queries = [
         start + pack_terms(terms[i : i + TERMS_A_QUERY]) + END for i in range(0, len(terms), TERMS_A_QUERY)

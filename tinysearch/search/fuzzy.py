@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from tinysearch.native import pointer
-from tinysearch.search.expansion import BAND, Walk, find_near
+from tinysearch.search.edits import Findings, find_near
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.nodes import Combination, Near, Terms
 from tinysearch.search.view import View
@@ -14,16 +12,12 @@ MOST_TERMS = 50
 
 
 def near_terms(view: View, node: Near) -> Iterator[dict[str, int]]:
-    """For 0, 1 and 2 edits, the live terms that far from the word, with their document frequencies."""
-    letters = [int.from_bytes(letter.encode().ljust(4, b"\0")) for letter in node.term]
-    depths = len(letters) + node.edits + 3
-    walk = Walk(pointer(np.array(letters, np.uint32)), len(letters), node.edits)
-    walk.term, walk.target = (pointer(view.term_buffer(4 * depths)) for _ in range(2))
-    walk.letters, walk.offsets = (pointer(np.zeros(depths, np.uint32)) for _ in range(2))
-    walk.rows = pointer(np.zeros(depths * BAND, np.uint8))
-    find_near(walk, view.corpus)
-    for found in (walk.exact, walk.one_edit, walk.two_edits):
-        terms = list(set(str(found.view().data, "utf-8").split("\0")[:-1]))
+    """For each number of edits, the live terms that far from the word, with their document frequencies."""
+    findings = Findings()
+    find_near(view.corpus, pointer(node.term.encode()), len(node.term), node.edits, findings)
+    found = set(findings.terms.view().tobytes().decode().split("\0"))
+    for digit in "012"[: node.edits + 1]:
+        terms = [entry[1:] for entry in found if entry[:1] == digit]
         counts = document_frequencies(view, node.group, terms)
         yield {term: count for term, count in zip(terms, counts, strict=True) if count}
 

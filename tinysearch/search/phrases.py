@@ -20,7 +20,6 @@ from tinysearch.codec.postings import (
 )
 from tinysearch.native import (
     Buffer,
-    Ptr,
     cast,
     extend,
     fill,
@@ -63,7 +62,7 @@ def enter_positions(source: Source, index: TextIndex, block: int) -> None:
     cursor.frames.start, cursor.frames.count = 0, cursor.starts[size]
 
 
-@inline
+@routine
 def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> None:
     """Append the word's places in one document's searched fields, and set its cursor to span them."""
     postings, cursor = source.postings, source.cursor
@@ -87,38 +86,47 @@ def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> Non
 
 
 @inline
-def next_match(words: Ptr[Source], count: int, places: Ptr[i64], least: int, slop: int) -> int:
+def place_from(run: Run, plan: Plan, word: Source, slot: int, start: int) -> int:
+    """The word's first place from `start` on. Its positions are read only now: most candidates fail sooner."""
+    cursor = word.cursor
+    if cursor.at < 0:
+        read_places(word, plan.segment.text, cursor.ranks[slot], run.scratch)
+    places = cast(i64, run.scratch.data)
+    while places[cursor.at] < start:
+        cursor.at += 1
+    return places[cursor.at]
+
+
+@inline
+def next_match(run: Run, plan: Plan, slot: int, least: int) -> int:
     """The least value of the first match whose values are all `least` or more; NO_PLACE if there is none."""
-    while True:
-        low, high, taken = NO_PLACE, 0, 0
-        for i in range(count):
-            word = words[i]
-            if word.occur != MUST:
-                continue
-            repeats = taken > 0 and word.ordinal == words[i - 1].ordinal
-            start = max(least, taken + 1 - word.place) if repeats else least
-            while places[word.cursor.at] < start:
-                word.cursor.at += 1
-            place = places[word.cursor.at]
-            if place == NO_PLACE:
-                return NO_PLACE
-            low, high, taken = min(low, place), max(high, place), place + word.place
-        if high - low <= slop:
-            return low
-        least = high - slop
+    words, slop = plan.required, run.request.slop
+    i, low, high, taken = 0, NO_PLACE, 0, 0
+    while i < plan.excluded - words:
+        word = words[i]
+        i += 1
+        if word.occur != MUST:
+            continue
+        repeats = taken > 0 and word.ordinal == words[i - 2].ordinal
+        place = place_from(run, plan, word, slot, max(least, taken + 1 - word.place) if repeats else least)
+        if place == NO_PLACE:
+            return NO_PLACE
+        low, high, taken = min(low, place), max(high, place), place + word.place
+        if high - low > slop:
+            least = high - slop
+            i, low, high, taken = 0, NO_PLACE, 0, 0
+    return low
 
 
 @routine
 def phrase_frequency(run: Run, plan: Plan, first: Source, doc: int, slot: int) -> float:
     """The phrase's t in one candidate."""
-    words, count = plan.required, plan.excluded - plan.required
     run.scratch.size = 0
-    for i in range(count):
-        if words[i].occur == MUST:
-            read_places(words[i], plan.segment.text, words[i].cursor.ranks[slot], run.scratch)
+    for i in range(plan.excluded - plan.required):
+        plan.required[i].cursor.at = -1
     t, matches, previous = 0.0, 0, 0
     while True:
-        place = next_match(words, count, cast(i64, run.scratch.data), previous + 1, run.request.slop)
+        place = next_match(run, plan, slot, previous + 1)
         if matches and place >> FIELD_SHIFT != previous >> FIELD_SHIFT:
             field = first.fields[previous >> FIELD_SHIFT]
             t += normalised(field, matches, length_of(field.norms, doc))

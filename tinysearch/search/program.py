@@ -1,4 +1,4 @@
-"""A flat query as the bytes that Python hands to the kernel, and how the kernel opens its sources.
+"""A flat query as the bytes that Python hands to the kernel, and how the kernel reads it.
 
     program = (request, clause ..., END) ... END
     clause  = Clause, and for TERM each term with a NUL after it, then one more NUL
@@ -9,11 +9,9 @@ Addresses in a program must stay alive while it runs.
 import struct
 from collections.abc import Callable
 
-from tinysearch.codec.bitmaps import RANK_BITS, count_common, rank_count
+from tinysearch.codec.bitmaps import RANK_BITS, rank_count
 from tinysearch.codec.ordering import string_size
-from tinysearch.codec.packing import bitmap_words, get_bit
-from tinysearch.codec.postings import BLOCK, BLOCK_BITS, open_postings
-from tinysearch.codec.terms import TermCursor, seek
+from tinysearch.codec.postings import BLOCK, BLOCK_BITS
 from tinysearch.native import (
     Ptr,
     Struct,
@@ -23,16 +21,15 @@ from tinysearch.native import (
     fill,
     i64,
     inline,
-    local,
     routine,
     size_of,
     u8,
     u32,
 )
 from tinysearch.search.filters import Condition
-from tinysearch.search.run import FREQUENCIES, SCORE, Matches, Request, Run
-from tinysearch.search.scoring import COUNT_SLOTS, FieldScorer, Scorer, SegmentView, idf_of
-from tinysearch.search.sources import MUST, SET, TERM, Batch, Source, list_block
+from tinysearch.search.run import SCORE, Matches, Request, Run
+from tinysearch.search.scoring import Scorer
+from tinysearch.search.sources import MUST, SET, TERM, Source
 
 END = bytes(8)
 
@@ -59,42 +56,6 @@ def pack_terms(terms: list[str]) -> bytes:
     return ("\0".join(terms) + "\0\0").encode()
 
 
-@routine
-def open_term(source: Source, segment: SegmentView, fields: Ptr[FieldScorer], cursor: TermCursor) -> None:
-    """Make a source of the term at the cursor. It is empty unless the term occurs in a searched field."""
-    postings = source.postings
-    open_postings(postings, segment.text, cursor.entry)
-    source.kind, source.fields, source.ordinal = TERM, fields, cursor.ordinal
-    searched = 0
-    for slot in range(postings.field_count):
-        searched += fields[postings.fields[slot]].weight > 0
-    source.partial = searched < postings.field_count
-    if not searched:
-        postings.count = postings.blocks = 0
-
-
-@routine
-def count_live(source: Source, segment: SegmentView, counts: Ptr[i64], batch: Batch) -> int:
-    """How many live documents have the term in a searched field."""
-    postings, live = source.postings, segment.live
-    if not postings.count or not (live or source.partial):
-        return postings.count
-    remembered = counts + (source.ordinal & (COUNT_SLOTS - 1))
-    entry = remembered[0]  # Read once: another thread may replace it.
-    if entry >> 32 == source.ordinal + 1:
-        return entry & 0xFFFFFFFF
-    count = 0
-    if postings.bitmap and not source.partial:
-        count = count_common(postings.bitmap, live, bitmap_words(segment.text.documents))
-    else:
-        for block in range(postings.blocks):
-            list_block(source, block, batch)
-            for i in range(batch.count):
-                count += get_bit(live, batch.docs[i]) if live else 1
-    remembered[0] = (source.ordinal + 1) << 32 | count
-    return count
-
-
 @inline
 def is_scored(run: Run, clause: Clause) -> bool:
     return clause.occur <= MUST and run.goal <= SCORE
@@ -116,24 +77,12 @@ def add_sources(run: Run, clause: Clause) -> Ptr[Source]:
 
 @inline
 def add_term(run: Run, clause: Clause, term: Ptr[u8], size: int, number: int) -> None:
-    corpus, scorer = run.request.corpus, cast(Scorer, clause.target)[0]
-    sources, cursor = add_sources(run, clause), local(TermCursor)
-    scored = is_scored(run, clause)
-    counted = (scored or run.goal == FREQUENCIES) and not clause.frequencies
-    holders = clause.frequencies[number] if clause.frequencies else 0
-    for i in range(corpus.count):
-        segment, segment_scorer = corpus.segments[i], scorer.segments[i]
-        if seek(cursor, segment.text.dictionary, term, size):
-            open_term(sources[i], segment, segment_scorer.fields, cursor)
-            if counted:
-                holders += count_live(sources[i], segment, segment_scorer.counts, run.found)
-    if run.goal == FREQUENCIES:
-        cast(i64, extend(run.output, 8))[0] = holders
-    # A term that only deleted documents have must leave no trace, even in the last bit of a score.
-    weight = clause.boost * scorer.gain * idf_of(scorer.documents, holders) if holders and scored else 0.0
-    run.ceiling += weight * scorer.ceiling
-    for i in range(corpus.count):
-        sources[i].scorer, sources[i].weight = scorer, weight
+    sources = add_sources(run, clause)
+    for i in range(run.request.corpus.count):
+        source = sources[i]
+        source.scorer, source.weight = cast(Scorer, clause.target)[0], clause.boost
+        source.term, source.size = term, size
+        source.holders = clause.frequencies[number] if clause.frequencies else -1
 
 
 @inline
@@ -162,8 +111,8 @@ def add_condition(run: Run, clause: Clause) -> None:
 
 
 @routine
-def open_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
-    """Open the sources of the query at `program`, and return where the next query starts."""
+def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
+    """Add the sources of the query at `program`, and return where the next query starts."""
     run.request = cast(Request, program)[0]
     run.clauses = run.sources.size = run.count = 0
     run.ceiling = 0.0

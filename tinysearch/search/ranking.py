@@ -11,6 +11,7 @@ from tinysearch.search.execution import run_program
 from tinysearch.search.facets import count_facets
 from tinysearch.search.frequencies import opening
 from tinysearch.search.hits import HEADER, Hits, read_header
+from tinysearch.search.nodes import Starting
 from tinysearch.search.planner import Planner
 from tinysearch.search.program import END, pack_terms
 from tinysearch.search.query import Clause, Fields, Match, Phrase, Range, as_query
@@ -102,8 +103,8 @@ class Search:
             groups[0],
         )
 
-    def encode(self, query: Clause, owned: list[Program], scored: bool = True) -> bytes:
-        """The query's part of a program. What that points to is added to `owned`.
+    def encode(self, query: Clause, owned: list[Program], k: int) -> bytes:
+        """The query's part of a program for the best k, or for a count if k is 0. What that points to is added to `owned`.
 
         Most queries are a few distinct words in one group of fields. They skip planning, which would take as
         long as running them: their program is always the same but for the terms.
@@ -118,15 +119,18 @@ class Search:
                 terms = shortcut[1](text)
                 if len(terms) > 1 if form == "phrase" else 0 < len(terms) == len(set(terms)):
                     return shortcut[0] + pack_terms(terms) + self._ending
-        program = compile_program(self.view, self.planner.plan(as_query(query)), None, scored)
+        node = self.planner.plan(as_query(query))
+        if type(node) is Starting and self.filter is None:  # All its matches tie, so the first k win.
+            node = Starting(node.choices, enough=k)
+        program = compile_program(self.view, node, None, scored=k > 0)
         owned.append(program)
         return program.opening() + self._ending
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
-        program = self.encode(query, owned) + END
         if k > self.view.size:
             k = self.view.size
+        program = self.encode(query, owned, k) + END
         return Hits(self.planner, query, run_program(program, RANK, k) if k else NO_HITS)
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
@@ -137,7 +141,7 @@ class Search:
         owned: list[Program] = []
         parts = []
         for number, query in enumerate(queries, 1):
-            parts.append(self.encode(query, owned))
+            parts.append(self.encode(query, owned, k))
             if number == len(queries) or (owned and owned[-1].has_sets):  # Sets are as large as the corpus.
                 output, start = run_program(b"".join([*parts, END]), RANK, k), 0
                 for finished in queries[len(hits) : number]:
@@ -149,7 +153,7 @@ class Search:
 
     def count(self, query: Clause) -> int:
         owned: list[Program] = []
-        return int.from_bytes(run_program(self.encode(query, owned, scored=False) + END, COUNT), "little")
+        return int.from_bytes(run_program(self.encode(query, owned, 0) + END, COUNT), "little")
 
     def arranged(self, query: Clause, k: int, sort: Sort | None, facets: Sequence[str] | None) -> Hits:
         """The first k in the order of `sort`, else of score, with the facets of all matches."""

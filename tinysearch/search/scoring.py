@@ -29,6 +29,7 @@ class Corpus(Struct):
     segments: Ptr[SegmentView]
     count: int
     span: int  # The end of the last segment; a multiple of 128.
+    longest_term: int
 
 
 class FieldScorer(Struct):

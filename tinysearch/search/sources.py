@@ -20,6 +20,7 @@ from tinysearch.codec.postings import (
     read_frequencies,
     read_frequency,
 )
+from tinysearch.codec.terms import Entry
 from tinysearch.native import (
     Ptr,
     Ref,
@@ -31,6 +32,7 @@ from tinysearch.native import (
     lane_numbers,
     load_vector,
     popcount,
+    prefetch,
     routine,
     stack,
     store_vector,
@@ -82,6 +84,11 @@ class Source(Struct):
     bound: float  # The most that it gives any document.
     rest: float  # The most that it and the optional sources after it give together.
     # A term:
+    term: Ptr[u8]
+    size: int
+    holders: int  # Its document frequency if that is given, else -1.
+    term_block: int
+    entry: Entry
     scorer: Ref[Scorer]
     fields: Ptr[FieldScorer]
     partial: bool  # It also occurs in fields that are not searched.
@@ -123,6 +130,8 @@ def bound_of(source: Source, impacts: Ptr[u8]) -> float:
 def gather_frequencies(postings: Postings, batch: Batch, slot: int, starts: Ptr[u32], out: Ptr[u32]) -> None:
     """The batch's frequencies in one field, by rank. `starts` carries each one's frame from slot to slot."""
     if postings.field_count == 1:
+        for i in range(batch.count):
+            prefetch(postings.data + postings.offsets[batch.ranks[i] >> BLOCK_BITS])
         for i in range(batch.count):
             out[i] = read_frequency(postings, batch.ranks[i], postings.offsets[batch.ranks[i] >> BLOCK_BITS])
         return
@@ -243,10 +252,8 @@ def find_in_list(source: Source, wanted: Batch, found: Batch) -> None:
         # The pivots tell which sixteen documents it would be among.
         at = STRIDE * popcount(load_vector(pivots) < doc)
         equal = (load_vector(docs + at) == doc) | (load_vector(docs + (at + LANES)) == doc) << LANES
-        if equal:
-            found.docs[count], found.slots[count] = doc, wanted.slots[i]
-            found.ranks[count] = (cursor.block << BLOCK_BITS) + at + trailing_zeros(equal)
-            count += 1
+        found.slots[count], found.ranks[count] = i, (cursor.block << BLOCK_BITS) + at + trailing_zeros(equal)
+        count += equal != 0
     found.count = count
 
 
@@ -254,11 +261,10 @@ def find_in_list(source: Source, wanted: Batch, found: Batch) -> None:
 def find_in_bitmap(postings: Postings, wanted: Batch, found: Batch) -> None:
     count = 0
     for i in range(wanted.count):
-        doc = wanted.docs[i]
-        found.docs[count], found.slots[count] = doc, wanted.slots[i]
-        count += get_bit(postings.bitmap, doc)
+        found.slots[count] = i
+        count += get_bit(postings.bitmap, wanted.docs[i])
     for i in range(count):
-        found.ranks[i] = rank_of(postings.bitmap, postings.ranks, found.docs[i])
+        found.ranks[i] = rank_of(postings.bitmap, postings.ranks, wanted.docs[found.slots[i]])
     found.count = count
 
 
@@ -266,13 +272,13 @@ def find_in_bitmap(postings: Postings, wanted: Batch, found: Batch) -> None:
 def find(source: Source, wanted: Batch, found: Batch) -> None:
     """List in `found` those of the wanted documents that the source has. Over a pass, documents must ascend."""
     if source.kind == CONDITION:
-        found.count = keep_passing(source.condition, wanted.docs, wanted.count, found.ranks)
-        for i in range(found.count):
-            found.docs[i], found.slots[i] = wanted.docs[found.ranks[i]], wanted.slots[found.ranks[i]]
+        found.count = keep_passing(source.condition, wanted.docs, wanted.count, found.slots)
     elif source.postings.bitmap:
         find_in_bitmap(source.postings, wanted, found)
     else:
         find_in_list(source, wanted, found)
+    for i in range(found.count):  # So far, `slots` holds places in `wanted`.
+        found.docs[i], found.slots[i] = wanted.docs[found.slots[i]], wanted.slots[found.slots[i]]
     if source.partial:
         weigh(source, found, -1, found.values)
         keep_weightier(found, 0.0)

@@ -14,6 +14,7 @@ from tinysearch.search.sweeping import sweep, unite
 
 GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
 FEW_SOURCES = 16  # With more optional sources than this, probing them all in every pass costs too much.
+CALL_COST = 50  # Of probing a source at all, in postings.
 DRIVER_ADVANTAGE = 2  # A required source leads if the optional one has this many times its documents.
 FIRST_OPTIONAL, FIRST_EXCLUDED = 1 << 62, (1 << 62) - 1
 
@@ -100,13 +101,33 @@ def make_listable(run: Run, plan: Plan, source: Source) -> None:
 
 
 @inline
+def untried_postings(plan: Plan) -> int:
+    total = 0
+    for i in range(plan.end - plan.untried):
+        total += plan.untried[i].postings.count
+    return total
+
+
+@inline
+def takes_turns(run: Run, plan: Plan) -> bool:
+    """Whether the optional sources should lead one at a time. Each then probes all that follow it."""
+    untried = plan.end - plan.untried
+    if untried == 1 or run.goal != RANK:
+        return untried == 1
+    probes = untried * (untried_postings(plan) + CALL_COST * untried)
+    return untried <= FEW_SOURCES or probes < plan.segment.text.documents  # A sweep reads a score for each.
+
+
+@inline
 def required_should_lead(run: Run, plan: Plan, in_turn: bool) -> bool:
     if not plan.excluded - plan.required:
         return False
-    listed = 0
-    for i in range(1 if in_turn else plan.end - plan.untried):
-        listed += plan.untried[i].postings.count
-    return not run.request.minimum or plan.required[0].postings.count * DRIVER_ADVANTAGE < listed
+    if not run.request.minimum:
+        return True
+    cost = plan.required[0].postings.count
+    if in_turn:
+        return cost * DRIVER_ADVANTAGE < plan.untried[0].postings.count
+    return cost * (plan.end - plan.untried) < untried_postings(plan)
 
 
 @routine
@@ -119,7 +140,7 @@ def next_pass(run: Run, plan: Plan) -> None:
         return
     for i in range(plan.end - plan.required):
         rewind(plan.required[i])
-    in_turn = untried == 1 or (run.goal == RANK and untried <= FEW_SOURCES)
+    in_turn = takes_turns(run, plan)
     if required_should_lead(run, plan, in_turn):
         if plan.required[0].kind == CONDITION and not is_ordered(plan.required[0].condition):
             make_listable(run, plan, plan.required[0])

@@ -25,10 +25,11 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.following import apply_optional, apply_required, rest_from
-from tinysearch.search.run import Plan, Run
+from tinysearch.search.run import RANK, Plan, Run
 from tinysearch.search.sources import Batch, Source, list_block, score
 
 WINDOW = 1 << 14
+FIRST_WINDOW = 256  # Nothing is pruned until a window has set a threshold.
 STEP = 32
 # Sources are left to be probed only while they could give this share of the threshold. With all of it, nearly
 # every document would stay a candidate, and probing costs more than adding.
@@ -65,15 +66,15 @@ def next_doc(source: Source) -> int:
 
 
 @inline
-def accumulate(run: Run, source: Source, window: Window, start: int) -> int:
+def accumulate(run: Run, source: Source, window: Window, start: int, stop: int) -> int:
     """Add the source's scores in the window. Return its first document after it."""
     cursor, batch = source.cursor, source.cursor.batch
     doc = next_doc(source)
-    while doc - start < WINDOW and doc != NO_DOC:
+    while doc < stop:
         end = batch.count
-        if batch.docs[end - 1] - start >= WINDOW:
+        if batch.docs[end - 1] >= stop:
             end = cursor.at
-            while batch.docs[end] - start < WINDOW:
+            while batch.docs[end] < stop:
                 end += 1
         scores = window.scores + -start
         if run.request.best:
@@ -147,27 +148,32 @@ def sweep(run: Run, plan: Plan) -> None:
         fill(extend(run.window, size_of(Window)), 0, size_of(Window))
         clear_scores(cast(Window, run.window.data)[0], WINDOW)
     window, probed = cast(Window, run.window.data)[0], plan.end
-    start = 0
+    start, size = 0, FIRST_WINDOW if run.goal == RANK else WINDOW
     while start != NO_DOC:
         probed = split_essential(run, plan, probed)
         following = NO_DOC
         for i in range(probed - plan.untried):
-            following = min(following, accumulate(run, plan.untried[i], window, start))
+            following = min(
+                following, accumulate(run, plan.untried[i], window, start, min(start + size, NO_DOC))
+            )
         harvest(run, plan, window, start, probed)
-        start = following
+        start, size = following, min(WINDOW, 4 * size)
 
 
 @routine
-def mark(source: Source, batch: Batch, bitmap: Ptr[i64], words: int) -> None:
-    """Set the bits of all the source's documents."""
-    if source.postings.bitmap and not source.partial:
+def mark(source: Source, batch: Batch, bitmap: Ptr[i64], words: int, enough: int) -> None:
+    """Set the bits of the source's documents: all of them, or at least the first `enough`."""
+    postings = source.postings
+    if postings.bitmap and not source.partial and enough >= postings.count:
         for i in range(words):
-            bitmap[i] |= source.postings.bitmap[i]
+            bitmap[i] |= postings.bitmap[i]
         return
-    for block in range(source.postings.blocks):
+    block = 0
+    while block < postings.blocks and enough > 0:
         list_block(source, block, batch)
-        for i in range(batch.count):
+        for i in range(min(batch.count, enough)):
             set_bit(bitmap, batch.docs[i])
+        block, enough = block + 1, enough - batch.count
 
 
 @routine
@@ -175,7 +181,7 @@ def unite(run: Run, plan: Plan, bitmap: Ptr[i64]) -> None:
     """Fill a clear bitmap with the live documents of the optional sources, and count them."""
     live, words = plan.segment.live, bitmap_words(plan.segment.text.documents)
     for i in range(plan.end - plan.optional):
-        mark(plan.optional[i], run.candidates, bitmap, words)
+        mark(plan.optional[i], run.candidates, bitmap, words, NO_DOC)
     for i in range(words if live else 0):
         bitmap[i] &= live[i]
     run.count += count_common(bitmap, bitmap, words)

@@ -128,17 +128,15 @@ class View:
         for segment, base, view in zip(self.segments, self.bases, views, strict=False):
             view.text, view.ids = pointer(segment.text.native), pointer(segment.ids.native)
             view.live, view.base = pointer(segment.live), base
-        return vars(self).setdefault("corpus", Corpus(pointer(views), len(views), self.bases[-1]))  # type: ignore[no-any-return]
+        longest = max((segment.text.longest_term for segment in self.segments), default=0)
+        corpus = Corpus(pointer(views), len(views), self.bases[-1], longest)
+        # If threads race to here, all must get the same one, since programs hold only its address.
+        kept: Corpus = vars(self).setdefault("corpus", corpus)
+        return kept
 
     @functools.cached_property
     def address(self) -> int:
         return ctypes.addressof(self.corpus)
-
-    def term_buffer(self, least: int) -> NDArray[np.uint8]:
-        """Room to spell any term, or `least` bytes, and to read a word past it."""
-        return np.zeros(
-            max([least, *(segment.text.longest_term for segment in self.segments)]) + 16, np.uint8
-        )
 
     def locate(self, number: int) -> tuple[Segment, int]:
         """The segment that holds a document of the corpus, and its number there."""

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.container import ContainerWriter
+from tinysearch.codec.frames import LANES
 from tinysearch.codec.inverted import InvertedIndex, TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, point_norms
 from tinysearch.codec.ordering import compare_bytes, sort_key
-from tinysearch.codec.frames import LANES
 from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import read_positions
 from tinysearch.codec.postings import (
@@ -30,7 +30,7 @@ from tinysearch.codec.postings import (
     read_docs,
     read_frequencies,
 )
-from tinysearch.codec.terms import TermCursor, spell_next, start_at
+from tinysearch.codec.terms import TermCursor, read_entry, spell_next, start_at
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -166,7 +166,7 @@ def merge_term(merge: Merge, holders: int, writer: PostingsWriter) -> None:
     documents = 0
     for i in range(holders):
         source = merge.sources[merge.holders[i]]
-        open_postings(source.postings, source.index, source.cursor.entry)
+        open_postings(source.postings, source.index, read_entry(source.cursor))
         documents += source.postings.count
         for slot in range(source.postings.field_count):
             writer.fields[source.new_fields[source.postings.fields[slot]]].used = True
