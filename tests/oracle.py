@@ -277,7 +277,7 @@ class Search:
         results = []
         for group in groups:
             neighbours = itertools.pairwise(group.analyzer.words(query.text))
-            pairs = {(first.term, second.term) for first, second in neighbours if second.joined}
+            pairs = list(dict.fromkeys((a.term, b.term) for a, b in neighbours if b.joined))[:64]
             results += [group.phrase(pair, lifted=True) for pair in sorted(pairs)]
         return self.any_of(results, minimum=0)
 

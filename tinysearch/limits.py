@@ -9,6 +9,8 @@ TEXT_VALUES = 1_000_000  # Strings in one text field of one document.
 SEGMENT_DOCUMENTS = (1 << 31) - 2
 
 QUERY_NESTING = 50
+QUERY_SETS = 1024  # Phrases, prefixes and nested queries side by side. Each takes a bit for every document.
 SLOP = 1000
-BOOST = 1e12  # Also the largest field weight; keeps every score finite.
+BOOST = 1e12  # Also the largest field weight.
+NESTED_BOOST = 1e100  # The product of the boosts around a clause. It keeps every score finite.
 K1 = 1e6  # Scores are rounded to a share of k1 + 1, so a larger one would cost digits.

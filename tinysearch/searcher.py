@@ -40,9 +40,11 @@ class Searcher:
     """A read-only snapshot. It writes nothing to the index, is safe to share between threads, and pickles."""
 
     def __init__(self, path: Path | Sequence[Path]) -> None:
-        paths = [path] if isinstance(path, str | os.PathLike) else list(path)
-        if not paths:
-            raise IndexNotFoundError("A searcher needs the path of at least one index.")
+        paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise IndexNotFoundError(
+                f"A searcher needs the path of an index, or a list of them; got {path!r}."
+            )
         self._adopt({os.path.abspath(path): open_snapshots(path, []) for path in paths})
 
     @classmethod

@@ -10,9 +10,9 @@ from tinysearch.parameters import check_parameter
 Mode = Literal["bm25f", "most_fields", "best_fields"]
 
 
-def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
-        raise QueryError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+        raise QueryError(f"{name} must be one of {', '.join(map(str, choices))}; got {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,20 @@ class BM25:
         _check_choice("mode", self.mode, get_args(Mode))
         for name in ("k1", "b"):
             object.__setattr__(self, name, check_parameter(name, getattr(self, name), QueryError))
+        _check_choice("lucene_scale", self.lucene_scale, (False, True))
+        if not isinstance(self.per_field, Mapping) or not all(
+            isinstance(settings, Mapping) for settings in self.per_field.values()
+        ):
+            raise QueryError(
+                f'per_field takes a dict such as {{"title": {{"b": 0.3}}}}, got {self.per_field!r}.'
+            )
         per_field = {}
         for name, settings in self.per_field.items():
             for key in settings:
                 _check_choice(f"A setting in per_field[{name!r}]", key, ("k1", "b"))
-            per_field[name] = {key: check_parameter(key, value, QueryError) for key, value in settings.items()}
+            per_field[name] = {
+                key: check_parameter(key, value, QueryError) for key, value in settings.items()
+            }
         object.__setattr__(self, "per_field", per_field)
 
 

@@ -67,6 +67,14 @@ def test_feedback_learns_nothing_from_documents_that_the_filter_hides(index):
     assert hits.ids == ["d"]
 
 
+def test_a_filter_changes_no_score_under_proximity(index):
+    searcher = index({"a": "red kettle", "b": "red kettle and more", "c": "red kettle and much more"})
+    options = {"query": "red kettle", "rescore": Proximity(depth=2)}
+    everything = searcher.search(**options)
+    assert searcher.search(**options, filter={"tag": ["b", "c"]}) == everything[1:]
+    assert everything.scores[1] > searcher.search("red kettle").scores[1]
+
+
 def test_facets_count_what_feedback_adds(index):
     hits = index(KITCHEN).search("kettle", 1, feedback=RM3(), facets=["tag"])
     assert hits.facets == {"tag": {"a": 1, "b": 1, "d": 1}}

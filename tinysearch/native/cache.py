@@ -10,6 +10,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,10 @@ def _describe(value: Any, seen: set[int]) -> Iterator[str]:
         seen.add(id(value))
         code, scope = value.function.__code__, value.function.__globals__
         yield repr((value.name, value.inlined, code.co_code, code.co_consts, code.co_names))
-        for part in (*value.parameters, value.result, *(scope[n] for n in code.co_names if n in scope)):
+        used = [scope[name] for name in code.co_names if name in scope]
+        modules = [vars(part) for part in used if isinstance(part, ModuleType)]
+        used += [module[name] for module in modules for name in code.co_names if name in module]
+        for part in (*value.parameters, value.result, *used):
             yield from _describe(part, seen)
     else:
         seen.add(id(value))

@@ -52,15 +52,21 @@ class AidedSearch:
         search = self._search
         if self._feedback is None:
             return search.planner.plan(as_query(query))
+        # Only hits that pass the filter lend words: otherwise the results would betray hidden documents.
         best = search.top(query, self._feedback.documents)
         return self._feedback.expand(search.planner, as_query(query), best)
 
+    def _top(self, query: Clause, node: Node, filter: Node | None, k: int) -> Hits:
+        view = self._search.view
+        k, program = min(k, view.size), compile_program(view, node, filter, scored=True)
+        return Hits(self._search.planner, query, program.run(RANK, k) if k else NO_HITS)
+
     def _rank(self, query: Clause, node: Node, k: int) -> Hits:
         search, rescore = self._search, self._rescore
-        depth = min(max(k, rescore.depth if rescore else 0), search.view.size)
-        program = compile_program(search.view, node, search.filter, scored=True)
-        hits = Hits(search.planner, query, program.run(RANK, depth) if depth else NO_HITS)
         if rescore is None:
-            return hits
-        hits.scores = hits.scores + rescore.bonuses(search.planner, as_query(query), hits)
-        return hits.take(np.lexsort((hits.numbers, -hits.scores))[:k])
+            return self._top(query, node, search.filter, k)
+        hits = self._top(query, node, search.filter, max(k, rescore.depth))
+        best = hits if search.filter is None else self._top(query, node, None, rescore.depth)
+        depth = int(np.isin(hits.numbers, best.numbers[: rescore.depth]).sum())
+        hits.scores = hits.scores + rescore.bonuses(search.planner, as_query(query), hits, depth)
+        return hits.take(np.lexsort((hits.numbers, -hits.scores))[:k].tolist())

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch import limits
 from tinysearch.codec.postings import NO_DOC
+from tinysearch.errors import QueryError
 from tinysearch.native import pointer
 from tinysearch.search.execution import clear_matches, rank_matches, run_program
 from tinysearch.search.filters import Condition, among, conditions
@@ -28,7 +30,8 @@ class Program:
     def __init__(self, view: View, scored: bool) -> None:
         self.view, self.scored = view, scored
         self.minimum, self.best, self.slop = 0, False, -1
-        self.has_optional = self.has_sets = False
+        self.has_optional = False
+        self.sets = 0
         self.clauses: list[bytes] = []
         self.owned: list[Any] = []
 
@@ -83,14 +86,20 @@ class Program:
     def _add_terms(self, group: Group, terms: list[str], occur: int, boost: float, frequency: int) -> None:
         given = 0
         if frequency or self.view.is_shard:
-            known = self.view.statistics.frequencies
-            frequencies = array("q", [frequency or known[group.names, term] for term in terms])
+            known = self.view.statistics.frequency
+            frequencies = array("q", [frequency or known(group.names, term) for term in terms])
             given = frequencies.buffer_info()[0]
             self.owned.append(frequencies)
         self.owned.append(group)
         self.clauses += pack_clause(TERM, occur, group.address, boost, 0, given), pack_terms(terms)
 
     def _add_set(self, node: Node, occur: int, boost: float) -> None:
+        self.sets += 1
+        if self.sets > limits.QUERY_SETS:
+            raise QueryError(
+                f"The query combines more than {limits.QUERY_SETS:,} phrases, prefixes and nested queries. "
+                "Split it, or give a filter a list of values."
+            )
         if isinstance(node, MatchAll):
             matches, constant = _everything(self.view), boost * node.boost
         elif isinstance(node, Starting):
@@ -100,7 +109,6 @@ class Program:
             constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
         rank_matches(matches)
         self.owned.append(matches)
-        self.has_sets = True
         self.clauses.append(pack_clause(SET, occur, ctypes.addressof(matches), boost, constant, 0))
 
     def add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:

@@ -6,6 +6,7 @@ from tinysearch.native import pointer
 from tinysearch.search.edits import Findings, find_near
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.nodes import Combination, Near, Terms
+from tinysearch.search.statistics import uncovered
 from tinysearch.search.view import View
 
 MOST_TERMS = 50
@@ -24,7 +25,9 @@ def near_terms(view: View, node: Near) -> Iterator[dict[str, int]]:
 
 def _near_terms_of_all_shards(view: View, node: Near) -> Iterator[dict[str, int]]:
     names, statistics = node.group.names, view.statistics
-    found = statistics.near_terms[names, node.term, node.edits]
+    found = statistics.near_terms.get((names, node.term, node.edits))
+    if found is None:
+        raise uncovered(node.term)
     for edits in range(3):
         yield {term: statistics.frequencies[names, term] for term in found if found[term] == edits}
 

@@ -7,7 +7,7 @@ from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.fuzzy import near_terms
 from tinysearch.search.nodes import Adjacent, Near, Terms, leaves
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Clause, Fields, as_query
+from tinysearch.search.query import Clause, Fields, as_query, settled
 from tinysearch.search.scoring import idf
 from tinysearch.search.statistics import Statistics, TermStatistics
 from tinysearch.search.view import Group, View
@@ -15,12 +15,12 @@ from tinysearch.similarity import TfIdf
 
 
 def term_statistics(view: View, word: str, fields: Fields | None) -> TermStatistics:
-    groups = view.groups(TfIdf(), fields)  # Which groups fields by analyzer alone.
+    groups = view.groups(TfIdf(), settled(fields))  # Which groups fields by analyzer alone.
     if len(groups) != 1:
         raise QueryError(
             "A term's statistics need text fields that share one analyzer. Name them with fields=."
         )
-    terms = groups[0].analyzer.terms(word)
+    terms = groups[0].analyzer.terms(word) if isinstance(word, str) else []
     if len(terms) != 1:
         raise QueryError(f"{word!r} is {len(terms)} words to the analyzer. Give exactly one.")
     [count] = document_frequencies(view, groups[0], terms)

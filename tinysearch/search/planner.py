@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from tinysearch.analysis import has_joined_script
@@ -24,6 +25,7 @@ from tinysearch.search.query import (
 from tinysearch.search.view import Group, View
 from tinysearch.similarity import Similarity
 
+MOST_PAIRS = 64  # Each is worked out over the whole corpus; a pasted page would give thousands.
 QueryText = str | tuple[str, ...]
 
 
@@ -115,6 +117,12 @@ class Planner:
         needs_all, minimum = query.operator == "and", query.minimum_should_match
         optional: list[Node] = []
         if len(groups) > 1 and (needs_all or minimum > 1):
+            if len({len(group.analyzer.terms(text)) for group in groups}) > 1:
+                # Pretokenized fields split this text otherwise than the rest, so each side counts its own words.
+                sides = (
+                    [group for group in groups if group.analyzer.verbatim is side] for side in (False, True)
+                )
+                return self._any([self._match(query, text, side, fields) for side in sides])
             words, optional = self._words_across(text, groups)
         else:
             words = [node for group in groups for node in counted(group, group.analyzer.query_terms(text))]
@@ -128,10 +136,6 @@ class Planner:
     def _words_across(self, text: QueryText, groups: list[Group]) -> tuple[list[Node], list[Node]]:
         """A clause for each distinct word, which any group may match; and apart, those that are stop words to some."""
         analysed = [group.analyzer.words(text) for group in groups]
-        if len({group.analyzer.verbatim for group in groups}) > 1 and len(set(map(len, analysed))) > 1:
-            raise QueryError(
-                "The searched fields split this text into different words, so they cannot be counted. Search the pretokenized fields apart."
-            )
         counts = Counter(
             tuple(None if word.stop else word.term for word in forms) for forms in zip(*analysed, strict=True)
         )
@@ -151,7 +155,7 @@ class Planner:
             distinct = dict.fromkeys(
                 (words[i - 1].term, word.term) for i, word in enumerate(words) if word.joined
             )
-            pairs += [Adjacent(group, list(pair), lifted=True) for pair in distinct]
+            pairs += [Adjacent(group, list(pair), lifted=True) for pair in islice(distinct, MOST_PAIRS)]
         return pairs
 
     def _phrase(self, text: QueryText, slop: int, groups: list[Group], fields: Fields | None) -> Node:

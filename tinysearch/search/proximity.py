@@ -37,12 +37,12 @@ class Proximity:
         check_count("depth", self.depth, least=1)
         object.__setattr__(self, "weight", check_parameter("weight", self.weight, QueryError))
 
-    def bonuses(self, planner: Planner, query: Query, hits: Hits) -> NDArray[np.float64]:
+    def bonuses(self, planner: Planner, query: Query, hits: Hits, depth: int) -> NDArray[np.float64]:
         """What each hit gains. It is never negative, so the hits past `depth` stay behind the others."""
-        bonuses, numbers = np.zeros(len(hits)), hits.numbers[: self.depth]
+        bonuses, numbers = np.zeros(len(hits)), hits.numbers[:depth]
         pairs, order = list(_pairs(planner, query)), np.argsort(numbers)
-        for pair, weight in pairs if hits else ():
-            found = Hits(planner, query, rank_among(planner.view, pair, numbers))
+        for pair, weight in pairs if depth else ():
+            found = Hits(planner, query, rank_among(planner.view, pair, numbers.tolist()))
             bonuses[order[np.searchsorted(numbers, found.numbers, sorter=order)]] += weight * found.scores
         return self.weight * bonuses
 

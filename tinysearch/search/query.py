@@ -1,7 +1,8 @@
 """What can be asked for. Queries are plain, immutable descriptions; docs/queries.md says how each scores."""
 
+import copy
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,11 +12,19 @@ from tinysearch.parameters import check_parameter
 
 Fields = Mapping[str, float] | Sequence[str] | str  # Names with their weights, or names with the schema's.
 NO_BOOST = 1.0
+MOST_CLAUSES = 1 << 30
+
+
+def settled(fields: Any) -> Any:
+    """A copy of `fields` that can be read twice, and that the caller cannot change."""
+    if isinstance(fields, Mapping):
+        return dict(fields)
+    return tuple(fields) if isinstance(fields, Iterator) else copy.copy(fields)
 
 
 def check_count(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
     """Return `value` as an int if it is a whole number in range."""
-    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    whole = type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool))
     if not whole or value < least or (most is not None and value > most):
         span = f"{least} or more" if most is None else f"from {least} to {most}"
         raise QueryError(f"{name} must be a whole number, {span}; got {value!r}.")
@@ -45,6 +54,8 @@ class TextQuery(Query):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.fields is not None:
+            object.__setattr__(self, "fields", settled(self.fields))
         if isinstance(self.text, str):
             return
         if isinstance(self.text, list | tuple) and all(isinstance(token, str) for token in self.text):
@@ -64,8 +75,7 @@ class Match(TextQuery):
         super().__post_init__()
         if self.operator not in ("or", "and"):
             raise QueryError(f'operator must be "or" or "and", got {self.operator!r}.')
-        if self.minimum_should_match != 1:
-            check_count("minimum_should_match", self.minimum_should_match, least=1)
+        check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
 
 
 @dataclass(frozen=True)
@@ -76,8 +86,7 @@ class Phrase(TextQuery):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.slop != 0:
-            check_count("slop", self.slop, most=limits.SLOP)
+        check_count("slop", self.slop, most=limits.SLOP)
 
 
 @dataclass(frozen=True)
@@ -139,18 +148,27 @@ class Bool(Query):
     filter: Sequence[Clause] | Clause = ()
     minimum_should_match: int = 0
     depth: int = field(default=1, init=False, repr=False, compare=False)
+    top_boost: float = field(
+        default=1, init=False, repr=False, compare=False
+    )  # The product of nested boosts.
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("minimum_should_match", self.minimum_should_match)
+        check_count("minimum_should_match", self.minimum_should_match, 0, MOST_CLAUSES)
+        nested: list[Bool] = []
         for name in ("must", "should", "must_not", "filter"):
             given = getattr(self, name)
             clauses = tuple(map(as_query, given if isinstance(given, list | tuple) else [given]))
             object.__setattr__(self, name, clauses)
-            depth = max([self.depth, *(clause.depth + 1 for clause in clauses if isinstance(clause, Bool))])
-            object.__setattr__(self, "depth", depth)
+            nested += [clause for clause in clauses if isinstance(clause, Bool)]
+        object.__setattr__(self, "depth", 1 + max((clause.depth for clause in nested), default=0))
+        object.__setattr__(self, "top_boost", self.boost * max([1, *(clause.top_boost for clause in nested)]))
         if self.depth > limits.QUERY_NESTING:
             raise QueryError(f"The query nests more than {limits.QUERY_NESTING} levels deep. Flatten it.")
+        if self.top_boost > limits.NESTED_BOOST:
+            raise QueryError(
+                f"The query's nested boosts multiply to over {limits.NESTED_BOOST:g}. Lower them."
+            )
 
 
 def as_query(clause: Clause) -> Query:

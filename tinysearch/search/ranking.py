@@ -1,6 +1,5 @@
 """Runs searches: a batch of queries in one call of the kernel, then paging, sorting and facets."""
 
-import copy
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any
@@ -14,7 +13,7 @@ from tinysearch.search.hits import HEADER, Hits, read_header
 from tinysearch.search.nodes import Starting
 from tinysearch.search.planner import Planner
 from tinysearch.search.program import END, pack_terms
-from tinysearch.search.query import Clause, Fields, Match, Phrase, Range, as_query
+from tinysearch.search.query import Clause, Fields, Match, Phrase, Range, as_query, settled
 from tinysearch.search.run import COUNT, MATCH, RANK
 from tinysearch.search.sorting import Sort, sorted_documents
 from tinysearch.search.sources import FILTER
@@ -56,7 +55,7 @@ class Searches:
     def get(self, similarity: Similarity | None, fields: Fields | None, filter: Clause | None) -> "Search":
         key: Any = None
         if similarity is not None or fields is not None or filter is not None:
-            given = {} if filter is None else filter
+            fields, given = None if fields is None else settled(fields), {} if filter is None else filter
             if type(given) is not dict or not SINGLE_VALUES.issuperset(
                 kinds := tuple(map(type, given.values()))
             ):
@@ -69,7 +68,7 @@ class Searches:
         except KeyError:
             if len(self._kept) > KEPT_RANKINGS:
                 self._kept = {}
-        search = self._kept[key] = Search(self.view, similarity, copy.copy(fields), filter or None)
+        search = self._kept[key] = Search(self.view, similarity, fields, filter or None)
         return search
 
 
@@ -142,7 +141,7 @@ class Search:
         parts = []
         for number, query in enumerate(queries, 1):
             parts.append(self.encode(query, owned, k))
-            if number == len(queries) or (owned and owned[-1].has_sets):  # Sets are as large as the corpus.
+            if number == len(queries) or (owned and owned[-1].sets):  # Sets are as large as the corpus.
                 output, start = run_program(b"".join([*parts, END]), RANK, k), 0
                 for finished in queries[len(hits) : number]:
                     end = start + read_header(output, start)[0]

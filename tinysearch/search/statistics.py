@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from tinysearch.codec.inverted import Totals
+from tinysearch.errors import QueryError
 from tinysearch.segments.segment import Segment
 
 FieldNames = tuple[str, ...]
@@ -48,17 +49,30 @@ class Statistics:
     def __add__(self, other: "Statistics") -> "Statistics":
         totals = dict(self.totals)
         _add_totals(totals, other.totals)
+        frequencies = self.frequencies.copy()
+        frequencies.update(other.frequencies)  # Unlike +, this keeps the zeros.
         near_terms = {key: self.near_terms.get(key, {}) | terms for key, terms in other.near_terms.items()}
         return Statistics(
             self.documents + other.documents,
             totals,
-            self.frequencies + other.frequencies,
+            frequencies,
             self.near_terms | near_terms,
         )
+
+    def frequency(self, names: FieldNames, term: str) -> int:
+        if (names, term) not in self.frequencies:
+            raise uncovered(term)
+        return self.frequencies[names, term]
 
     def mean_length(self, name: str) -> float:
         documents, tokens = self.totals.get(name, (0, 0))
         return tokens / documents if documents else 0.0
+
+
+def uncovered(term: str) -> QueryError:
+    return QueryError(
+        f"The statistics do not cover {term!r}. Gather them with the same queries, fields and filter."
+    )
 
 
 def _add_totals(totals: Totals, more: Totals) -> None:

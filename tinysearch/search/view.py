@@ -176,16 +176,16 @@ class View:
     ) -> list[Group]:
         """The groups that search these fields; with `positions`, only the fields that have them."""
         key = fields_key(fields)
+        if not isinstance(similarity, BM25 | TfIdf | None):
+            raise QueryError(f"similarity takes BM25(...) or TfIdf(...), got {similarity!r}.")
         try:
             return self._groups[similarity, key, positions]
         except KeyError:
             pass
         except TypeError:
             raise QueryError(
-                f"Cannot search with fields={fields!r} and similarity={similarity!r}. fields takes names, or a dict of names and weights."
+                f"fields takes a list of names, or a dict of names and weights; got {fields!r}."
             ) from None
-        if not isinstance(similarity, BM25 | TfIdf | None):
-            raise QueryError(f"similarity takes BM25(...) or TfIdf(...), got {similarity!r}.")
         if len(self._groups) > KEPT_RANKINGS:
             self._groups = {}
         groups = self._make_groups(similarity or self.similarity, self._weights(fields), positions)
