@@ -7,6 +7,7 @@ from sharded_corpus import SCHEMA, SHARDS, die_once_after, single_index, skewed_
 
 from tinysearch import (
     BM25,
+    RM3,
     Bool,
     ClosedError,
     CorruptIndexError,
@@ -81,6 +82,7 @@ def test_counts_documents_and_snippets(client, path, single):
         )
         for hit, expected in zip(searcher.search("tea word30"), single.search("tea word30"), strict=True):
             assert (hit.doc, hit.snippet()) == (expected.doc, expected.snippet())
+        assert searcher.search("word30", feedback=RM3()) == single.search("word30", feedback=RM3())
         assert searcher.search_many([]) == []
         with pytest.raises(QueryError, match="no such field"):
             searcher.search("tea", filter={"yaer": 1})

@@ -108,7 +108,7 @@ class ClusterSearcher(Searcher):
         """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
         return self.search_many([query], k, **options)[0]
 
-    def search_many(  # type: ignore[override]
+    def search_many(
         self,
         queries: Iterable[Clause],
         k: int = 10,
@@ -120,8 +120,12 @@ class ClusterSearcher(Searcher):
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
+        **aids: Any,
     ) -> list[Hits]:
-        """As `Searcher.search_many`, with `threads` for each shard. Ties go to the earlier shard."""
+        """As `Searcher.search_many`, with `threads` for each shard. Ties go to the earlier shard.
+
+        A search with `feedback` or `rescore` needs each query's best hits midway, and runs in this process.
+        """
         end = check_count("offset", offset) + check_count("k", k)
         queries, (view, shards) = _listed(queries), self._remote()
         planner = Planner(view, similarity, fields)
@@ -130,9 +134,12 @@ class ClusterSearcher(Searcher):
         ranking: dict[str, Any] = {"similarity": similarity, "fields": fields, "filter": filter}
         options: dict[str, Any] = {"threads": threads, "sort": sort, "facets": facets, **ranking}
         second = partial(OpenShard.page, queries=queries, k=end, **options)
-        if (pages := self._two_rounds(view, shards, queries, ranking, second)) is None:
-            return Searcher.from_snapshots(view.snapshots).search_many(queries, k, offset=offset, **options)
-        return _merge(planner, queries, pages, slice(offset, end))
+        is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
+        if is_plain and (pages := self._two_rounds(view, shards, queries, ranking, second)):
+            return _merge(planner, queries, pages, slice(offset, end))
+        return Searcher.from_snapshots(view.snapshots).search_many(
+            queries, k, offset=offset, **options, **aids
+        )
 
     def count(
         self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None

@@ -4,10 +4,11 @@ import importlib.util
 import timeit
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from tools.benchmark.bench import Bench
+from tools.benchmark.bench import Bench, folder_bytes
 from tools.benchmark.datasets import DATASETS, read_lines
 from tools.benchmark.engines import OURS
 from tools.benchmark.report import Row
@@ -29,31 +30,30 @@ def deal(source: Path, folder: Path) -> list[Path]:
 
 def measure(bench: Bench, files: list[Path], workers: int) -> list[float]:
     """One figure for each of UNITS."""
-
+    from tinysearch import Searcher
     from tinysearch.distributed import ClusterSearcher, build, connect
     from tools.benchmark.engines.tinysearch import schema
 
-    fields, questions = schema(DATASETS["raw"].layout), bench.queries.timed("questions")
-    with (
-        connect(workers=workers) as client,
-        bench.scratch() as small,
-        bench.scratch() as path,
-    ):
-        build(
-            small, [bench.small.file("raw")], shards=SHARDS, client=client, schema=fields
-        )  # Loads the kernels.
-        seconds = timeit.timeit(
-            lambda: build(path, files, shards=SHARDS, client=client, schema=fields), number=1
-        )
-        searcher = ClusterSearcher(path, client)
+    def milliseconds(searcher: Searcher, queries: list[str]) -> float:
+        def batch() -> object:
+            return [(hits.ids, hits.scores) for hits in searcher.search_many(queries, 10)]
 
-        def milliseconds(queries: list[str]) -> float:
-            def batch() -> object:
-                return [(hits.ids, hits.scores) for hits in searcher.search_many(queries, 10)]
+        return 1e3 * min(timeit.repeat(batch, number=1, repeat=bench.passes + 1))
 
-            return 1e3 * min(timeit.repeat(batch, number=1, repeat=bench.passes + 1))
-
-        return [seconds, milliseconds(questions), milliseconds(["wordfoundnowhere"])]
+    questions = bench.queries.timed("questions")
+    with connect(workers=workers) as client, bench.scratch() as small, bench.scratch() as path:
+        run = partial(build, shards=SHARDS, client=client, schema=schema(DATASETS["raw"].layout))
+        run(small, bench.small.file("raw"))  # Loads the kernels.
+        seconds = timeit.timeit(lambda: run(path, files), number=1)
+        with ClusterSearcher(path, client) as remote, Searcher(path) as local:
+            batches = [milliseconds(remote, queries) for queries in (questions, ["wordfoundnowhere"])]
+            if workers == 1:
+                size, alone = folder_bytes(path) / 1e6, milliseconds(local, questions)
+                bench.notes.append(
+                    f"shards: {len(local):,} documents take {size:,.0f} MB. With no cluster, "
+                    f"one thread searches the {len(questions)} questions in {alone:.0f} ms"
+                )
+    return [seconds, *batches]
 
 
 def shards(bench: Bench) -> Iterator[Row]:
