@@ -14,9 +14,18 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from oracle import Oracle, matched
-from random_search import KINDS, SCHEMA, Searches, random_documents, write_index, write_with_history
+from random_search import (
+    KINDS,
+    SCHEMA,
+    VOCABULARY,
+    ZIPF,
+    Searches,
+    random_documents,
+    write_index,
+    write_with_history,
+)
 
-from tinysearch import Bool, Searcher, compact
+from tinysearch import BM25, Bool, Searcher, compact
 
 SEED = int(os.environ.get("TINYSEARCH_TEST_SEED", "0"))
 EVERY = 10**9
@@ -98,6 +107,33 @@ def test_the_best_k_are_the_head_of_the_whole_ranking_to_the_bit(corpus, kind):
                 head = whole.ids[:k], whole.scores[:k].tolist()
                 assert bits(corpus.searcher.search(query, k, **options)) == head, k
                 assert bits(corpus.compacted.search(query, k, **options)) == head, k
+
+
+@pytest.fixture(scope="module")
+def one_field(tmp_path_factory):
+    """Bounds are tightest over one field, and so a faulty one loses hits soonest. Few scores tie here."""
+    generator = random.Random(SEED)
+    texts = (generator.choices(VOCABULARY, cum_weights=ZIPF, k=generator.randint(5, 60)) for _ in range(7000))
+    documents = [{"id": number, "body": " ".join(words)} for number, words in enumerate(texts)]
+    return write_index(
+        tmp_path_factory.mktemp("one") / "index", documents[:6000], documents[6000:]
+    ), documents
+
+
+@pytest.mark.parametrize("kind", ["plain", "long", "conjunction", "minimum", "phrase", "fuzzy"])
+def test_pruning_loses_nothing_where_bounds_are_tight(one_field, kind):
+    searcher, documents = one_field
+    draw = Searches(f"{SEED} {kind}", documents)
+    for _ in range(100):
+        query, similarity = (
+            getattr(draw, kind)(),
+            BM25(draw.pick(1.2, 1.2, 20), draw.pick(0.75, 0.75, 0.4, 1)),
+        )
+        with noting(query, {"similarity": similarity}):
+            whole = searcher.search(query, EVERY, similarity=similarity)
+            for k in (1, 2, 3, 5, 10, 20, 50, 200):
+                head = whole.ids[:k], whole.scores[:k].tolist()
+                assert bits(searcher.search(query, k, similarity=similarity)) == head, k
 
 
 @pytest.mark.parametrize("kind", KINDS)
