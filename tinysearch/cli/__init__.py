@@ -111,3 +111,5 @@ def _discard_output() -> None:
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def main() -> None:
     """Index files, and search them with BM25."""
+    # No command does linear algebra, and numpy would spend part of its import on a thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

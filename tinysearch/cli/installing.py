@@ -1,5 +1,7 @@
 """The commands that finish an installation: warm and completion."""
 
+import importlib
+
 import click
 
 import tinysearch
@@ -13,11 +15,9 @@ from tinysearch.cli.output import emit, progress_bar
 )
 def warm() -> None:
     """Compile every kernel and cache it, so that no later run waits. Useful in a container image."""
-    from tinysearch.sources.delimited import split_rows
-
-    with progress_bar("Compiling"):
-        tinysearch.warm()
-        split_rows(b"", ",")
+    importlib.import_module("tinysearch.sources")  # It has a kernel too, and the engine does not import it.
+    with progress_bar("Compiling") as show:
+        tinysearch.warm(show)
     emit("Every kernel is compiled.")
 
 
