@@ -16,6 +16,7 @@ from tinysearch import BM25, Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefi
 from tinysearch.analysis import get_analyzer
 
 FUZZY_TERMS = 50
+PAIRS = 64
 
 
 def matched(result):
@@ -277,8 +278,8 @@ class Search:
         results = []
         for group in groups:
             neighbours = itertools.pairwise(group.analyzer.words(query.text))
-            pairs = list(dict.fromkeys((a.term, b.term) for a, b in neighbours if b.joined))[:64]
-            results += [group.phrase(pair, lifted=True) for pair in sorted(pairs)]
+            pairs = list(dict.fromkeys((a.term, b.term) for a, b in neighbours if b.joined))[:PAIRS]
+            results += [group.phrase(pair, lifted=True) for pair in pairs]
         return self.any_of(results, minimum=0)
 
     def phrase(self, query):

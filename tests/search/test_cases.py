@@ -200,6 +200,16 @@ def test_neighbouring_characters_rank_before_scattered_ones(tmp_path):
     assert searcher.search("绿茶").ids == ["1", "0"]
 
 
+@pytest.mark.parametrize("mode", ["bm25f", "most_fields", "best_fields"])
+def test_a_pasted_page_of_chinese_is_a_query_however_many_fields_there_are(tmp_path, mode):
+    page, schema = "".join(map(chr, range(0x4E00, 0x4E00 + 300))), {f"f{n}": Text() for n in range(20)}
+    documents = [{"id": "start", "f0": page[:9]}, {"id": "end", "f7": page[-9:]}]
+    hits = searcher_of(tmp_path / "index", documents, schema=schema).search(page, similarity=BM25(mode=mode))
+    assert hits.ids == ["start", "end"]
+    if mode == "bm25f":
+        assert hits.scores == pytest.approx(Oracle(schema, documents).scores(page))
+
+
 def test_a_phrase_is_found_on_both_sides_of_every_boundary(tmp_path):
     planted = [0, 126, 127, 128, 129, 255, 256, 299, 300, 301, 427, 428, 599]
     texts = ["kettle " * (n % 200) + ("red kettle" if n in planted else "kettle red") for n in range(600)]

@@ -179,6 +179,7 @@ REFUSALS = [
     (lambda s: s.search(Phrase("hot drinks", fields="labels")), "positions=True"),
     (lambda s: s.search(Fuzzy("kitchen", fields="tag")), "not a text field"),
     (lambda s: s.search(nested(limits.QUERY_NESTING + 1)), "nests"),
+    (lambda s: s.search(Bool(should=[Prefix("t")] * (limits.QUERY_SETS + 1))), "more than 1,024"),
     (lambda s: s.search(nested(30, limits.BOOST)), "(?i)boost"),
     (lambda s: s.search(Match("tea", minimum_should_match=1.0)), "minimum_should_match"),
     (lambda s: s.search(Bool(should="tea", minimum_should_match=10**30)), "minimum_should_match"),
