@@ -10,11 +10,11 @@ from tinysearch import (
     CorruptIndexError,
     DocumentError,
     Float,
-    IndexNotFoundError,
     IndexWriter,
     Keyword,
     SchemaError,
     Searcher,
+    StorageError,
     Text,
     check,
     compact,
@@ -124,7 +124,7 @@ def test_a_merge_refuses_other_schemas_and_a_destination_in_use(index, tmp_path)
         merge([index, other], tmp_path / "merged")
     assert not (tmp_path / "merged").exists()
     before = stats(other)
-    with pytest.raises(IndexNotFoundError, match="already holds an index"):
+    with pytest.raises(StorageError, match="already holds an index"):
         merge([index], other)
     assert stats(other) == before
 

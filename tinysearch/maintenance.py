@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tinysearch.errors import DocumentError, IndexNotFoundError
+from tinysearch.errors import DocumentError, IndexNotFoundError, StorageError
 from tinysearch.schema import Field, is_stored
 from tinysearch.segments.commits import Commits
 from tinysearch.segments.directory import Directory, Path, new_name
@@ -112,7 +112,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
     commits = Commits(directory, lock_timeout=0)
     try:
         if commits.last.generation:
-            raise IndexNotFoundError(f"{directory.path} already holds an index. Merge into a new folder.")
+            raise StorageError(f"{directory.path} already holds an index. Merge into a new folder.")
         inputs = _without_replaced(directory, snapshots)
         total = int(sum(size_of(segment).live_bytes for segment in inputs))
         tick = progress or (lambda done, total: None)

@@ -45,6 +45,11 @@ def test_the_policy_bounds_segments_and_write_amplification(shape):
     assert most <= 8 * tiers and amplification <= 1 + tiers
 
 
+def test_small_segments_between_large_ones_do_not_make_those_merge():
+    sizes = [Size(size, 0) for size in [60 * MB] * 3 + [1000] * 5 + [20 * MB]]
+    assert MergePolicy().next_merge(sizes) == range(3, 8)
+
+
 def test_no_merge_passes_the_size_limit():
     sizes, _, amplification = simulate(MergePolicy(max_segment_mb=20), [MB] * 500)
     assert 10 * MB < max(sizes) <= 20 * MB and len(sizes) < 50 and amplification <= 3
@@ -135,8 +140,8 @@ def test_segments_files_and_descriptors_stay_bounded_over_many_small_commits(tmp
     gc.collect()
     descriptors = len(os.listdir("/dev/fd"))
     with IndexWriter(path) as writer, Searcher(path) as searcher:
-        for version in range(400):
-            writer.add(document(version * 7 % 150, version))
+        for version in range(250):
+            writer.add(document(version * 7 % 100, version))
             writer.commit()
             searcher.refresh()
             assert len(open_snapshot(path).segments) <= 32

@@ -35,11 +35,9 @@ class Commits:
         """Make this change to `last`, whose files are written and synced, the newest commit."""
         self._settle()
         last = self.last
-        if (
-            last.generation
-            and last.generation == self._newest.generation
-            and snapshot.manifest.to_bytes() == last.encoded
-        ):
+        is_newest = last.generation == self._newest.generation > 0
+        # Bytes have the last word: to Python, metadata of 1 equals metadata of True.
+        if is_newest and snapshot.manifest == last.manifest and snapshot.manifest.to_bytes() == last.encoded:
             return
         manifest = replace(snapshot.manifest, generation=self._newest.generation + 1)
         encoded = manifest.to_bytes()

@@ -158,7 +158,9 @@ class Directory:
     def reporting(self, action: str, path: str, *expected: type[OSError]) -> Iterator[None]:
         try:
             yield
-        except (TinysearchError, *expected):
+        except TinysearchError:
+            raise
+        except expected:
             raise
         except NotADirectoryError:
             raise IndexNotFoundError(

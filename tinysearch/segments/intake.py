@@ -29,7 +29,7 @@ def check_id(id: Any) -> str:
         text = str.__str__(id)
     elif isinstance(id, UUID):
         text = str(id)
-    elif isinstance(id, bool) or not hasattr(type(id), "__index__") or getattr(id, "ndim", 0):
+    elif isinstance(id, bool) or not hasattr(type(id), "__index__") or getattr(id, "shape", ()) != ():
         shown = "none" if id is None else reprlib.repr(id)
         raise DocumentError(f'A document needs an "id" that is a string or an integer, got {shown}.')
     else:

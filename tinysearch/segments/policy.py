@@ -54,17 +54,16 @@ class MergePolicy:
     def next_merge(self, sizes: Sequence[Size | None]) -> range | None:
         """The cheapest merge that is due. `None` stands for a segment that is being merged already."""
         live = [0.0 if size is None else size.live_bytes for size in sizes]
-        due = [run for tier in self._tiers(sizes) for run in self._runs(tier, live)]
+        due = [self._fitting(run, live) for tier in self._tiers(sizes) for run in self._runs(tier)]
         due = due or [
             range(i, i + 1) for i, size in enumerate(sizes) if size and size.deleted > self.max_deleted
         ]
         return min(due, key=lambda run: sum(live[run.start : run.stop]) / len(run), default=None)
 
-    def _tiers(self, sizes: Sequence[Size | None]) -> Iterator[range]:
-        """Each tier ends at the last segment that comes near the largest of those left.
+    def _tiers(self, sizes: Sequence[Size | None]) -> Iterator[list[int]]:
+        """The place before each tier, then those of its members: the segments near the largest one left.
 
-        So sizes 90, 2, 70, 9, 1, 8, 1 make the tiers 90, 2, 70 and 9, 1, 8 and 1: a small segment
-        between large ones goes with them, since it has no other neighbours.
+        Sizes 90, 2, 3, 70, 9, 8, 1 make the tiers (90, 70), (9, 8) and (1), and strand 2 and 3 in the first.
         """
         near = self.segments_per_tier**0.75
         mergeable = {
@@ -76,15 +75,24 @@ class MergePolicy:
             rest = list(group)
             while is_free and rest:
                 least = max(mergeable[i] for i in rest) / near
-                tier = range(rest[0], max(i for i in rest if mergeable[i] >= least) + 1)
-                yield tier
-                rest = rest[len(tier) :]
+                members = [i for i in rest if mergeable[i] >= least]
+                yield [rest[0] - 1, *members]
+                rest = [i for i in rest if i > members[-1]]
 
-    def _runs(self, tier: range, live: list[float]) -> Iterator[range]:
-        """Every run of `segments_per_tier` in the tier, cut short where it would grow too large."""
-        for start in range(tier.start, tier.stop - self.segments_per_tier + 1):
-            totals = itertools.accumulate(live[start : start + self.segments_per_tier])
-            yield range(start, start + sum(total <= self.max_segment_mb * MB for total in totals))
+    def _runs(self, tier: list[int]) -> Iterator[range]:
+        """What is due in a tier. Stranded segments join one another, but never make large ones merge early."""
+        before, *members = tier
+        for first, last in zip(members, members[self.segments_per_tier - 1 :], strict=False):
+            yield range(first, last + 1)
+        if members[-1] - before >= self.segments_per_tier:
+            yield from (
+                range(left + 1, right) for left, right in itertools.pairwise(tier) if right - left > 2
+            )
+
+    def _fitting(self, run: range, live: list[float]) -> range:
+        """The start of the run, as far as it stays within the size limit: at least two segments."""
+        totals = itertools.accumulate(live[run.start : run.stop])
+        return run[: sum(total <= self.max_segment_mb * MB for total in totals)]
 
 
 def plan_compaction(sizes: Sequence[Size], segments: int) -> list[range]:
