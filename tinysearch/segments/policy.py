@@ -80,7 +80,7 @@ class MergePolicy:
                 rest = [i for i in rest if i > members[-1]]
 
     def _runs(self, tier: list[int]) -> Iterator[range]:
-        """What is due in a tier. Stranded segments join one another, but never make large ones merge early."""
+        """What is due in a tier. Stranded segments join one another, and never hasten a large merge."""
         before, *members = tier
         for first, last in zip(members, members[self.segments_per_tier - 1 :], strict=False):
             yield range(first, last + 1)
