@@ -35,8 +35,6 @@ def test_documents_and_queries_get_the_same_non_empty_terms(name):
         assert terms == indexed_terms(analyzer, text) == [span.term for span in analyzer.spans(text)]
         assert terms == [word.term for word in analyzer.words(text)]
         assert analyzer.query_terms(text) == [word.term for word in analyzer.words(text) if not word.stop]
-    assert analyzer.terms_many(texts) == list(map(analyzer.terms, texts))
-    assert analyzer.query_terms_many(texts) == list(map(analyzer.query_terms, texts))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The plain analyzer, and all that the engine asks of any analyzer."""
 
-import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -95,14 +94,6 @@ class Analyzer:
             return text.lower().split()
         return self.terms(text)
 
-    def terms_many(self, texts: Sequence[str]) -> list[list[str]]:
-        """`terms` of each text, with one kernel call at most."""
-        return [self.terms_of(spellings) for spellings in self._spell_many(texts)]
-
-    def query_terms_many(self, texts: Sequence[str]) -> list[list[str]]:
-        """`query_terms` of each text, with one kernel call at most."""
-        return self.terms_many(texts)
-
     def words(self, text: QueryText) -> list[Word]:
         """All that a query may need to know about each token."""
         spellings, offsets = self.locate(text)
@@ -114,6 +105,12 @@ class Analyzer:
         ]
         stops = self._stops(spellings)
         return list(map(Word, self.terms_of(spellings), self._unstemmed(folded), stops, joined))
+
+    def prefix_terms(self, text: str) -> list[str]:
+        """For a text that is one plain word, that word as a prefix and then its `completions`. Else nothing."""
+        if self.verbatim or not (text.isascii() and text.isalnum()):
+            return []
+        return [text.lower(), *self.completions(text.lower())]
 
     def completions(self, prefix: str) -> list[str]:
         """The terms that do not start with this folded prefix, though words that have them do."""
@@ -144,15 +141,3 @@ class Analyzer:
 
     def _stops(self, spellings: list[str]) -> list[bool]:
         return [False] * len(spellings)
-
-    def _spell_many(self, texts: Sequence[str]) -> list[list[str]]:
-        spellings, offsets = find_spellings("\n".join(texts))
-        starts = offsets[: 2 * len(spellings) : 2]
-        groups = []
-        first = end = 0
-        for text in texts:
-            end += len(text) + 1
-            last = bisect.bisect_left(starts, end, first)
-            groups.append(spellings[first:last])
-            first = last
-        return groups

@@ -34,9 +34,6 @@ class PretokenizedAnalyzer(Analyzer):
     def terms(self, text: QueryText) -> list[str]:
         return self.terms_of(text.split() if isinstance(text, str) else list(filter(None, text)))
 
-    def terms_many(self, texts: Sequence[str]) -> list[list[str]]:
-        return list(map(self.terms, texts))
-
     def words(self, text: QueryText) -> list[Word]:
         return [Word(term, term, stop=False, joined=False) for term in self.terms(text)]
 

@@ -43,9 +43,6 @@ class SnowballAnalyzer(Analyzer):
             return self._terms_kept(text.split())
         return self._terms_kept(self.locate(text)[0])
 
-    def query_terms_many(self, texts: Sequence[str]) -> list[list[str]]:
-        return list(map(self._terms_kept, self._spell_many(texts)))
-
     def completions(self, prefix: str) -> list[str]:
         words = [prefix]
         for length in range(1, min(len(prefix), self._longest_ending + 1)):

@@ -90,6 +90,9 @@ def ctype_of(annotation: Any) -> Any:
     return PLAIN_TYPES.get(annotation, annotation)
 
 
+NOTHING = ctypes.c_char * 0
+
+
 class Address(int):
     """An address that keeps the memory's owner alive."""
 
@@ -100,8 +103,10 @@ def pointer(memory: Any) -> Any:
     """The address of a struct or contiguous buffer (null for `None`), for a kernel or a struct's field."""
     if memory is None:
         return None
-    if isinstance(memory, ctypes.Structure | ctypes.Array):
+    if isinstance(memory, (ctypes.Structure, ctypes.Array)):
         address = Address(ctypes.addressof(memory))
+    elif type(memory) is np.ndarray and memory.flags.writeable:
+        address = Address(ctypes.addressof(NOTHING.from_buffer(memory)))  # The next way takes thrice as long.
     else:
         address = Address(np.frombuffer(memory, np.uint8).ctypes.data)
     address.owner = memory

@@ -9,18 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import limits
-from tinysearch.codec.postings import NO_DOC
 from tinysearch.errors import QueryError
-from tinysearch.native import pointer
 from tinysearch.search.execution import clear_matches, rank_matches, run_program
 from tinysearch.search.filters import Condition, among, conditions
 from tinysearch.search.fuzzy import nearest_terms
 from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms
-from tinysearch.search.prefixes import mark_prefixed
 from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
 from tinysearch.search.query import Filter, MatchAll
 from tinysearch.search.run import MATCH, RANK, SCORE, Matches
-from tinysearch.search.sources import CONDITION, FILTER, MUST, MUST_NOT, SET, SHOULD, TERM
+from tinysearch.search.sources import CONDITION, FILTER, MUST, MUST_NOT, PREFIX, SET, SHOULD, TERM
 from tinysearch.search.view import Group, View
 
 
@@ -51,10 +48,12 @@ class Program:
         elif isinstance(node, Adjacent) and alone:
             self.slop = node.slop
             self._add_terms(node.group, node.terms, MUST, boost, 0)
+        elif isinstance(node, Starting):
+            self._add_prefix(node, occur, boost)
         elif isinstance(node, Near):
             self.add(nearest_terms(self.view, node), occur, boost, alone)
         elif isinstance(node, Filter) and occur != SHOULD:
-            self.add_conditions(conditions(node, self.view.schema, self.view.segments), max(occur, FILTER))
+            self._add_conditions(conditions(node, self.view.schema, self.view.segments), max(occur, FILTER))
         else:
             self._add_set(node, occur, boost)
 
@@ -93,17 +92,28 @@ class Program:
         self.owned.append(group)
         self.clauses += pack_clause(TERM, occur, group.address, boost, 0, given), pack_terms(terms)
 
-    def _add_set(self, node: Node, occur: int, boost: float) -> None:
+    def _add_prefix(self, node: Starting, occur: int, boost: float) -> None:
+        if len(node.choices) != 1:
+            each = [Starting([choice]) for choice in node.choices]
+            self._add_set(Combination(should=each, minimum=1, best=True), occur, boost)
+            return
+        self._count_set()
+        [(group, prefix, terms)] = node.choices
+        self.owned.append(group)
+        self.clauses += pack_clause(PREFIX, occur, group.address, 0, boost, 0), pack_terms([prefix, *terms])
+
+    def _count_set(self) -> None:
         self.sets += 1
         if self.sets > limits.QUERY_SETS:
             raise QueryError(
                 f"The query combines more than {limits.QUERY_SETS:,} phrases, prefixes and nested queries. "
                 "Split it, or give a filter a list of values."
             )
+
+    def _add_set(self, node: Node, occur: int, boost: float) -> None:
+        self._count_set()
         if isinstance(node, MatchAll):
             matches, constant = _everything(self.view), boost * node.boost
-        elif isinstance(node, Starting):
-            matches, constant = _starting(self.view, node), boost
         else:
             matches = evaluate(self.view, node, SCORE if self.scored and occur <= MUST else MATCH)
             constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
@@ -111,7 +121,11 @@ class Program:
         self.owned.append(matches)
         self.clauses.append(pack_clause(SET, occur, ctypes.addressof(matches), boost, constant, 0))
 
-    def add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:
+    def restrict(self, docs: Collection[int]) -> None:
+        """Let only these documents of the corpus match."""
+        self._add_conditions(among(self.view.split(sorted(set(docs)))), FILTER)
+
+    def _add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:
         self.owned.append(found)
         self.clauses.append(pack_clause(CONDITION, occur, ctypes.addressof(found), 0, 0, 0))
 
@@ -134,7 +148,7 @@ def evaluate(view: View, node: Node, goal: int, filter: Node | None = None) -> M
 def rank_among(view: View, node: Node, docs: Collection[int]) -> bytes:
     """The kernel's record of hits for those of these documents that match."""
     program = compile_program(view, node, None, scored=True)
-    program.add_conditions(among(view.split(sorted(set(docs)))), FILTER)
+    program.restrict(docs)
     return program.run(RANK, len(docs))
 
 
@@ -147,23 +161,10 @@ def bitmaps(view: View, matches: Matches) -> Sequence[NDArray[np.int64]]:
     ]
 
 
-def _nothing(view: View) -> Matches:
+def _everything(view: View) -> Matches:
     matches = Matches()
     clear_matches(matches, view.bases[-1])
-    return matches
-
-
-def _everything(view: View) -> Matches:
-    matches = _nothing(view)
     for segment, words in zip(view.segments, bitmaps(view, matches), strict=True):
         words[:] = -1
         words[-1] = ~(-1 << segment.size % 64) or -1
-    return matches
-
-
-def _starting(view: View, node: Starting) -> Matches:
-    matches = _nothing(view)
-    for group, prefix, terms in node.choices:
-        packed = pointer(pack_terms([prefix, *terms]) + END)
-        mark_prefixed(view.corpus, group.scorer, packed, node.enough or NO_DOC, matches)
     return matches

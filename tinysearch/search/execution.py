@@ -24,6 +24,7 @@ from tinysearch.native import (
 from tinysearch.native.memory import MEMORY
 from tinysearch.search.collector import Hit, begin_collecting, rank
 from tinysearch.search.lookup import look_up
+from tinysearch.search.prefixes import expand_prefixes
 from tinysearch.search.program import read_query
 from tinysearch.search.run import COUNT, FREQUENCIES, RANK, Matches, Run
 from tinysearch.search.scoring import Corpus
@@ -91,6 +92,8 @@ def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
         program = read_query(run, program)
         if run.request.corpus.count:
             look_up(run)
+            if run.prefixes:
+                expand_prefixes(run, k)
         if goal == FREQUENCIES:
             continue
         highest = plan_segments(run)

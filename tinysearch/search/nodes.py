@@ -29,7 +29,6 @@ class Starting(NamedTuple):
     """The terms that start with `prefix`, and the whole `terms`, in each group. Every match scores 1."""
 
     choices: list[tuple[Group, str, list[str]]]
-    enough: int = 0  # If not zero, only this many of the first matches are wanted.
 
 
 class Near(NamedTuple):

@@ -29,7 +29,7 @@ MOST_PAIRS = 64  # Each is worked out over the whole corpus; a pasted page would
 QueryText = str | tuple[str, ...]
 
 
-def counted(group: Group, terms: list[str]) -> list[Node]:
+def counted(group: Group, terms: list[str]) -> list[Terms]:
     """The terms as clauses, each once, boosted by how often it is given."""
     if len(set(terms)) == len(terms):
         return [Terms(group, terms)] if terms else []

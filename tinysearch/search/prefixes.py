@@ -1,38 +1,53 @@
-"""The documents that have a term starting with a prefix."""
+"""Turns a prefix clause into the set of documents that have a term starting with it."""
 
+from tinysearch.codec.bitmaps import count_common
 from tinysearch.codec.ordering import string_size
 from tinysearch.codec.packing import bitmap_words
-from tinysearch.codec.postings import NO_DOC
+from tinysearch.codec.postings import BLOCK, BLOCK_BITS, NO_DOC
 from tinysearch.codec.terms import TermCursor, next_term, read_entry, seek, starts_with
-from tinysearch.native import Ptr, cast, i64, kernel, local, u8
+from tinysearch.native import Ptr, cast, fill, i64, inline, local, resize, routine, u32
 from tinysearch.search.lookup import open_term
-from tinysearch.search.run import Matches
-from tinysearch.search.scoring import Corpus, Scorer
-from tinysearch.search.sources import Batch, Source
+from tinysearch.search.run import Run
+from tinysearch.search.sources import PREFIX, SET, Source
 from tinysearch.search.sweeping import mark
 
 
-@kernel
-def mark_prefixed(corpus: Corpus, scorer: Scorer, terms: Ptr[u8], enough: int, matches: Matches) -> None:
-    """Add the documents of each term that starts with the first of the packed `terms`, or is one of the others.
+@inline
+def mark_prefixed(run: Run, source: Source, number: int, bitmap: Ptr[i64], enough: int) -> None:
+    """The source's first term is the prefix. Any others are whole terms that also match."""
+    segment, cursor, member = run.request.corpus.segments[number], local(TermCursor), local(Source)
+    dictionary, term, is_prefix = segment.text.dictionary, source.term, True
+    while term[0]:
+        size = string_size(term)
+        found = seek(cursor, dictionary, term, size) or (is_prefix and cursor.ordinal < dictionary.count)
+        while found and starts_with(cursor, term, size):
+            open_term(member, segment, source.scorer.segments[number].fields, read_entry(cursor))
+            if member.postings.count:
+                mark(member, run.found, bitmap, bitmap_words(segment.text.documents), enough)
+            found = is_prefix and next_term(cursor)
+        term, is_prefix = term + (size + 1), False
 
-    Where a segment has no deletes, each term's first `enough` documents will do.
-    """
-    cursor, source, batch = local(TermCursor), local(Source), local(Batch)
-    is_prefix = True
-    while terms[0]:
-        size = string_size(terms)
+
+@routine
+def expand_prefixes(run: Run, k: int) -> None:
+    """Make a set of each prefix. `k` is the number of hits wanted, or 0 for all."""
+    corpus, size = run.request.corpus, run.prefixes * run.request.corpus.span >> 3
+    bitmaps = cast(i64, resize(run.bitmaps, size))
+    fill(run.bitmaps.data, 0, size)
+    for clause in range(run.clauses):
+        sources = cast(Source, run.sources.data) + clause * corpus.count
+        if sources[0].kind != PREFIX:
+            continue
         for number in range(corpus.count):
-            segment = corpus.segments[number]
-            bitmap, words = (
-                cast(i64, matches.bitmap.data) + (segment.base >> 6),
-                bitmap_words(segment.text.documents),
+            segment, postings = corpus.segments[number], sources[number].postings
+            postings.bitmap = bitmaps + (segment.base >> 6)
+            # All matches of a lone prefix tie, so the winners are among each term's first k.
+            enough = k if k and run.clauses == 1 and not segment.live else NO_DOC
+            mark_prefixed(run, sources[number], number, postings.bitmap, enough)
+            postings.ranks = cast(u32, postings.bitmap)  # With no scores to look up, any numbers will do.
+            postings.count = count_common(
+                postings.bitmap, postings.bitmap, bitmap_words(segment.text.documents)
             )
-            dictionary = segment.text.dictionary
-            found = seek(cursor, dictionary, terms, size) or (is_prefix and cursor.ordinal < dictionary.count)
-            while found and starts_with(cursor, terms, size):
-                open_term(source, segment, scorer.segments[number].fields, read_entry(cursor))
-                if source.postings.count:
-                    mark(source, batch, bitmap, words, NO_DOC if segment.live else enough)
-                found = is_prefix and next_term(cursor)
-        terms, is_prefix = terms + (size + 1), False
+            postings.blocks = (postings.count + BLOCK - 1) >> BLOCK_BITS
+            sources[number].kind = SET
+        bitmaps += corpus.span >> 6

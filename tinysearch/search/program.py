@@ -1,7 +1,7 @@
 """A flat query as the bytes that Python hands to the kernel, and how the kernel reads it.
 
     program = (request, clause ..., END) ... END
-    clause  = Clause, and for TERM each term with a NUL after it, then one more NUL
+    clause  = Clause, and for TERM or PREFIX each term with a NUL after it, then one more NUL
 
 Addresses in a program must stay alive while it runs.
 """
@@ -29,7 +29,7 @@ from tinysearch.native import (
 from tinysearch.search.filters import Condition
 from tinysearch.search.run import SCORE, Matches, Request, Run
 from tinysearch.search.scoring import Scorer
-from tinysearch.search.sources import MUST, SET, TERM, Source
+from tinysearch.search.sources import CONDITION, MUST, SET, TERM, Source
 
 END = bytes(8)
 
@@ -103,6 +103,16 @@ def add_set(run: Run, clause: Clause) -> None:
 
 
 @inline
+def add_prefix(run: Run, clause: Clause, terms: Ptr[u8]) -> None:
+    sources, score = add_sources(run, clause), clause.constant if is_scored(run, clause) else 0.0
+    run.prefixes += 1
+    run.ceiling += score
+    for i in range(run.request.corpus.count):
+        sources[i].scorer, sources[i].term = cast(Scorer, clause.target)[0], terms
+        sources[i].constant = sources[i].bound = score
+
+
+@inline
 def add_condition(run: Run, clause: Clause) -> None:
     sources, conditions = add_sources(run, clause), cast(Condition, clause.target)
     for i in range(run.request.corpus.count):
@@ -114,22 +124,25 @@ def add_condition(run: Run, clause: Clause) -> None:
 def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
     """Add the sources of the query at `program`, and return where the next query starts."""
     run.request = cast(Request, program)[0]
-    run.clauses = run.sources.size = run.count = 0
+    run.clauses = run.prefixes = run.sources.size = run.count = 0
     run.ceiling = 0.0
     program += size_of(Request)
     while cast(Clause, program)[0].kind:
         clause = cast(Clause, program)[0]
         program += size_of(Clause)
-        if clause.kind == TERM:
+        if clause.kind == SET:
+            add_set(run, clause)
+        elif clause.kind == CONDITION:
+            add_condition(run, clause)
+        else:
             number = 0
             while program[0]:
                 size = string_size(program)
-                add_term(run, clause, program, size, number)
+                if clause.kind == TERM:
+                    add_term(run, clause, program, size, number)
+                elif number == 0:
+                    add_prefix(run, clause, program)
                 program += size + 1
                 number += 1
             program += 1
-        elif clause.kind == SET:
-            add_set(run, clause)
-        else:
-            add_condition(run, clause)
     return program + 8

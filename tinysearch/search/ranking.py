@@ -1,75 +1,25 @@
 """Runs searches: a batch of queries in one call of the kernel, then paging, sorting and facets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from tinysearch.analysis import has_joined_script
-from tinysearch.search.engine import Program, bitmaps, compile_program, evaluate, rank_among
+from tinysearch.search.engine import Program, bitmaps, compile_program
 from tinysearch.search.execution import run_program
 from tinysearch.search.facets import count_facets
-from tinysearch.search.frequencies import opening
 from tinysearch.search.hits import HEADER, Hits, read_header
-from tinysearch.search.nodes import Starting
 from tinysearch.search.planner import Planner
-from tinysearch.search.program import END, pack_terms
-from tinysearch.search.query import Clause, Fields, Match, Phrase, Range, as_query, settled
-from tinysearch.search.run import COUNT, MATCH, RANK
+from tinysearch.search.program import END
+from tinysearch.search.query import Clause, Fields, Range, as_query, settled
+from tinysearch.search.run import COUNT, MATCH, RANK, Matches
+from tinysearch.search.shortcuts import Shortcut, form_of
 from tinysearch.search.sorting import Sort, sorted_documents
 from tinysearch.search.sources import FILTER
-from tinysearch.search.view import KEPT_RANKINGS, Group, View, fields_key
+from tinysearch.search.view import KEPT_RANKINGS, View, fields_key
 from tinysearch.similarity import Similarity
 
 NO_HITS = bytes(HEADER)
 SINGLE_VALUES = frozenset({str, int, float, bool, date, datetime, Range})
-Shortcut = tuple[
-    bytes, Callable[[str], list[str]], Group
-]  # A program's opening, its analysis, what it points to.
-
-
-def plain_form(query: Clause) -> tuple[str, str]:
-    """The text of a query that has no options, and its form: "or", "and" or "phrase". Otherwise no form."""
-    if (
-        (type(query) is Match or type(query) is Phrase)
-        and type(query.text) is str
-        and query.fields is None
-        and query.boost == 1
-    ):
-        if type(query) is Match and query.minimum_should_match == 1:
-            return query.text, query.operator
-        if type(query) is Phrase and query.slop == 0:
-            return query.text, "phrase"
-    return "", ""
-
-
-class Searches:
-    """A view's searches, kept by their options, since programs repeat those far more often than queries.
-
-    A kept search holds field weights and the ordinals of filter values, never documents.
-    """
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self._kept: dict[Any, Search] = {}
-
-    def get(self, similarity: Similarity | None, fields: Fields | None, filter: Clause | None) -> "Search":
-        key: Any = None
-        if similarity is not None or fields is not None or filter is not None:
-            fields, given = None if fields is None else settled(fields), {} if filter is None else filter
-            if type(given) is not dict or not SINGLE_VALUES.issuperset(
-                kinds := tuple(map(type, given.values()))
-            ):
-                return Search(self.view, similarity, fields, filter)
-            key = similarity, fields_key(fields), *given.items(), kinds
-        try:
-            return self._kept[key]
-        except TypeError:  # The search will say which option is wrong.
-            return Search(self.view, similarity, fields, filter)
-        except KeyError:
-            if len(self._kept) > KEPT_RANKINGS:
-                self._kept = {}
-        search = self._kept[key] = Search(self.view, similarity, fields, filter or None)
-        return search
 
 
 class Search:
@@ -89,47 +39,31 @@ class Search:
         if self.filter is not None:
             self._filters.add(self.filter, FILTER)
         self._ending = b"".join([*self._filters.clauses, END])
-        self._shortcuts: dict[str, Shortcut | None] = {}
+        self._shortcuts: dict[str | None, Shortcut | None] = {None: None}
 
-    def _shortcut(self, form: str) -> Shortcut | None:
-        groups = self.view.groups(self.planner.similarity, self.planner.fields, positions=form == "phrase")
-        if len(groups) != 1 or self.view.is_shard:
-            return None
-        analyzer = groups[0].analyzer
-        return (
-            opening(self.view, groups[0], form),
-            analyzer.terms if form == "phrase" else analyzer.query_terms,
-            groups[0],
-        )
-
-    def encode(self, query: Clause, owned: list[Program], k: int) -> bytes:
-        """The query's part of a program for the best k, or for a count if k is 0. What that points to is added to `owned`.
-
-        Most queries are a few distinct words in one group of fields. They skip planning, which would take as
-        long as running them: their program is always the same but for the terms.
-        """
-        text, form = (query, "or") if type(query) is str else plain_form(query)
-        if form and (text.isascii() or not has_joined_script(text)):
-            try:
-                shortcut = self._shortcuts[form]
-            except KeyError:
-                shortcut = self._shortcuts.setdefault(form, self._shortcut(form))
-            if shortcut:
-                terms = shortcut[1](text)
-                if len(terms) > 1 if form == "phrase" else 0 < len(terms) == len(set(terms)):
-                    return shortcut[0] + pack_terms(terms) + self._ending
-        node = self.planner.plan(as_query(query))
-        if type(node) is Starting and self.filter is None:  # All its matches tie, so the first k win.
-            node = Starting(node.choices, enough=k)
-        program = compile_program(self.view, node, None, scored=k > 0)
-        owned.append(program)
-        return program.opening() + self._ending
+    def _opening(self, query: Any, owned: list[Program], scored: bool = True) -> bytes:
+        """The query's request and clauses, without the filter's. What they point to is added to `owned`."""
+        form = "or" if type(query) is str else form_of(query)
+        try:
+            shortcut = self._shortcuts[form]
+        except KeyError:
+            groups = self.view.groups(self.planner.similarity, self.planner.fields, form == "phrase")
+            made = (
+                Shortcut(self.view, groups[0], str(form))
+                if len(groups) == 1 and not self.view.is_shard
+                else None
+            )
+            shortcut = self._shortcuts.setdefault(form, made)
+        if shortcut and (opening := shortcut.encode(query if type(query) is str else query.text)):
+            return opening
+        owned.append(compile_program(self.view, self.planner.plan(as_query(query)), None, scored))
+        return owned[-1].opening()
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
+        program = self._opening(query, owned) + self._ending + END
         if k > self.view.size:
             k = self.view.size
-        program = self.encode(query, owned, k) + END
         return Hits(self.planner, query, run_program(program, RANK, k) if k else NO_HITS)
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
@@ -138,38 +72,84 @@ class Search:
             return [self.top(query, k) for query in queries]
         hits: list[Hits] = []
         owned: list[Program] = []
-        parts = []
+        openings = []
         for number, query in enumerate(queries, 1):
-            parts.append(self.encode(query, owned, k))
+            openings.append(self._opening(query, owned))
             if number == len(queries) or (owned and owned[-1].sets):  # Sets are as large as the corpus.
-                output, start = run_program(b"".join([*parts, END]), RANK, k), 0
+                output, start = run_program(self._ending.join([*openings, END]), RANK, k), 0
                 for finished in queries[len(hits) : number]:
                     end = start + read_header(output, start)[0]
                     hits.append(Hits(planner, finished, output[start:end]))
                     start = end
-                owned, parts = [], []
+                owned, openings = [], []
         return hits
 
     def count(self, query: Clause) -> int:
         owned: list[Program] = []
-        return int.from_bytes(run_program(self.encode(query, owned, 0) + END, COUNT), "little")
+        program = self._opening(query, owned, scored=False) + self._ending + END
+        return int.from_bytes(run_program(program, COUNT), "little")
+
+    def matches(self, query: Clause) -> Matches:
+        owned: list[Program] = []
+        matches = Matches()
+        run_program(self._opening(query, owned, scored=False) + self._ending + END, MATCH, 0, matches)
+        return matches
 
     def arranged(self, query: Clause, k: int, sort: Sort | None, facets: Sequence[str] | None) -> Hits:
         """The first k in the order of `sort`, else of score, with the facets of all matches."""
-        view, node = self.view, self.planner.plan(as_query(query))
-        matches = evaluate(view, node, MATCH, self.filter)
+        view, matches = self.view, self.matches(query)
         found = bitmaps(view, matches)
         if sort is None:
             hits = self.top(query, k)
         else:
             segments, docs = sorted_documents(view.segments, found, view.schema, sort, min(k, view.size))
-            numbers = [
-                view.bases[segment] + doc
-                for segment, doc in zip(segments.tolist(), docs.tolist(), strict=True)
-            ]
-            hits = Hits(self.planner, query, rank_among(view, node, numbers) if numbers else NO_HITS)
-            places = dict(zip(hits.numbers.tolist(), range(len(hits)), strict=True))
-            hits = hits.take([places[number] for number in numbers])
+            places = zip(segments.tolist(), docs.tolist(), strict=True)
+            hits = self._scored(query, [view.bases[segment] + doc for segment, doc in places])
         if facets is not None:
             hits.facets = count_facets(view.segments, found, view.schema, facets)
         return hits
+
+    def _scored(self, query: Clause, numbers: list[int]) -> Hits:
+        """These matching documents, in this order."""
+        if not numbers:
+            return Hits(self.planner, query, NO_HITS)
+        owned = [Program(self.view, scored=False)]
+        owned[0].restrict(numbers)
+        program = b"".join([self._opening(query, owned), *owned[0].clauses, END, END])
+        hits = Hits(self.planner, query, run_program(program, RANK, len(numbers)))
+        places = dict(zip(hits.numbers.tolist(), range(len(numbers)), strict=True))
+        return hits.take([places[number] for number in numbers])
+
+
+class Searches:
+    """A view's searches, kept by their options, since programs repeat those far more often than queries.
+
+    A kept search holds field weights and the ordinals of filter values, never documents.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._kept: dict[Any, Search] = {}
+
+    def get(self, similarity: Similarity | None, fields: Fields | None, filter: Clause | None) -> Search:
+        key: Any = None
+        if similarity is not None or fields is not None or filter is not None:
+            fields = None if fields is None else settled(fields)
+            key = similarity, fields_key(fields), _filter_key(filter)
+        try:
+            return self._kept[key]
+        except TypeError:  # Not to be kept; or wrong, and then the search will say how.
+            return Search(self.view, similarity, fields, filter)
+        except KeyError:
+            if len(self._kept) > KEPT_RANKINGS:
+                self._kept = {}
+        search = self._kept[key] = Search(self.view, similarity, fields, filter or None)
+        return search
+
+
+def _filter_key(filter: Clause | None) -> Any:
+    """A filter of single values as a dict's key. Any other is unhashable."""
+    if type(filter) is not dict:
+        return None if filter is None else []
+    kinds = tuple(map(type, filter.values()))
+    return (*filter.items(), kinds) if SINGLE_VALUES.issuperset(kinds) else []

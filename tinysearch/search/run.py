@@ -74,6 +74,8 @@ class Run(Struct):
     ceiling: float
 
     clauses: int
+    prefixes: int
+    bitmaps: Buffer  # One for each prefix.
     sources: Buffer  # By clause, then by segment.
     arranged: Buffer
     cursors: Buffer

@@ -43,7 +43,7 @@ from tinysearch.native import (
 from tinysearch.search.filters import Condition, keep_passing, list_passing
 from tinysearch.search.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
 
-TERM, SET, CONDITION = 1, 2, 3
+TERM, SET, CONDITION, PREFIX = 1, 2, 3, 4
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3
 STRIDE = BLOCK // LANES
 
