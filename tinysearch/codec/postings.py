@@ -4,9 +4,10 @@
             bound u8 x F
             block x B
             [bitmap, ranks]          only if dense
-            [last doc u32 x B, block offset u32 x B, positions offset u32 x B, bound u8 x F x B]
-                                     unless the list is one block, and not dense
+            [skips]                  unless the list is one block, and not dense
     block = frame of frequencies x F, [frame of gaps less one, unless dense]
+    skips = last doc u32 x B, block offset u32 x B, positions offset u32 x B, bound u8 x F x B,
+            (largest frequency u32, shortest length u32) x F
 
 A block holds 128 postings. Where F is 1 no frequency is zero, so they are stored less one.
 A posting's *rank* is its place in the list.
@@ -65,6 +66,8 @@ class FieldWriter(Struct):
     positions: bool
     used: bool  # By the term about to begin.
     impact: float
+    most: int  # The term's largest frequency, and its shortest document.
+    shortest: int
     frequencies: Annotated[Ptr[u32], BLOCK]
 
 
@@ -110,6 +113,7 @@ def begin_term(writer: PostingsWriter, dense: bool) -> None:
         writer.term_fields[count] = number
         count += writer.fields[number].used
         writer.fields[number].used = False
+        writer.fields[number].most, writer.fields[number].shortest = 0, NO_DOC
     writer.term_field_count = count
     if writer.field_count > 1:
         cast(u16, extend(out, 2))[0] = count
@@ -126,6 +130,7 @@ def begin_term(writer: PostingsWriter, dense: bool) -> None:
 def add_frequency(writer: PostingsWriter, field: FieldWriter, frequency: int, length: int) -> None:
     field.frequencies[writer.count] = frequency
     field.impact = max(field.impact, impact_of(frequency, length, field.slope))
+    field.most, field.shortest = max(field.most, frequency), min(field.shortest, length)
 
 
 @inline
@@ -202,6 +207,9 @@ def end_term(writer: PostingsWriter, term: Ptr[u8], size: int) -> None:
         append_buffer(out, writer.offsets)
         append_buffer(out, writer.position_offsets)
         append_buffer(out, writer.bounds)
+        for slot in range(writer.term_field_count):
+            append_u32(out, writer.fields[writer.term_fields[slot]].most)
+            append_u32(out, writer.fields[writer.term_fields[slot]].shortest)
     entry.postings_size = tell(writer.postings) - entry.postings_start
     entry.positions_size = tell(writer.positions) - entry.positions_start
     add_term(writer.dictionary, term, size, entry)
@@ -233,6 +241,7 @@ class Postings(Struct):
     offsets: Ptr[u32]
     position_offsets: Ptr[u32]
     block_bounds: Ptr[u8]
+    extremes: Ptr[u32]  # Null for a short list.
     positions_start: int
     positions_size: int
 
@@ -259,9 +268,10 @@ def open_postings(postings: Postings, index: TextIndex, entry: Entry) -> None:
     postings.bitmap = cast(i64, 0)
     if blocks == 1 and not entry.dense:
         postings.last_docs, postings.offsets, postings.position_offsets = lone + 1, lone, lone
-        postings.block_bounds = postings.bounds
+        postings.block_bounds, postings.extremes = postings.bounds, cast(u32, 0)
         return
-    postings.block_bounds = start + (entry.postings_size - blocks * postings.field_count)
+    postings.extremes = cast(u32, start + entry.postings_size) + -2 * postings.field_count
+    postings.block_bounds = cast(u8, postings.extremes) + -blocks * postings.field_count
     postings.position_offsets = cast(u32, postings.block_bounds) + -blocks
     postings.offsets = postings.position_offsets + -blocks
     postings.last_docs = postings.offsets + -blocks

@@ -83,17 +83,23 @@ def admit(collector: Collector, score: float, doc: int, bucket: int) -> None:
 
 
 @inline
+def is_beaten(collector: Collector, score: float, doc: int) -> bool:
+    worst = collector.worst
+    return (score < worst.score) | ((score == worst.score) & (doc > worst.doc))
+
+
+@inline
 def offer(collector: Collector, score: float, doc: int) -> None:
-    bucket, worst = bucket_of(collector, score), collector.worst
-    beaten = (score < worst.score) | ((score == worst.score) & (doc > worst.doc))
-    if not (beaten | (bucket < collector.floor) | get_bit(cast(i64, collector.seen.data), doc)):
+    bucket = bucket_of(collector, score)
+    seen = get_bit(cast(i64, collector.seen.data), doc)
+    if not (is_beaten(collector, score, doc) | (bucket < collector.floor) | seen):
         admit(collector, score, doc, bucket)
 
 
 @inline
 def raise_threshold(collector: Collector) -> None:
     """Call after offering a batch."""
-    if collector.hits.size > size_of(Hit) * (8 * collector.k + 256):
+    if collector.hits.size > size_of(Hit) * (8 * collector.k + 32):
         trim(collector)
     while collector.above - collector.histogram[collector.floor] >= collector.k:
         collector.above -= collector.histogram[collector.floor]

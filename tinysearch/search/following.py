@@ -7,6 +7,7 @@ a list at a time.
 
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Ptr, fill, inline, load_vector, routine, trailing_zeros, u8
+from tinysearch.search.collector import is_beaten
 from tinysearch.search.run import (
     RANK,
     Plan,
@@ -85,9 +86,10 @@ def apply_optional(run: Run, plan: Plan, optional: Ptr[Source], minimum: int) ->
 
 
 @inline
-def try_block(run: Run, plan: Plan, lead: Source, block: int, bound: float, others: float) -> bool:
-    """Make candidates of the block's documents that all required sources have. Say whether there are any."""
-    whole = list_block(lead, block, run.candidates)
+def try_block(
+    run: Run, plan: Plan, lead: Source, block: int, whole: int, bound: float, others: float
+) -> bool:
+    """Score a block's candidates, and keep those that all required sources have. Say whether any remain."""
     needed, has_required = run.collector.needed - others, plan.excluded - plan.required > 0
     if lead.scored and (needed > 0 or not has_required):
         if whole >= 0:
@@ -111,6 +113,12 @@ def try_block(run: Run, plan: Plan, lead: Source, block: int, bound: float, othe
 
 
 @inline
+def is_too_late(run: Run, plan: Plan, bound: float) -> bool:
+    """Whether the candidates, and all documents after them, could at best tie with k earlier ones."""
+    return run.goal == RANK and is_beaten(run.collector, bound, plan.segment.base + run.candidates.docs[0])
+
+
+@inline
 def next_above(impacts: Ptr[u8], block: int, blocks: int, hopeless: int) -> int:
     """The first block from this one whose impact is above `hopeless`; `blocks` or more if there is none."""
     while block < blocks:
@@ -128,8 +136,6 @@ def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
     others = plan.required_bound + rest_from(plan, optional) - (0.0 if leads_optional else lead.bound)
     minimum = max(0, run.request.minimum - leads_optional)
     has_bounds = lead.kind == TERM and lead.scored
-    all_tie = run.goal == RANK and others == 0 and not has_bounds and not lead.scores
-    enough = run.count + run.collector.k
     hopeless = 0  # The threshold never falls, so an impact that has once been too low stays so.
     block = 0
     while block < postings.blocks:
@@ -138,10 +144,11 @@ def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
         )
         if bound + others >= run.collector.needed:
             fill(run.matched, 0, BLOCK if minimum else 0)
-            if try_block(run, plan, lead, block, bound, others):
-                apply_optional(run, plan, optional, minimum)
-            if all_tie and run.count >= enough:
+            whole = list_block(lead, block, run.candidates)
+            if run.candidates.count and is_too_late(run, plan, lead.bound + others):
                 return
+            if try_block(run, plan, lead, block, whole, bound, others):
+                apply_optional(run, plan, optional, minimum)
         elif has_bounds and postings.field_count == 1:
             hopeless = postings.block_bounds[block]
         block = (

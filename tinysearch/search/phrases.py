@@ -33,7 +33,7 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.run import Plan, Run, collect, drop_hopeless, exclude, require
-from tinysearch.search.scoring import normalised, on_grid
+from tinysearch.search.scoring import normalised
 from tinysearch.search.sources import MUST, Source, bound_of, keep_weightier, list_block, score, score_of
 
 FIELD_SHIFT = 40  # A place is field << FIELD_SHIFT, plus ORIGIN, plus a position less the word's place.
@@ -175,6 +175,6 @@ def follow_phrase(run: Run, plan: Plan) -> None:
         for i in range(run.candidates.count):
             slot = run.candidates.slots[i]
             t = phrase_frequency(run, plan, first[0], run.candidates.docs[i], slot)
-            run.scores[slot] = on_grid(score_of(first[0], t), first[0].grid) if t > 0 else -1.0
+            run.scores[slot] = score_of(first[0], t) if t > 0 else -1.0
         drop_hopeless(run, 0.0)
         collect(run, plan, 0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from tinysearch import limits
 from tinysearch.analysis import has_joined_script
 from tinysearch.errors import QueryError
 from tinysearch.schema import Column, Keyword
@@ -155,7 +156,10 @@ class Planner:
             distinct = dict.fromkeys(
                 (words[i - 1].term, word.term) for i, word in enumerate(words) if word.joined
             )
-            pairs += [Adjacent(group, list(pair), lifted=True) for pair in islice(distinct, MOST_PAIRS)]
+            pairs += [
+                Adjacent(group, list(pair), lifted=True)
+                for pair in islice(distinct, min(MOST_PAIRS, limits.QUERY_SETS // len(groups)))
+            ]
         return pairs
 
     def _phrase(self, text: QueryText, slop: int, groups: list[Group], fields: Fields | None) -> Node:

@@ -29,7 +29,7 @@ from tinysearch.native import (
 from tinysearch.search.filters import Condition
 from tinysearch.search.run import SCORE, Matches, Request, Run
 from tinysearch.search.scoring import Scorer
-from tinysearch.search.sources import CONDITION, MUST, SET, TERM, Source
+from tinysearch.search.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
 
 END = bytes(8)
 
@@ -95,7 +95,7 @@ def add_set(run: Run, clause: Clause) -> None:
         source, segment, postings = sources[i], corpus.segments[i], sources[i].postings
         source.weight, source.constant, source.bound = clause.boost, clause.constant, ceiling
         if matches.scores.size:
-            source.scores = cast(f64, matches.scores.data)
+            source.scores, source.bound = cast(f64, matches.scores.data), ceiling * ROUNDING_ROOM
         postings.bitmap = cast(i64, matches.bitmap.data) + (segment.base >> 6)
         postings.ranks = cast(u32, matches.ranks.data) + (segment.base >> RANK_BITS)
         postings.count = postings.ranks[rank_count(segment.text.documents)] - postings.ranks[0]

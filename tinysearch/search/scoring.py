@@ -1,10 +1,10 @@
 """The scoring formula, and the structs that carry its parameters to kernels.
 
     t     = sum over fields of  weight * tf / (base + slope * length)
-    score = boost * idf * gain * t / (flatness * t + half_way)
+score = boost * idf * gain * (linear * t + t / (t + half_way))
 
-BM25 has base = 1 - b, slope = b / mean length, gain = k1 + 1, flatness = 1 and half_way = k1.
-TF-IDF has base = gain = half_way = 1 and slope = flatness = 0.
+BM25 has base = 1 - b, slope = b / mean length, gain = k1 + 1, linear = 0 and half_way = k1.
+TF-IDF has base = gain = linear = 1, slope = 0 and an endless half_way.
 """
 
 import math
@@ -51,7 +51,7 @@ class Scorer(Struct):
     segments: Ptr[SegmentScorer]
     documents: int
     gain: float
-    flatness: float
+    linear: float
     half_way: float
     logarithmic: bool
     ceiling: float  # The most that saturation can give.
@@ -76,7 +76,8 @@ def damped(t: float) -> float:
 
 @inline
 def saturated(scorer: Scorer, t: float) -> float:
-    return t / (scorer.flatness * t + scorer.half_way)
+    """Written so that, rounding and all, it never falls as t rises. Bounds rely on that."""
+    return scorer.linear * t + (1 - scorer.half_way / (t + scorer.half_way))
 
 
 @inline

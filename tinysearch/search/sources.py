@@ -45,6 +45,7 @@ from tinysearch.search.scoring import FieldScorer, Scorer, damped, normalised, o
 
 TERM, SET, CONDITION, PREFIX = 1, 2, 3, 4
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3
+ROUNDING_ROOM = 1 + 1e-9  # Keeps a bound above what it bounds, however each is rounded.
 STRIDE = BLOCK // LANES
 
 
@@ -114,7 +115,8 @@ def rewind(source: Source) -> None:
 
 @inline
 def score_of(source: Source, t: float) -> float:
-    return source.weight * saturated(source.scorer, damped(t) if source.scorer.logarithmic else t)
+    saturation = saturated(source.scorer, damped(t) if source.scorer.logarithmic else t)
+    return on_grid(source.weight * min(saturation, source.scorer.ceiling), source.grid)
 
 
 @routine
@@ -123,7 +125,21 @@ def bound_of(source: Source, impacts: Ptr[u8]) -> float:
     t = 0.0
     for slot in range(source.postings.field_count):
         t += source.fields[source.postings.fields[slot]].impact_scale * decode_impact(impacts[slot])
-    return min(score_of(source, t), source.weight * source.scorer.ceiling)
+    return score_of(source, t * ROUNDING_ROOM)
+
+
+@routine
+def term_bound(source: Source) -> float:
+    """The most that a term scores in the segment. Where all its documents tie, it is exactly their score."""
+    postings, bound = source.postings, bound_of(source, source.postings.bounds)
+    if not postings.extremes:
+        return bound
+    t = 0.0
+    for slot in range(postings.field_count):
+        field = source.fields[postings.fields[slot]]
+        if field.weight > 0:
+            t += normalised(field, postings.extremes[2 * slot], postings.extremes[2 * slot + 1])
+    return min(bound, score_of(source, t))
 
 
 @inline

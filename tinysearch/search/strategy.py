@@ -9,7 +9,18 @@ from tinysearch.search.filters import is_ordered, mark_passing
 from tinysearch.search.following import follow, rest_from
 from tinysearch.search.phrases import follow_phrase
 from tinysearch.search.run import COUNT, RANK, SCORE, Plan, Run
-from tinysearch.search.sources import CONDITION, MUST_NOT, SET, SHOULD, TERM, Cursor, Source, bound_of, rewind
+from tinysearch.search.scoring import on_grid
+from tinysearch.search.sources import (
+    CONDITION,
+    MUST_NOT,
+    SET,
+    SHOULD,
+    TERM,
+    Cursor,
+    Source,
+    rewind,
+    term_bound,
+)
 from tinysearch.search.sweeping import sweep, unite
 
 GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
@@ -40,7 +51,8 @@ def prepare(run: Run, source: Source) -> None:
             run.request.slop >= 0
         ):  # Each word stands for the whole phrase, which has the sum of their weights.
             source.weight = run.ceiling / source.scorer.ceiling
-        source.bound = bound_of(source, source.postings.bounds)
+        source.bound = term_bound(source)
+    source.bound = on_grid(source.bound, source.grid)
 
 
 @routine

@@ -96,11 +96,12 @@ class Group:
         scorer, similarity = self.scorer, self.similarity
         if isinstance(similarity, BM25):
             scorer.gain = self.boost * (1 if similarity.lucene_scale else self.k1 + 1)
-            scorer.flatness, scorer.half_way, scorer.ceiling = 1, max(self.k1, TINY), 1
+            scorer.half_way, scorer.ceiling = max(self.k1, TINY), 1
             return
         tokens = (min(statistics.totals.get(name, (0, 0))[1], MOST_TOKENS) for name in self.names)
         most = 1 + sum(field.weight * count for field, count in zip(self.fields, tokens, strict=True))
-        scorer.gain, scorer.half_way, scorer.logarithmic = self.boost, 1, similarity.tf == "log"
+        scorer.gain, scorer.linear, scorer.half_way = self.boost, 1, 1 / TINY
+        scorer.logarithmic = similarity.tf == "log"
         scorer.ceiling = 1 + np.log(most) if scorer.logarithmic else most
 
 

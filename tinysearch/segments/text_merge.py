@@ -152,7 +152,7 @@ def copy_postings(merge: Merge, source: Source, writer: PostingsWriter) -> None:
             for slot in range(postings.field_count):
                 number, frequency = postings.fields[slot], frequencies[slot * BLOCK + i]
                 positions += frequency * source.index.has_positions[number]
-                if live:
+                if live and frequency:
                     field = writer.fields[source.new_fields[number]]
                     add_frequency(writer, field, frequency, length_of(source.norms[number], docs[i]))
             if live:
