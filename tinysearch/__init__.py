@@ -1,4 +1,4 @@
-"""An embedded, disk-backed BM25 search engine. Each name is imported when first used, so start-up is quick."""
+"""An embedded, disk-backed BM25 search engine. Each name is imported when first used."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -232,3 +232,10 @@ def test_markup_in_a_document_stays_text(tmp_path):
     )
     assert hits[0].snippet().html() == "&lt;b&gt;<mark>kettle</mark>&lt;/b&gt; &amp; [red]co"
     assert "<b>" not in hits._repr_html_() and "<i>" not in hits._repr_html_()
+
+
+def test_a_filter_rarer_than_one_word_of_a_phrase_and_commoner_than_the_other_loses_no_hit(tmp_path):
+    texts = ["a zoo", "a zoo", "a", "a", "a", "a"]  # "a" is the segment's first term, and a filter has none.
+    with IndexWriter(tmp_path, {"text": Text(analyzer="plain")}) as writer:
+        writer.add_many({"id": id, "text": text, "year": id} for id, text in enumerate(texts))
+    assert Searcher(tmp_path).search(Phrase("a zoo"), filter={"year": [0, 1, 2]}).ids == ["0", "1"]

@@ -107,7 +107,7 @@ class Analyzer:
         return list(map(Word, self.terms_of(spellings), self._unstemmed(folded), stops, joined))
 
     def prefix_terms(self, text: str) -> list[str]:
-        """For a text that is one plain word, that word as a prefix and then its `completions`. Else nothing."""
+        """For one plain word, that word as a prefix and then its `completions`. Else nothing."""
         if self.verbatim or not (text.isascii() and text.isalnum()):
             return []
         return [text.lower(), *self.completions(text.lower())]

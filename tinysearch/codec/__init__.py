@@ -1,1 +1,1 @@
-"""Arrays to bytes and back. Each structure's encoder and decoder share a file; docs/format.md has the layouts."""
+"""Arrays to bytes and back. A structure's encoder and decoder share a file; see docs/format.md."""

@@ -2,7 +2,7 @@
 
     magic | section ... | checksum u32 for each 4 KB of all that | contents (msgpack) | its size u32 | zeros
 
-The manifest records the file's size and the CRC of its contents table, which ties the whole file to the commit.
+The manifest records the file's size and the CRC of its contents, which ties the whole file to the commit.
 """
 
 import os
@@ -130,7 +130,9 @@ class Container:
 
     def __init__(self, path: str, data: NDArray[np.uint8], size: int, checksum: int) -> None:
         def damaged(cause: str = "a checksum does not match") -> CorruptIndexError:
-            return CorruptIndexError(f"{path} is damaged: {cause}. Restore the index from a backup, or rebuild it.")
+            return CorruptIndexError(
+                f"{path} is damaged: {cause}. Restore the index from a backup, or rebuild it."
+            )
 
         if len(data) != size:
             raise damaged(f"it has {len(data)} bytes instead of {size}")

@@ -40,7 +40,7 @@ EACH_BYTE = 0x0101010101010101
 
 
 def _lane_recipes() -> np.ndarray:
-    """For each width and lane: the word that the value starts in, its shift there, the next word's factor, a mask."""
+    """By width and lane: the word that the value starts in, its shift, the next word's factor, a mask."""
     widths = np.arange(33)[:, None]
     words, shifts = np.divmod(widths * np.arange(LANES), 32)
     masks = np.broadcast_to((1 << widths) - 1, words.shape)

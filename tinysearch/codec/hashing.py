@@ -34,7 +34,9 @@ def hash_bytes(data: Ptr[u8], size: int) -> int:
         for _ in range(size >> 5):
             a, b, c, d = absorb(a, words[0]), absorb(b, words[1]), absorb(c, words[2]), absorb(d, words[3])
             words += 4
-        state = wrapping_add(wrapping_add(rotate(a, 1), rotate(b, 7)), wrapping_add(rotate(c, 12), rotate(d, 18)))
+        state = wrapping_add(
+            wrapping_add(rotate(a, 1), rotate(b, 7)), wrapping_add(rotate(c, 12), rotate(d, 18))
+        )
         state = converge(converge(converge(converge(state, a), b), c), d)
     state = wrapping_add(state, size)
     for i in range(size >> 3 & 3):

@@ -1,6 +1,6 @@
 """A segment's inverted index as a whole: which sections it has, and how they are written and opened.
 
-A segment numbers its text fields in order of name, so that their scores add in the same order in every segment.
+A segment numbers its text fields by name, so that their scores add in the same order in every segment.
 """
 
 import functools

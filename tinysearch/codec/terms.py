@@ -1,6 +1,6 @@
 """The term dictionary: sorted, prefix-compressed blocks of terms, searched in place.
 
-    block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, an entry for each
+    block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, their entries
     term  = sizes (prefix << 4 | suffix; a 15 is followed by a varint to add), suffix bytes
     entry = documents << 1 | dense, postings size, positions size (varints, as are the offsets)
 

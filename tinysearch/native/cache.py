@@ -6,6 +6,7 @@ digest of its contents, so a damaged one is a miss. Where nothing is writable, e
 
 import contextlib
 import functools
+import gc
 import hashlib
 import os
 from collections.abc import Iterator
@@ -46,6 +47,7 @@ def machine_code(kernel: Kernel) -> bytes:
     from tinysearch.native.compiler import compile_kernel
 
     code = compile_kernel(kernel)
+    gc.collect()  # numba leaves reference cycles that hold the caller's frames, and so its arrays.
     for path in paths:
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +72,7 @@ def _toolchain() -> bytes:
 
 def _describe(value: Any, seen: set[int]) -> Iterator[str]:
     if isinstance(value, np.ndarray):
-        yield f"{value.dtype} {hashlib.sha256(value).hexdigest()}"
+        yield f"{value.dtype} {hashlib.sha256(value.data).hexdigest()}"
     elif not isinstance(value, Routine) and not hasattr(value, "layout"):
         yield getattr(value, "name", None) or getattr(value, "__name__", None) or repr(value)
         yield repr(getattr(value, "__metadata__", ""))

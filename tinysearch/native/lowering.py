@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin, lower_constant, lower_getattr_generic, lower_setattr_generic
 from numba.core.registry import cpu_target
+from numba.core.types.misc import VarArg
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import models, register_model, typeof_impl
 
@@ -72,9 +73,9 @@ def numba_type(annotation: Any) -> Any:
     kind: Any = annotation.__origin__ if get_origin(annotation) is Annotated else annotation
     if isinstance(annotation, StructType):
         return PointerType(annotation)
-    for declared, wrapper in ((Ptr, PointerType), (Vector, VectorType)):
-        if type(kind) is declared:
-            return wrapper(kind.element)
+    wrappers: dict[Any, Any] = {Ptr: PointerType, Vector: VectorType}
+    if type(kind) in wrappers:
+        return wrappers[type(kind)](kind.element)
     return {None: types.none, bool: types.boolean, float: types.float64, f64: types.float64}.get(kind, INT)
 
 
@@ -104,7 +105,7 @@ _callables: dict[Any, Any] = {}
 
 def callable_type(key: Any, rule: Rule) -> Any:
     if key not in _callables:
-        _callables[key] = types.Function(template_for(key, rule, types.VarArg(types.Any)))
+        _callables[key] = types.Function(template_for(key, rule, VarArg(types.Any)))
         cpu_target.target_context.refresh()
     return _callables[key]
 
@@ -132,7 +133,7 @@ def primitive(rule: Rule) -> Rule:
 
 
 def tagged(builder: Any, access: Any, kind: str) -> Any:
-    """Promise LLVM that this access overlaps only others of its kind, so that it can keep values in registers."""
+    """Promise LLVM that this access overlaps only others of its kind, so values can stay in registers."""
     module = builder.module
     node = module.add_metadata([kind, module.add_metadata(["tinysearch"]), WORD(0)])
     access.set_metadata("tbaa", module.add_metadata([node, node, WORD(0)]))

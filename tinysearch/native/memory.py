@@ -90,7 +90,7 @@ def ctype_of(annotation: Any) -> Any:
     return PLAIN_TYPES.get(annotation, annotation)
 
 
-NOTHING = ctypes.c_char * 0
+NOTHING: Any = ctypes.c_char * 0
 
 
 class Address(int):
@@ -194,4 +194,5 @@ class Buffer(Struct):
         self.data, self.size, self.capacity = pointer(None), 0, 0
 
 
-MEMORY = ctypes.c_char * (1 << 46)  # One type for views of any size: ctypes keeps each type it makes.
+# One type for views of any size, since ctypes keeps each type that it makes.
+MEMORY: Any = ctypes.c_char * (1 << 46)

@@ -1,4 +1,4 @@
-"""Evaluates nodes: flattens them into a program for the kernel, working out first any part that will not flatten."""
+"""Flattens nodes into a program for the kernel, working out first any part that will not flatten."""
 
 import ctypes
 from array import array
@@ -40,7 +40,7 @@ class Program:
         return run_program(self.opening() + END + END, goal, k, matches)
 
     def add(self, node: Node, occur: int, boost: float = 1.0, alone: bool = False) -> None:
-        """Add a node as a clause, or as several. `alone`: it must match, comes first, and nothing else scores."""
+        """Add a node as one clause or several. `alone`: it must match, and nothing else scores."""
         if isinstance(node, Terms):
             self._add_terms(node.group, node.terms, occur, boost * node.boost, node.frequency)
         elif isinstance(node, Combination) and self._splice(node, occur, boost * node.boost, alone):

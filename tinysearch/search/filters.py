@@ -70,7 +70,7 @@ def keep_passing(condition: Condition, docs: Ptr[u32], count: int, slots: Ptr[u3
 
 @inline
 def mark_passing(condition: Condition, bitmap: Ptr[i64]) -> None:
-    """For a condition on a column, set the bit of each document that passes, in time proportional to `cost`."""
+    """For a condition on a column, set the bit of each document that passes."""
     column, edges = condition.column, condition.edges
     for edge in range(0, condition.edge_count, 2):
         for at in range(number_at(column.starts, edges[edge]), number_at(column.starts, edges[edge + 1])):

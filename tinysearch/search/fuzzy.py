@@ -33,7 +33,7 @@ def _near_terms_of_all_shards(view: View, node: Near) -> Iterator[dict[str, int]
 
 
 def nearest_terms(view: View, node: Near) -> Combination:
-    """The nearest terms, then the commonest. They share the idf of the commonest, so a rare typo does not win."""
+    """The nearest terms, then the commonest. They share the commonest's idf, so a rare typo does not win."""
     tiers, room, frequency = [], MOST_TERMS, 0
     for counts in (_near_terms_of_all_shards if view.is_shard else near_terms)(view, node):
         tiers.append(sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:room])

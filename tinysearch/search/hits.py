@@ -85,7 +85,8 @@ class Hits(Sequence["Hit"]):
             for rank, hit in enumerate(self[:SHOWN], 1)
         )
         head = "<tr><th>rank</th><th>score</th><th>id</th><th>snippet</th></tr>"
-        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{self._caption()}</caption>{head}{"".join(rows)}</table>'
+        body = f"<caption>{self._caption()}</caption>{head}{''.join(rows)}"
+        return f'<table class="tex2jax_ignore mathjax_ignore">{body}</table>'
 
     def _caption(self) -> str:
         count = len(self)
@@ -111,7 +112,7 @@ class Hit:
         return self._doc
 
     def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
-        """The passage of about `length` characters that best matches the query, from `field` or any searched one."""
+        """The best passage of up to `length` characters, from `field` or any that was searched."""
         hits = self._hits
         if hits._marks is None:
             hits._marks = marks_of(hits._planner, hits._query)

@@ -1,4 +1,4 @@
-"""A pass for a phrase: intersect its terms, rule out what their frequencies can, and only then read positions.
+"""A pass for a phrase: intersect its terms, prune by their frequencies, and only then read positions.
 
 Take each word's position less its place in the phrase. A match picks one such value for each word (a
 repeated word's in ascending order, and distinct), with the greatest at most `slop` above the least.
@@ -87,7 +87,7 @@ def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> Non
 
 @inline
 def place_from(run: Run, plan: Plan, word: Source, slot: int, start: int) -> int:
-    """The word's first place from `start` on. Its positions are read only now: most candidates fail sooner."""
+    """The word's first place from `start` on. Positions are read this late as most candidates fail."""
     cursor = word.cursor
     if cursor.at < 0:
         read_places(word, plan.segment.text, cursor.ranks[slot], run.scratch)
@@ -107,7 +107,7 @@ def next_match(run: Run, plan: Plan, slot: int, least: int) -> int:
         i += 1
         if word.occur != MUST:
             continue
-        repeats = taken > 0 and word.ordinal == words[i - 2].ordinal
+        repeats = taken > 0 and words[i - 2].occur == MUST and word.ordinal == words[i - 2].ordinal
         place = place_from(run, plan, word, slot, max(least, taken + 1 - word.place) if repeats else least)
         if place == NO_PLACE:
             return NO_PLACE
@@ -138,7 +138,7 @@ def phrase_frequency(run: Run, plan: Plan, first: Source, doc: int, slot: int) -
 
 @routine
 def screen(run: Run, word: Source, block: int) -> int:
-    """Note the candidates' ranks in a word's list. Drop those where the word is too rare for the phrase to win."""
+    """Drop the candidates where the word is too rare for the phrase to win, and note the others' ranks."""
     candidates = run.candidates
     if word.occur == MUST:
         if run.collector.needed > 0 and run.request.slop == 0:
@@ -161,7 +161,7 @@ def intersect(run: Run, plan: Plan, block: int) -> bool:
 
 @routine
 def follow_phrase(run: Run, plan: Plan) -> None:
-    """Collect the documents that have the phrase. Repeats of a word are neighbours among the required sources."""
+    """Collect the documents that have the phrase. A word's repeats are neighbours in `plan.required`."""
     lead, first = plan.required[0], plan.required
     while first[0].occur != MUST:
         first += 1

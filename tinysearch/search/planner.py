@@ -119,7 +119,7 @@ class Planner:
         optional: list[Node] = []
         if len(groups) > 1 and (needs_all or minimum > 1):
             if len({len(group.analyzer.terms(text)) for group in groups}) > 1:
-                # Pretokenized fields split this text otherwise than the rest, so each side counts its own words.
+                # Pretokenized fields split this text differently, so each side counts its own words.
                 sides = (
                     [group for group in groups if group.analyzer.verbatim is side] for side in (False, True)
                 )
@@ -135,7 +135,7 @@ class Planner:
         return Combination(must=[node], should=optional) if optional else node
 
     def _words_across(self, text: QueryText, groups: list[Group]) -> tuple[list[Node], list[Node]]:
-        """A clause for each distinct word, which any group may match; and apart, those that are stop words to some."""
+        """A clause for each distinct word, which any group may match. Those that some drop come apart."""
         analysed = [group.analyzer.words(text) for group in groups]
         counts = Counter(
             tuple(None if word.stop else word.term for word in forms) for forms in zip(*analysed, strict=True)
@@ -148,7 +148,7 @@ class Planner:
         return (needed, optional) if needed else (optional, [])
 
     def _pairs(self, text: str, groups: list[Group], fields: Fields | None) -> list[Node]:
-        """Neighbouring characters of a script without spaces, which rank first where they are neighbours too."""
+        """Neighbouring characters of a script without spaces. Documents that keep them so rank first."""
         names = {name for group in groups for name in group.names}
         pairs: list[Node] = []
         for group in self.view.groups(self.similarity, fields, positions=True):

@@ -56,7 +56,7 @@ class Plan(Struct):
     segment: Ref[SegmentView]
     required: Ptr[Source]  # Rarest first.
     excluded: Ptr[Source]
-    optional: Ptr[Source]  # Highest bound first.
+    optional: Ptr[Source]  # Rare ones with high bounds first.
     end: Ptr[Source]
     untried: Ptr[Source]  # The first optional source that has not led a pass.
     required_bound: float

@@ -1,4 +1,4 @@
-"""Sources: one clause of a query in one segment. Each can list its documents, or find given ones, by the batch."""
+"""A source is one clause in one segment. It lists its documents, or finds given ones, by the batch."""
 
 from typing import Annotated
 
@@ -103,7 +103,7 @@ class Source(Struct):
 
 @inline
 def in_fours(count: int) -> int:
-    """Round up to whole vectors of floats. The spare lanes hold junk, but cost less than a loop for the rest."""
+    """Round up to whole vectors of floats. Junk in spare lanes costs less than a loop for the rest."""
     return (count + 3) & ~3
 
 
@@ -286,7 +286,7 @@ def find_in_bitmap(postings: Postings, wanted: Batch, found: Batch) -> None:
 
 @routine
 def find(source: Source, wanted: Batch, found: Batch) -> None:
-    """List in `found` those of the wanted documents that the source has. Over a pass, documents must ascend."""
+    """List in `found` the wanted documents that the source has. Over a pass, documents must ascend."""
     if source.kind == CONDITION:
         found.count = keep_passing(source.condition, wanted.docs, wanted.count, found.slots)
     elif source.postings.bitmap:

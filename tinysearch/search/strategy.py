@@ -32,7 +32,7 @@ FIRST_OPTIONAL, FIRST_EXCLUDED = 1 << 62, (1 << 62) - 1
 
 @inline
 def sort_key(source: Source, order: Pair) -> None:
-    """Required sources by rarity, a word's repeats together; then excluded ones; then optional ones by bound for each document."""
+    """Required sources by rarity, repeats together; excluded ones; optional ones by bound over count."""
     if source.occur == SHOULD:
         cast(f64, order)[0] = source.bound / source.postings.count
         order.key = FIRST_OPTIONAL + (FIRST_OPTIONAL - 1 - (order.key >> 1))

@@ -106,7 +106,7 @@ class Group:
 
 
 class View:
-    """Immutable, and safe to share between threads. `statistics` stand in for its own, when it is one shard."""
+    """Immutable, and safe to share between threads. `statistics` stand in for its own if it is a shard."""
 
     def __init__(self, snapshots: Sequence[Snapshot], statistics: Statistics | None = None) -> None:
         self.snapshots = snapshots
@@ -165,7 +165,7 @@ class View:
             return field
         if field is not None:
             raise QueryError(
-                f"Cannot search {name!r}: it is a {type(field).__name__} field, not Text. Filter on it instead."
+                f"Cannot search {name!r}: it is a {type(field).__name__} field. Filter on it instead."
             )
         names = (
             ", ".join(repr(name) for name, field in self.schema.items() if isinstance(field, Text)) or "none"

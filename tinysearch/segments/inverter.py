@@ -187,7 +187,7 @@ def encode_terms(inversion: Inversion, writer: PostingsWriter) -> bool:
 
 
 class Inverter:
-    """The text of one segment in the making, of fewer than MAX_DOCUMENTS. Use it from one thread at a time."""
+    """The text of one segment in the making, of up to MAX_DOCUMENTS. Use it from one thread at a time."""
 
     def __init__(self) -> None:
         self._fields: dict[str, Text] = {}

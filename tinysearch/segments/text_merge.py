@@ -200,7 +200,7 @@ Sources = Sequence[tuple[InvertedIndex, NDArray[np.int64] | None]]
 def merge_text(
     sources: Sources, out: ContainerWriter, scratch: Callable[[], IO[bytes]], tick: Callable[[], None]
 ) -> None:
-    """Write the text sections of the sources' live documents. `tick` is called often, and may raise to cancel."""
+    """Write the text sections of the live documents. `tick` is called often, and may raise to cancel."""
     names = sorted({field.name for index, _ in sources for field in index.fields})
     fields = []
     for name in names:
