@@ -5,9 +5,10 @@ Each takes an optional `progress(done, total)`, which it calls now and then.
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from tinysearch.errors import DocumentError, IndexNotFoundError, StorageError
 from tinysearch.schema import Field, is_stored
@@ -16,11 +17,14 @@ from tinysearch.segments.directory import Directory, Path, new_name
 from tinysearch.segments.merge import merge_segments
 from tinysearch.segments.policy import check_setting, plan_compaction
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.shards import open_snapshots
-from tinysearch.segments.snapshot import Snapshot, joint_schema, open_snapshot
+from tinysearch.segments.shards import open_snapshots, shard_count
+from tinysearch.segments.snapshot import Snapshot, joint_schema
 from tinysearch.segments.verify import verify_snapshot
 from tinysearch.segments.working import Progress, WorkingSet, size_of
+from tinysearch.sharding import compact_shards
 from tinysearch.writer import IndexWriter
+
+T = TypeVar("T")
 
 PARTS = ("documents", "ids", "terms", "postings", "positions", "norms", "columns")
 
@@ -65,12 +69,12 @@ class Export:
 
 def stats(path: Path) -> Stats:
     """Describe the newest commit, without reading its documents."""
-    return measure(_open(path))
+    return measure(open_snapshots(path))
 
 
 def check(path: Path, *, progress: Progress | None = None) -> Stats:
     """Verify every checksum and structure. Raise CorruptIndexError, which names the file, on damage."""
-    snapshots = _open(path)
+    snapshots = open_snapshots(path)
     total = sum(segment.source.file.size for snapshot in snapshots for segment in snapshot.segments)
     done = 0
     for snapshot in snapshots:
@@ -86,15 +90,19 @@ def compact(
 ) -> Change:
     """Merge down to at most `segments` segments, and drop deleted documents. Readers may go on meanwhile.
 
-    With `dry_run` nothing is written, and the sizes in `after` are estimates.
+    A sharded index keeps that many for each shard. With `dry_run` nothing is written, and the sizes in
+    `after` are estimates.
     """
     check_setting("segments", segments, 1, whole=True)
-    before = measure([snapshot := open_snapshot(path)])
+    before = measure(snapshots := open_snapshots(path))
     if dry_run:
-        return Change(before, _estimate_compacted(before, snapshot.segments, segments))
-    del snapshot  # Windows cannot remove files while they are mapped.
-    with IndexWriter(path, merge_policy=None) as writer:
-        writer.compact(segments, progress=progress)
+        return Change(before, _estimate_compacted(before, snapshots, segments))
+    del snapshots  # Windows cannot remove files while they are mapped.
+    if shard_count(path):
+        compact_shards(path, segments, partial(_each_in_turn, progress))
+    else:
+        with IndexWriter(path, merge_policy=None) as writer:
+            writer.compact(segments, progress=progress)
     return Change(before, stats(path))
 
 
@@ -105,7 +113,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
     The default similarity and the metadata are the last source's.
     """
     paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-    snapshots = [snapshot for path in paths for snapshot in _open(path)]
+    snapshots = [snapshot for path in paths for snapshot in open_snapshots(path)]
     if not snapshots:
         raise IndexNotFoundError("There is nothing to merge. Name at least one source.")
     schema, directory = joint_schema(snapshots), Directory(destination)
@@ -133,7 +141,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
 
 def export(path: Path, *, force: bool = False) -> Export:
     """All that is needed to build the index again. Unless forced, it refuses if a field is not stored."""
-    snapshots = _open(path)
+    snapshots = open_snapshots(path)
     schema = joint_schema(snapshots)
     if not force and (lost := [name for name, field in schema.items() if not is_stored(field)]):
         raise DocumentError(
@@ -145,8 +153,11 @@ def export(path: Path, *, force: bool = False) -> Export:
     return Export(schema, sum(segment.live_count for segment in segments), documents)
 
 
-def _open(path: Path) -> list[Snapshot]:
-    return open_snapshots(path)
+def _each_in_turn(progress: Progress | None, work: Callable[[int], T], shards: Sequence[int]) -> Iterator[T]:
+    for shard in shards:
+        yield work(shard)
+        if progress:
+            progress(shard + 1, len(shards))
 
 
 def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[Segment]:
@@ -191,12 +202,14 @@ def _part_of(section: str) -> str:
     return next((part for part in PARTS if section.startswith(part.removesuffix("s"))), "other")
 
 
-def _estimate_compacted(before: Stats, segments: list[Segment], count: int) -> Stats:
-    sizes = [size_of(segment) for segment in segments]
-    after = list(before.segments)
-    for run in reversed(plan_compaction(sizes, count)):
-        documents, size = sum(segments[i].live_count for i in run), sum(sizes[i].live_bytes for i in run)
-        after[run.start : run.stop] = [SegmentStats("(new)", documents, 0, int(size))]
+def _estimate_compacted(before: Stats, snapshots: list[Snapshot], count: int) -> Stats:
+    after: list[SegmentStats] = []
+    for snapshot in snapshots:
+        sizes, kept = list(map(size_of, snapshot.segments)), measure([snapshot]).segments
+        for run in reversed(plan_compaction(sizes, count)):
+            documents, size = sum(kept[i].documents for i in run), sum(sizes[i].live_bytes for i in run)
+            kept[run.start : run.stop] = [SegmentStats("(new)", documents, 0, int(size))]
+        after += kept
     total = before.bytes + sum(segment.bytes for segment in after) - sum(s.bytes for s in before.segments)
     parts = {name: size * total // before.bytes for name, size in before.parts.items() if name != "deletes"}
     return replace(before, deleted=0, bytes=total, segments=after, parts=parts)
