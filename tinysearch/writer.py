@@ -4,6 +4,7 @@ import contextlib
 import copy
 import os
 import threading
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
@@ -200,6 +201,12 @@ class IndexWriter:
                 self.close()
         finally:
             self._abandon()
+
+    def __del__(self) -> None:
+        # Committing here could publish half a batch, as after an exception.
+        if hasattr(self, "_pending") and not self._closed and self._pending.counts != self._committed_counts:
+            advice = "Call commit() or close(), or use a with block."
+            warnings.warn(f"The changes to {self.path} were never committed. {advice}", stacklevel=2)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise ClosedError(

@@ -169,3 +169,13 @@ def test_a_sharded_index_answers_every_command_as_a_single_one(run, shop):
     assert (
         run.json("search parts kettle") == run.json("search whole kettle") == run.json("search shop kettle")
     )
+
+
+def test_files_that_are_gone_get_a_note_until_they_are_pruned(run):
+    Path("notes").mkdir()
+    for name in ("a.txt", "b.txt"):
+        Path("notes", name).write_text("tea")
+    assert run("index i notes").stderr == ""
+    Path("notes/b.txt").unlink()
+    assert "1 deleted file, such as" in run("index i notes").stderr
+    assert run("index i notes --prune").stderr == run("index i notes").stderr == ""

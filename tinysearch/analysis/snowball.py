@@ -24,6 +24,11 @@ class ThreadStemmer(threading.local):
         self.stem_words = Stemmer.Stemmer(language, maxCacheSize=0).stemWords
 
 
+def _without_emphasis(words: list[str]) -> list[str]:
+    """Markdown and plain text write _emphasis_ with underscores, which Unicode counts as part of the word."""
+    return [word.strip("_") or word for word in words]
+
+
 class SnowballAnalyzer(Analyzer):
     """The plain analyzer, plus a language's stemmer and stop words, and accent folding."""
 
@@ -54,7 +59,9 @@ class SnowballAnalyzer(Analyzer):
     def heads(self, terms: Sequence[str]) -> bytes:
         # The English stemmer rewrites at most the last two letters that it leaves (dying: die), and never the
         # first. Others also cut prefixes and change vowels.
-        return pack_heads([term[:-2] or term[:1] for term in terms]) if self.name == "english" else ANY_HEAD
+        if self.name != "english":
+            return ANY_HEAD
+        return pack_heads(["_", *(term[:-2] or term[:1] for term in terms)])
 
     @cached_property
     def _longest_ending(self) -> int:
@@ -70,7 +77,8 @@ class SnowballAnalyzer(Analyzer):
 
     def _stem(self, folded: list[str]) -> list[str]:
         stem_words = self._stemmer.stem_words
-        words = [word if word.isascii() else strip_accents(word, self._native_letters) for word in folded]
+        words = _without_emphasis(folded)
+        words = [word if word.isascii() else strip_accents(word, self._native_letters) for word in words]
         if self._elisions:
             words = [word[2:] or word if word.startswith(self._elisions) else word for word in words]
         stems = stem_words([word if len(word) <= LONGEST_WORD else "" for word in words])
@@ -80,7 +88,7 @@ class SnowballAnalyzer(Analyzer):
         ]
 
     def _unstemmed(self, folded: list[str]) -> list[str]:
-        return list(map(strip_accents, folded))
+        return list(map(strip_accents, _without_emphasis(folded)))
 
     def _stops(self, spellings: list[str]) -> list[bool]:
         stops = list(map(self._stop_words.__contains__, map(fold_cached, spellings)))

@@ -119,7 +119,7 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
 
     given = job.definition
     gone: list[str] = []
-    if job.prune and shard_count(job.index):
+    if job.folders and shard_count(job.index):
         with tinysearch.Searcher(job.index) as searcher:
             gone += _pruned(job, searcher)
     workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
@@ -145,9 +145,16 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     return summary, report.schema
 
 
-def _pruned(job: Job, searcher: "Searcher") -> Iterator[str]:
-    for folder in job.folders if job.prune else ():
-        yield from vanished(folder, searcher.ids(), job.options)
+def _pruned(job: Job, searcher: "Searcher") -> list[str]:
+    """The ids of files that have left the folders, if they are to go. If not, a note says that they stay."""
+    gone: list[str] = []
+    with contextlib.nullcontext() if job.prune else contextlib.suppress(OSError):
+        for folder in job.folders:
+            gone += vanished(folder, searcher.ids(), job.options)
+    if job.prune or not gone:
+        return gone
+    _tell_note(f"the index still has {counted(len(gone), 'deleted file')}, such as {gone[0]}. Pass --prune.")
+    return []
 
 
 def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 import copy
 import numbers
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -179,4 +180,16 @@ def as_query(clause: Clause) -> Query:
     if isinstance(clause, Mapping):
         filters = [Filter(name, value) for name, value in clause.items()]
         return filters[0] if len(filters) == 1 else Bool(filter=filters or [MatchAll()])
-    raise QueryError(f"A query is a string, a query object or a dict of filters; got {clause!r}.")
+    advice = " For tokens, use Match(tokens); for several queries, search_many." * isinstance(clause, list)
+    raise QueryError(f"A query is a string, a query object or a dict of filters; got {clause!r}.{advice}")
+
+
+def as_filter(clause: Clause, fields: Container[str]) -> Query:
+    """As plain words, "year>2020" would pass the wrong documents, and `delete_by_query` would delete them."""
+    condition = isinstance(clause, str) and re.match(r"\W*(\w+) *(?:[:=<>]|!=)", clause)
+    if condition and (condition[1] == "id" or condition[1] in fields):
+        raise QueryError(
+            f"The filter {clause!r} looks like a condition, but a string is plain words. "
+            f"Give a dict, such as {{{condition[1]!r}: value}}, or parse(text); for the words, Match(text)."
+        )
+    return as_query(clause)

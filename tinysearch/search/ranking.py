@@ -10,7 +10,7 @@ from tinysearch.search.facets import count_facets
 from tinysearch.search.hits import HEADER, Hits, read_header
 from tinysearch.search.planner import Planner
 from tinysearch.search.program import END
-from tinysearch.search.query import Clause, Fields, Range, as_query, settled
+from tinysearch.search.query import Clause, Fields, Range, as_filter, as_query, settled
 from tinysearch.search.run import COUNT, MATCH, RANK, Matches
 from tinysearch.search.shortcuts import Shortcut, form_of
 from tinysearch.search.sorting import Sort, sorted_documents
@@ -34,7 +34,7 @@ class Search:
     ) -> None:
         self.view = view
         self.planner = Planner(view, similarity, fields)
-        self.filter = None if filter is None else self.planner.plan(as_query(filter))
+        self.filter = None if filter is None else self.planner.plan(as_filter(filter, view.schema))
         self._filters = Program(view, scored=False)
         if self.filter is not None:
             self._filters.add(self.filter, FILTER)

@@ -6,6 +6,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
+from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
@@ -27,7 +28,7 @@ def check_id(id: Any) -> str:
     """The id as the index holds it."""
     if isinstance(id, str):
         text = str.__str__(id)
-    elif isinstance(id, UUID):
+    elif isinstance(id, UUID | PurePath):
         text = str(id)
     elif isinstance(id, bool) or not hasattr(type(id), "__index__") or getattr(id, "shape", ()) != ():
         shown = "none" if id is None else reprlib.repr(id)
