@@ -72,4 +72,6 @@ def similarity_to_dict(similarity: Similarity) -> dict[str, Any]:
 
 def similarity_from_dict(settings: Mapping[str, Any]) -> Similarity:
     options = dict(settings)
-    return BM25(**options) if options.pop("type") == "BM25" else TfIdf(**options)
+    kind = options.pop("type")
+    _check_choice("A similarity's type", kind, ("BM25", "TfIdf"))
+    return BM25(**options) if kind == "BM25" else TfIdf(**options)

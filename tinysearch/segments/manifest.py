@@ -81,14 +81,22 @@ class Manifest:
         contents = unpack(data[HEADER.size : -4])
         for name, recorded in contents["analyzers"].items():
             _check_analyzer(name, recorded, directory)
+        try:
+            schema = schema_from_dict(contents["schema"])
+            similarity = similarity_from_dict(contents["similarity"])
+        except (TypeError, ValueError) as error:
+            raise IncompatibleIndexError(
+                f"{directory.path} uses a field type, similarity or setting that this version of tinysearch "
+                "does not know. Upgrade tinysearch."
+            ) from error
         return cls(
             contents["generation"],
             tuple(
                 Entry(File(*segment), deletes and File(*deletes)) for segment, deletes in contents["segments"]
             ),
-            schema_from_dict(contents["schema"]),
+            schema,
             contents["analyzer"],
-            similarity_from_dict(contents["similarity"]),
+            similarity,
             contents["metadata"],
         )
 
