@@ -13,7 +13,9 @@ from tinysearch.segments.working import WorkingSet
 BATCH_BYTES = 12 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
-OVERLAP_BYTES = 64 << 20  # How far past the budget one segment may fill while the last is written.
+# How far past the budget one segment may fill while the last is written. Under half of that is in use by
+# then: the rest is reserved for its own writing.
+OVERLAP_BYTES = 144 << 20
 
 
 @dataclass(frozen=True)
