@@ -11,8 +11,8 @@ from tinysearch.native.kernel import Kernel
 def warm(progress: Callable[[int, int], object] | None = None) -> None:
     """Compile and cache all the kernels. `progress` is told how many are done, and how many there are."""
     for package in (analysis, codec, segments, search):
-        for module in pkgutil.iter_modules(package.__path__):
-            importlib.import_module(f"{package.__name__}.{module.name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
     for done, kernel in enumerate(Kernel.all, 1):
         kernel.load()
         if progress:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tinysearch.codec.packing import bitmap_words
 from tinysearch.native import (
     Ptr,
     Vector,
@@ -12,6 +11,7 @@ from tinysearch.native import (
     load_vector,
     popcount,
     routine,
+    shift_right,
     store_vector,
     trailing_zeros,
     u32,
@@ -19,6 +19,8 @@ from tinysearch.native import (
 )
 
 RANK_BITS = 7  # One rank for each two words.
+BATCH_WORDS = 64
+BATCH_ROOM = 64 * BATCH_WORDS + 8
 CROWDED = 12  # From this many bits in a word, listing it a byte at a time beats a bit at a time.
 
 _bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -26,7 +28,27 @@ SET_BITS = np.argsort(1 - _bits, kind="stable").astype(np.uint32)
 
 
 @inline
-def set_bits(byte: int) -> Vector[u32]:
+def get_bit(bitmap: Ptr[i64], index: int) -> int:
+    return shift_right(bitmap[index >> 6], index & 63) & 1
+
+
+@inline
+def set_bit(bitmap: Ptr[i64], index: int) -> None:
+    bitmap[index >> 6] |= 1 << (index & 63)
+
+
+@inline
+def clear_bit(bitmap: Ptr[i64], index: int) -> None:
+    bitmap[index >> 6] &= ~(1 << (index & 63))
+
+
+@inline
+def bitmap_words(bits: int) -> int:
+    return (bits + 63) >> 6
+
+
+@inline
+def places_of_bits(byte: int) -> Vector[u32]:
     """The places of the byte's set bits, in the first lanes."""
     return load_vector(cast(u32, SET_BITS) + 8 * byte)
 
@@ -60,7 +82,7 @@ def list_word(bits: int, first: int, out: Ptr[u32]) -> None:
     """Write `first` plus the place of each set bit, and up to eight numbers more."""
     if popcount(bits) >= CROWDED:
         for start in range(0, 64, 8):
-            store_vector(out, set_bits(bits >> start & 255) + (first + start))
+            store_vector(out, places_of_bits(bits >> start & 255) + (first + start))
             out += popcount(bits >> start & 255)
         return
     # Four at a time, needed or not: a loop that stops at the last bit is mispredicted once a word.
@@ -84,6 +106,21 @@ def list_members(bitmap: Ptr[i64], start: int, count: int, out: Ptr[u32]) -> Non
             return
         word += 1
         bits = bitmap[word]
+
+
+@routine
+def list_batch(bitmap: Ptr[i64], start: int, words: int, out: Ptr[u32]) -> int:
+    """List the members in up to BATCH_WORDS of the `words`, from `start`, and return how many."""
+    occupied = 0
+    for i in range(min(BATCH_WORDS, words - start)):
+        occupied |= (bitmap[start + i] != 0) << i
+    count = 0
+    while occupied:
+        word = start + trailing_zeros(occupied)
+        occupied &= wrapping_add(occupied, -1)
+        list_word(bitmap[word], word << 6, out + count)
+        count += popcount(bitmap[word])
+    return count
 
 
 @routine

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tinysearch import limits
+from tinysearch.codec.bitmaps import get_bit
 from tinysearch.codec.container import Container, ContainerWriter, Region, verified
 from tinysearch.codec.hashing import hash_bytes
 from tinysearch.codec.ordering import PADDING, shared_prefix, string_size
-from tinysearch.codec.packing import get_bit
 from tinysearch.native import (
     Buffer,
     Ptr,

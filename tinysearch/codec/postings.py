@@ -17,11 +17,10 @@ from typing import Annotated
 
 import numpy as np
 
-from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count
+from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count, set_bit
 from tinysearch.codec.bounds import encode_impact, impact_of
 from tinysearch.codec.container import Region, verified
 from tinysearch.codec.frames import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
-from tinysearch.codec.packing import set_bit
 from tinysearch.codec.positions import write_positions
 from tinysearch.codec.terms import Dictionary, DictionaryWriter, Entry, Stream, add_term, tell
 from tinysearch.errors import StorageError

@@ -9,7 +9,7 @@ Two arrays index the blocks: the sort key of each one's first term, and its offs
 
 from tinysearch.codec.container import Region, verified
 from tinysearch.codec.ordering import compare_bytes, shared_prefix, sort_key
-from tinysearch.codec.packing import Reader, read_varint, write_varint
+from tinysearch.codec.varints import Reader, read_varint, write_varint
 from tinysearch.native import (
     Buffer,
     Ptr,

@@ -1,4 +1,4 @@
-"""Machine operations that only kernels can call. `lowering.py` gives each its LLVM instructions."""
+"""Machine operations that only kernels can call. `lowering.py` and `vectors.py` define them."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar

@@ -9,11 +9,11 @@ from tinysearch.search.engine import bitmaps, compile_program, evaluate
 from tinysearch.search.facets import count_facets
 from tinysearch.search.feedback import RM3
 from tinysearch.search.hits import Hits
+from tinysearch.search.kernels.run import MATCH, RANK
 from tinysearch.search.nodes import Node
 from tinysearch.search.proximity import Proximity
 from tinysearch.search.query import Clause, as_query
 from tinysearch.search.ranking import NO_HITS, Search
-from tinysearch.search.run import MATCH, RANK
 from tinysearch.search.sorting import Sort
 
 

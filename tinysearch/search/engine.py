@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
-from tinysearch.search.execution import clear_matches, rank_matches, run_program
-from tinysearch.search.filters import Condition, among, conditions
+from tinysearch.search.filters import among, conditions
 from tinysearch.search.fuzzy import nearest_terms
-from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms
-from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
+from tinysearch.search.kernels.conditions import Condition
+from tinysearch.search.kernels.execution import clear_matches, rank_matches, run_program
+from tinysearch.search.kernels.program import END, pack_clause, pack_request, pack_terms
+from tinysearch.search.kernels.run import MATCH, RANK, SCORE, Matches
+from tinysearch.search.kernels.sources import CONDITION, FILTER, MUST, MUST_NOT, PREFIX, SET, SHOULD, TERM
+from tinysearch.search.nodes import Adjacent, Combination, Head, Near, Node, Starting, Terms
 from tinysearch.search.query import Filter, MatchAll
-from tinysearch.search.run import MATCH, RANK, SCORE, Matches
-from tinysearch.search.sources import CONDITION, FILTER, MUST, MUST_NOT, PREFIX, SET, SHOULD, TERM
 from tinysearch.search.view import Group, View
 
 
@@ -114,6 +115,8 @@ class Program:
         self._count_set()
         if isinstance(node, MatchAll):
             matches, constant = _everything(self.view), boost * node.boost
+        elif isinstance(node, Head):
+            matches, constant = evaluate(self.view, node.node, RANK, node.filter, node.k), 0
         else:
             matches = evaluate(self.view, node, SCORE if self.scored and occur <= MUST else MATCH)
             constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
@@ -138,10 +141,10 @@ def compile_program(view: View, node: Node, filter: Node | None, scored: bool) -
     return program
 
 
-def evaluate(view: View, node: Node, goal: int, filter: Node | None = None) -> Matches:
-    """All the live documents that match; for the goal SCORE, with their scores."""
-    program, matches = compile_program(view, node, filter, goal == SCORE), Matches()
-    program.run(goal, 0, matches)
+def evaluate(view: View, node: Node, goal: int, filter: Node | None = None, k: int = 0) -> Matches:
+    """The live documents that match: all (MATCH), all with scores (SCORE), or the best k (RANK)."""
+    program, matches = compile_program(view, node, filter, goal != MATCH), Matches()
+    program.run(goal, k, matches)
     return matches
 
 

@@ -9,10 +9,10 @@ from tinysearch.search.engine import rank_among
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.fuzzy import nearest_terms
 from tinysearch.search.hits import Hits
-from tinysearch.search.nodes import Adjacent, Combination, Near, Node, Starting, Terms, leaves
+from tinysearch.search.kernels.scoring import FieldScorer, idf, normalised
+from tinysearch.search.nodes import Adjacent, Combination, Head, Near, Node, Starting, Terms, leaves
 from tinysearch.search.planner import Planner
 from tinysearch.search.query import Filter, MatchAll, Query
-from tinysearch.search.scoring import FieldScorer, idf, normalised
 from tinysearch.search.view import Group, SearchedField
 from tinysearch.similarity import BM25, TfIdf
 
@@ -106,6 +106,7 @@ class Explainer:
             return self._phrase(node)
         if isinstance(node, Near):
             return self._near(node)
+        assert not isinstance(node, Head)  # Only ranking makes those.
         return self._constant(node)
 
     def fields(self, node: Node) -> dict[str, float]:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tinysearch.codec.bitmaps import BATCH_ROOM, BATCH_WORDS, list_batch
 from tinysearch.codec.columns import Array, Column, Table, number_at
 from tinysearch.errors import QueryError
 from tinysearch.native import Ptr, i64, kernel, pointer, stack, u32
 from tinysearch.schema import Schema
-from tinysearch.search.bitmaps import BATCH_ROOM, BATCH_WORDS, list_batch
 from tinysearch.search.filters import column_field
 from tinysearch.values import python_values
 

@@ -9,10 +9,10 @@ from typing import Any
 from tinysearch.errors import QueryError
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.hits import Hits
+from tinysearch.search.kernels.scoring import idf
 from tinysearch.search.nodes import Combination, Node, Terms
 from tinysearch.search.planner import Planner
 from tinysearch.search.query import Match, Query, check_count
-from tinysearch.search.scoring import idf
 from tinysearch.search.view import Group, View
 from tinysearch.search.wording import wanted_words
 from tinysearch.segments.inference import present

@@ -1,9 +1,9 @@
 """Asks the kernel how many live documents have each of some terms."""
 
-from tinysearch.search.execution import run_program
-from tinysearch.search.program import END, pack_clause, pack_request, pack_terms
-from tinysearch.search.run import FREQUENCIES
-from tinysearch.search.sources import SHOULD, TERM
+from tinysearch.search.kernels.execution import run_program
+from tinysearch.search.kernels.program import END, pack_clause, pack_request, pack_terms
+from tinysearch.search.kernels.run import FREQUENCIES
+from tinysearch.search.kernels.sources import SHOULD, TERM
 from tinysearch.search.view import Group, View
 
 TERMS_A_QUERY = 256  # Each term holds memory until its query ends.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tinysearch.native import pointer
-from tinysearch.search.edits import Findings, find_near
 from tinysearch.search.frequencies import document_frequencies
+from tinysearch.search.kernels.edits import Findings, find_near
 from tinysearch.search.nodes import Combination, Near, Terms
 from tinysearch.search.statistics import uncovered
 from tinysearch.search.view import View

@@ -2,10 +2,10 @@
 
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.fuzzy import nearest_terms
+from tinysearch.search.kernels.scoring import idf
 from tinysearch.search.nodes import Adjacent, Near, Node, Starting, Terms, leaves
 from tinysearch.search.planner import Planner
 from tinysearch.search.query import Clause, as_query
-from tinysearch.search.scoring import idf
 from tinysearch.search.snippets import Marks
 from tinysearch.search.view import Group
 

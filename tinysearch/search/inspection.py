@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from tinysearch.errors import QueryError
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.fuzzy import near_terms
+from tinysearch.search.kernels.scoring import idf
 from tinysearch.search.nodes import Adjacent, Near, Terms, leaves
 from tinysearch.search.planner import Planner
 from tinysearch.search.query import Clause, Fields, as_query, settled
-from tinysearch.search.scoring import idf
 from tinysearch.search.statistics import Statistics, TermStatistics
 from tinysearch.search.view import Group, View
 from tinysearch.similarity import TfIdf

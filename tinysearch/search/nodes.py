@@ -39,6 +39,14 @@ class Near(NamedTuple):
     edits: int
 
 
+class Head(NamedTuple):
+    """The best `k` matches of a node among those that pass a filter."""
+
+    node: "Node"
+    k: int
+    filter: "Node | None"
+
+
 class Combination(NamedTuple):
     must: Sequence["Node"] = ()
     should: Sequence["Node"] = ()
@@ -49,7 +57,7 @@ class Combination(NamedTuple):
     boost: float = 1.0
 
 
-Node = Terms | Adjacent | Starting | Near | Combination | Filter | MatchAll
+Node = Terms | Adjacent | Starting | Near | Head | Combination | Filter | MatchAll
 NOTHING = Combination(minimum=1)
 
 

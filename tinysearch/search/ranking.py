@@ -5,16 +5,17 @@ from datetime import date, datetime
 from typing import Any
 
 from tinysearch.search.engine import Program, bitmaps, compile_program
-from tinysearch.search.execution import run_program
 from tinysearch.search.facets import count_facets
 from tinysearch.search.hits import HEADER, Hits, read_header
+from tinysearch.search.kernels.execution import run_program
+from tinysearch.search.kernels.program import END
+from tinysearch.search.kernels.run import COUNT, MATCH, RANK, Matches
+from tinysearch.search.kernels.sources import FILTER
+from tinysearch.search.nodes import Combination, Head
 from tinysearch.search.planner import Planner
-from tinysearch.search.program import END
 from tinysearch.search.query import Clause, Fields, Range, as_filter, as_query, settled
-from tinysearch.search.run import COUNT, MATCH, RANK, Matches
 from tinysearch.search.shortcuts import Shortcut, form_of
 from tinysearch.search.sorting import Sort, sorted_documents
-from tinysearch.search.sources import FILTER
 from tinysearch.search.view import KEPT_RANKINGS, View, fields_key
 from tinysearch.similarity import Similarity
 
@@ -41,8 +42,11 @@ class Search:
         self._ending = b"".join([*self._filters.clauses, END])
         self._shortcuts: dict[str | None, Shortcut | None] = {None: None}
 
-    def _opening(self, query: Any, owned: list[Program], scored: bool = True) -> bytes:
-        """The query's request and clauses, without the filter's. What they point to is added to `owned`."""
+    def _opening(self, query: Any, owned: list[Program], scored: bool = True, k: int = 0) -> bytes:
+        """The query's request and clauses, without the filter's. What they point to is added to `owned`.
+
+        `k`, if not zero, promises that only the best k are wanted.
+        """
         form = "or" if type(query) is str else form_of(query)
         try:
             shortcut = self._shortcuts[form]
@@ -56,14 +60,17 @@ class Search:
             shortcut = self._shortcuts.setdefault(form, made)
         if shortcut and (opening := shortcut.encode(query if type(query) is str else query.text)):
             return opening
-        owned.append(compile_program(self.view, self.planner.plan(as_query(query)), None, scored))
+        node = self.planner.plan(as_query(query))
+        if k and isinstance(node, Combination) and node.best:  # Each winner is among its best field's best k.
+            node = node._replace(should=[Head(part, k, self.filter) for part in node.should])
+        owned.append(compile_program(self.view, node, None, scored))
         return owned[-1].opening()
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
-        program = self._opening(query, owned) + self._ending + END
         if k > self.view.size:
             k = self.view.size
+        program = self._opening(query, owned, True, k) + self._ending + END
         return Hits(self.planner, query, run_program(program, RANK, k) if k else NO_HITS)
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
@@ -74,7 +81,7 @@ class Search:
         owned: list[Program] = []
         openings = []
         for number, query in enumerate(queries, 1):
-            openings.append(self._opening(query, owned))
+            openings.append(self._opening(query, owned, True, k))
             if number == len(queries) or (owned and owned[-1].sets):  # Sets are as large as the corpus.
                 output, start = run_program(self._ending.join([*openings, END]), RANK, k), 0
                 for finished in queries[len(hits) : number]:

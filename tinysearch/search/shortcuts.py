@@ -6,10 +6,10 @@ A query of a few words in one group of fields has a *form*, and its program is t
 from typing import Any
 
 from tinysearch.analysis import has_joined_script
+from tinysearch.search.kernels.program import pack_clause, pack_request, pack_terms
+from tinysearch.search.kernels.sources import MUST, PREFIX, SHOULD, TERM
 from tinysearch.search.planner import counted
-from tinysearch.search.program import pack_clause, pack_request, pack_terms
 from tinysearch.search.query import Match, Phrase, Prefix
-from tinysearch.search.sources import MUST, PREFIX, SHOULD, TERM
 from tinysearch.search.view import Group, View
 
 

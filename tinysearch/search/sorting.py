@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tinysearch.codec.bitmaps import BATCH_ROOM, BATCH_WORDS, get_bit, list_batch
 from tinysearch.codec.columns import DOC_BITS, DOC_MASK, Array, Table, number_at
-from tinysearch.codec.packing import get_bit
 from tinysearch.errors import QueryError
 from tinysearch.native import (
     Ptr,
@@ -28,7 +28,6 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.schema import Column, Float, Keyword, Schema
-from tinysearch.search.bitmaps import BATCH_ROOM, BATCH_WORDS, list_batch
 from tinysearch.search.filters import column_field
 
 if TYPE_CHECKING:

@@ -18,8 +18,7 @@ from tinysearch.errors import QueryError
 from tinysearch.native import pointer
 from tinysearch.parameters import check_parameter
 from tinysearch.schema import Text
-from tinysearch.search.query import Fields
-from tinysearch.search.scoring import (
+from tinysearch.search.kernels.scoring import (
     COUNT_SLOTS,
     TINY,
     Corpus,
@@ -28,6 +27,7 @@ from tinysearch.search.scoring import (
     SegmentScorer,
     SegmentView,
 )
+from tinysearch.search.query import Fields
 from tinysearch.search.statistics import Statistics
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.snapshot import Snapshot, joint_schema

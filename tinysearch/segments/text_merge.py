@@ -6,12 +6,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch.codec.bitmaps import get_bit
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.frames import LANES
 from tinysearch.codec.inverted import InvertedIndex, TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, point_norms
 from tinysearch.codec.ordering import compare_bytes, sort_key
-from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import read_positions
 from tinysearch.codec.postings import (
     BLOCK,

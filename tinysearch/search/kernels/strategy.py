@@ -1,16 +1,15 @@
 """Arranges a query's sources in each segment, and chooses the passes that evaluate them."""
 
-from tinysearch.codec.bitmaps import count_common, rank_count
+from tinysearch.codec.bitmaps import bitmap_words, count_common, rank_count
 from tinysearch.codec.ordering import Pair, sort_pairs
-from tinysearch.codec.packing import bitmap_words
 from tinysearch.codec.postings import BLOCK, BLOCK_BITS
 from tinysearch.native import Ptr, cast, copy, f64, fill, i64, inline, resize, routine, size_of, u32
-from tinysearch.search.filters import is_ordered, mark_passing
-from tinysearch.search.following import follow, rest_from
-from tinysearch.search.phrases import follow_phrase
-from tinysearch.search.run import COUNT, RANK, SCORE, Plan, Run
-from tinysearch.search.scoring import on_grid
-from tinysearch.search.sources import (
+from tinysearch.search.kernels.conditions import is_ordered, mark_passing
+from tinysearch.search.kernels.following import follow, rest_from
+from tinysearch.search.kernels.phrases import follow_phrase
+from tinysearch.search.kernels.run import COUNT, RANK, SCORE, Plan, Run
+from tinysearch.search.kernels.scoring import on_grid
+from tinysearch.search.kernels.sources import (
     CONDITION,
     MUST_NOT,
     SET,
@@ -21,7 +20,7 @@ from tinysearch.search.sources import (
     rewind,
     term_bound,
 )
-from tinysearch.search.sweeping import sweep, unite
+from tinysearch.search.kernels.sweeping import sweep, unite
 
 GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
 FEW_SOURCES = 16  # With more optional sources than this, probing them all in every pass costs too much.

@@ -1,15 +1,14 @@
 """Turns a prefix clause into the set of documents that have a term starting with it."""
 
-from tinysearch.codec.bitmaps import count_common
+from tinysearch.codec.bitmaps import bitmap_words, count_common
 from tinysearch.codec.ordering import string_size
-from tinysearch.codec.packing import bitmap_words
 from tinysearch.codec.postings import BLOCK, BLOCK_BITS, NO_DOC
 from tinysearch.codec.terms import TermCursor, next_term, read_entry, seek, starts_with
 from tinysearch.native import Ptr, cast, fill, i64, inline, local, resize, routine, u32
-from tinysearch.search.lookup import open_term
-from tinysearch.search.run import Run
-from tinysearch.search.sources import PREFIX, SET, Source
-from tinysearch.search.sweeping import mark
+from tinysearch.search.kernels.lookup import open_term
+from tinysearch.search.kernels.run import Run
+from tinysearch.search.kernels.sources import PREFIX, SET, Source
+from tinysearch.search.kernels.sweeping import mark
 
 
 @inline

@@ -6,8 +6,8 @@ sorts them. Hits may arrive in any order, and a document may be offered again wi
 
 from typing import Annotated
 
+from tinysearch.codec.bitmaps import clear_bit, get_bit, set_bit
 from tinysearch.codec.ordering import Pair, sort_pairs
-from tinysearch.codec.packing import clear_bit, get_bit, set_bit
 from tinysearch.native import (
     Buffer,
     Ptr,

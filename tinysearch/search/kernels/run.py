@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from tinysearch.codec.bitmaps import set_bits
+from tinysearch.codec.bitmaps import get_bit, places_of_bits, set_bit
 from tinysearch.codec.frames import LANES
-from tinysearch.codec.packing import get_bit, set_bit
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import (
     Buffer,
@@ -23,9 +22,9 @@ from tinysearch.native import (
     store_vector,
     u32,
 )
-from tinysearch.search.collector import Collector, offer, raise_threshold
-from tinysearch.search.scoring import Corpus, SegmentView
-from tinysearch.search.sources import Batch, Source, find
+from tinysearch.search.kernels.collector import Collector, offer, raise_threshold
+from tinysearch.search.kernels.scoring import Corpus, SegmentView
+from tinysearch.search.kernels.sources import Batch, Source, find
 
 # What a run is for: the best k; the set of matches with scores, or without; a count; its terms' frequencies.
 RANK, SCORE, MATCH, COUNT, FREQUENCIES = 0, 1, 2, 3, 4
@@ -101,8 +100,10 @@ def drop_hopeless_of_all(run: Run, needed: float) -> int:
     kept = 0
     for i in range(0, candidates.count, LANES):
         passing = (load_vector(scores + i) >= needed) | (load_vector(scores + (i + 4)) >= needed) << 4
-        store_vector(candidates.docs + kept, permute(load_vector(candidates.docs + i), set_bits(passing)))
-        store_vector(candidates.slots + kept, set_bits(passing) + i)
+        store_vector(
+            candidates.docs + kept, permute(load_vector(candidates.docs + i), places_of_bits(passing))
+        )
+        store_vector(candidates.slots + kept, places_of_bits(passing) + i)
         kept += popcount(passing)
     candidates.count = kept
     return kept

@@ -3,14 +3,13 @@
 Each step of a look-up waits for memory, so all the terms take each step together.
 """
 
-from tinysearch.codec.bitmaps import count_common
-from tinysearch.codec.packing import bitmap_words, get_bit
+from tinysearch.codec.bitmaps import bitmap_words, count_common, get_bit
 from tinysearch.codec.postings import open_postings, prefetch_postings
 from tinysearch.codec.terms import Entry, TermCursor, find_block, prefetch_block, read_entry, seek_from
 from tinysearch.native import Ptr, cast, copy, extend, i64, inline, local, prefetch, routine
-from tinysearch.search.run import FREQUENCIES, Run
-from tinysearch.search.scoring import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
-from tinysearch.search.sources import TERM, Batch, Source, list_block
+from tinysearch.search.kernels.run import FREQUENCIES, Run
+from tinysearch.search.kernels.scoring import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
+from tinysearch.search.kernels.sources import TERM, Batch, Source, list_block
 
 
 @routine

@@ -3,8 +3,9 @@
 import ctypes
 from typing import Any
 
-from tinysearch.codec.bitmaps import RANK_BITS, build_ranks
+from tinysearch.codec.bitmaps import RANK_BITS, build_ranks, set_bit
 from tinysearch.codec.ids import append_id, prefetch_block_of, prefetch_id
+from tinysearch.codec.ordering import Pair, sort_pairs
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -15,6 +16,7 @@ from tinysearch.native import (
     i64,
     inline,
     kernel,
+    pointer,
     resize,
     routine,
     stack,
@@ -22,13 +24,13 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.native.memory import MEMORY
-from tinysearch.search.collector import Hit, begin_collecting, rank
-from tinysearch.search.lookup import look_up
-from tinysearch.search.prefixes import expand_prefixes
-from tinysearch.search.program import read_query
-from tinysearch.search.run import COUNT, FREQUENCIES, RANK, Matches, Run
-from tinysearch.search.scoring import Corpus
-from tinysearch.search.strategy import evaluate, plan_segments
+from tinysearch.search.kernels.collector import Hit, begin_collecting, rank
+from tinysearch.search.kernels.lookup import look_up
+from tinysearch.search.kernels.prefixes import expand_prefixes
+from tinysearch.search.kernels.program import read_query
+from tinysearch.search.kernels.run import COUNT, FREQUENCIES, RANK, Matches, Run
+from tinysearch.search.kernels.scoring import Corpus
+from tinysearch.search.kernels.strategy import evaluate, plan_segments
 
 KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.
 READ_AHEAD = 64
@@ -83,6 +85,19 @@ def rank_matches(matches: Matches) -> None:
     ranks[count] = build_ranks(cast(i64, matches.bitmap.data), count, ranks)
 
 
+@routine
+def keep_as_matches(run: Run) -> None:
+    """Make the best hits a set with scores."""
+    count, matches = rank(run.collector), run.matches
+    pairs = cast(Pair, run.collector.ranked.data)
+    for i in range(count):
+        pairs[i].key, pairs[i].value = pairs[i].value, pairs[i].key
+    sort_pairs(pairs, count, run.scratch)
+    for i in range(count):
+        set_bit(cast(i64, matches.bitmap.data), pairs[i].key)
+        cast(i64, extend(matches.scores, 8))[0] = pairs[i].value
+
+
 @kernel
 def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
     """Run each query of the program, and return the size of their output."""
@@ -100,11 +115,13 @@ def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
         run.collector.needed = -1.0
         if goal == RANK:
             begin_collecting(run.collector, k, run.request.corpus.span, highest)
-        elif goal != COUNT:
+        if run.matches:
             clear_matches(run.matches, run.request.corpus.span)
             run.matches.ceiling = run.ceiling
         evaluate(run)
-        if goal == RANK:
+        if goal == RANK and run.matches:
+            keep_as_matches(run)
+        elif goal == RANK:
             write_hits(run)
         elif goal == COUNT:
             cast(i64, extend(run.output, 8))[0] = run.count
@@ -115,7 +132,7 @@ _idle: list[tuple[Run, Any, Any]] = []
 
 
 def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
-    """The program's output. For MATCH and SCORE it fills `matches` instead. Any thread may call this."""
+    """The program's output. Given `matches`, it fills those instead. Any thread may call this."""
     try:
         run, address, output = _idle.pop()
     except IndexError:
@@ -124,6 +141,8 @@ def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None =
     if matches is not None:
         run.matches = ctypes.addressof(matches)  # type: ignore[assignment]
     size = execute(address, program, goal, k)  # type: ignore[arg-type]
+    if matches is not None:
+        run.matches = pointer(None)
     result: bytes = MEMORY.from_address(output.data or address)[:size]
     # A run that failed is not put back, since it may have left its scratch memory dirty.
     if size + 1000 * len(program) < KEPT_BYTES:

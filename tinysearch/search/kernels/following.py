@@ -7,8 +7,8 @@ a list at a time.
 
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Ptr, fill, inline, load_vector, routine, trailing_zeros, u8
-from tinysearch.search.collector import is_beaten
-from tinysearch.search.run import (
+from tinysearch.search.kernels.collector import is_beaten
+from tinysearch.search.kernels.run import (
     RANK,
     Plan,
     Run,
@@ -18,7 +18,7 @@ from tinysearch.search.run import (
     exclude,
     require,
 )
-from tinysearch.search.sources import (
+from tinysearch.search.kernels.sources import (
     SHOULD,
     TERM,
     Batch,

@@ -26,10 +26,10 @@ from tinysearch.native import (
     u8,
     u32,
 )
-from tinysearch.search.filters import Condition
-from tinysearch.search.run import SCORE, Matches, Request, Run
-from tinysearch.search.scoring import Scorer
-from tinysearch.search.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
+from tinysearch.search.kernels.conditions import Condition
+from tinysearch.search.kernels.run import SCORE, Matches, Request, Run
+from tinysearch.search.kernels.scoring import Scorer
+from tinysearch.search.kernels.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
 
 END = bytes(8)
 

@@ -1,6 +1,6 @@
-"""Varints, and single bits of a bitmap."""
+"""Varints: integers in as few bytes as they need."""
 
-from tinysearch.native import Buffer, Ptr, Struct, i64, inline, reserve, routine, shift_right, u8
+from tinysearch.native import Buffer, Ptr, Struct, inline, reserve, routine, u8
 
 
 class Reader(Struct):
@@ -32,23 +32,3 @@ def read_varint(reader: Reader) -> int:
         shift += 7
     reader.at = at + 1
     return value
-
-
-@inline
-def get_bit(bitmap: Ptr[i64], index: int) -> int:
-    return shift_right(bitmap[index >> 6], index & 63) & 1
-
-
-@inline
-def set_bit(bitmap: Ptr[i64], index: int) -> None:
-    bitmap[index >> 6] |= 1 << (index & 63)
-
-
-@inline
-def clear_bit(bitmap: Ptr[i64], index: int) -> None:
-    bitmap[index >> 6] &= ~(1 << (index & 63))
-
-
-@inline
-def bitmap_words(bits: int) -> int:
-    return (bits + 63) >> 6

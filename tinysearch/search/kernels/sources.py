@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from tinysearch.codec.bitmaps import list_members, rank_of
+from tinysearch.codec.bitmaps import get_bit, list_members, rank_of
 from tinysearch.codec.bounds import decode_impact
 from tinysearch.codec.frames import LANES
 from tinysearch.codec.norms import gather_lengths
-from tinysearch.codec.packing import get_bit
 from tinysearch.codec.positions import FrameCursor
 from tinysearch.codec.postings import (
     BLOCK,
@@ -40,8 +39,8 @@ from tinysearch.native import (
     u8,
     u32,
 )
-from tinysearch.search.filters import Condition, keep_passing, list_passing
-from tinysearch.search.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
+from tinysearch.search.kernels.conditions import Condition, keep_passing, list_passing
+from tinysearch.search.kernels.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
 
 TERM, SET, CONDITION, PREFIX = 1, 2, 3, 4
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3

@@ -6,8 +6,7 @@ together cannot reach the threshold, are probed for the documents that may still
 
 from typing import Annotated
 
-from tinysearch.codec.bitmaps import count_common
-from tinysearch.codec.packing import bitmap_words, set_bit
+from tinysearch.codec.bitmaps import bitmap_words, count_common, set_bit
 from tinysearch.codec.postings import BLOCK, NO_DOC
 from tinysearch.native import (
     Ptr,
@@ -24,9 +23,9 @@ from tinysearch.native import (
     trailing_zeros,
     u32,
 )
-from tinysearch.search.following import apply_optional, apply_required, rest_from
-from tinysearch.search.run import RANK, Plan, Run
-from tinysearch.search.sources import Batch, Source, list_block, score
+from tinysearch.search.kernels.following import apply_optional, apply_required, rest_from
+from tinysearch.search.kernels.run import RANK, Plan, Run
+from tinysearch.search.kernels.sources import Batch, Source, list_block, score
 
 WINDOW = 1 << 14
 FIRST_WINDOW = 256  # Nothing is pruned until a window has set a threshold.

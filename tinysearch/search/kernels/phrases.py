@@ -32,9 +32,17 @@ from tinysearch.native import (
     store_vector,
     u32,
 )
-from tinysearch.search.run import Plan, Run, collect, drop_hopeless, exclude, require
-from tinysearch.search.scoring import normalised
-from tinysearch.search.sources import MUST, Source, bound_of, keep_weightier, list_block, score, score_of
+from tinysearch.search.kernels.run import Plan, Run, collect, drop_hopeless, exclude, require
+from tinysearch.search.kernels.scoring import normalised
+from tinysearch.search.kernels.sources import (
+    MUST,
+    Source,
+    bound_of,
+    keep_weightier,
+    list_block,
+    score,
+    score_of,
+)
 
 FIELD_SHIFT = 40  # A place is field << FIELD_SHIFT, plus ORIGIN, plus a position less the word's place.
 ORIGIN = 1 << 36
