@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
-from tinysearch.native.memory import StructType, f64, i32, u8
+from tinysearch.native.memory import StructType, i32, u8
 from tinysearch.native.rules import (
     ADDRESS,
     BIT,
@@ -30,6 +30,8 @@ from tinysearch.native.rules import (
 
 # mypy: disable-error-code="misc, untyped-decorator"
 
+DATA = "data"  # The kind of all memory but struct fields, each of which is a kind of its own.
+
 
 def tagged(builder: Any, access: Any, kind: str) -> Any:
     """Promise LLVM that this access overlaps only others of its kind, so values can stay in registers."""
@@ -37,10 +39,6 @@ def tagged(builder: Any, access: Any, kind: str) -> Any:
     node = module.add_metadata([kind, module.add_metadata(["tinysearch"]), WORD(0)])
     access.set_metadata("tbaa", module.add_metadata([node, node, WORD(0)]))
     return access
-
-
-def data_kind(element: Any) -> str:
-    return "floats" if element == f64 else "integers"
 
 
 def load(builder: Any, address: Any, element: Any, kind: str) -> Any:
@@ -100,7 +98,7 @@ def _set_field(context: Any, builder: Any, signature: Any, arguments: Any, name:
 def _get_item(memory: PointerType, index: Any) -> Any:
     element = memory.element
     return numba_type(element)(memory, INT), lambda c, b, s, a: load(
-        b, advance(b, a[0], a[1], element), element, data_kind(element)
+        b, advance(b, a[0], a[1], element), element, DATA
     )
 
 
@@ -108,7 +106,7 @@ def _get_item(memory: PointerType, index: Any) -> Any:
 def _set_item(memory: PointerType, index: Any, value: Any) -> Any:
     element = memory.element
     return types.none(memory, INT, numba_type(element)), lambda c, b, s, a: store(
-        b, advance(b, a[0], a[1], element), narrow(b, a[2], stored_type(element)), data_kind(element)
+        b, advance(b, a[0], a[1], element), narrow(b, a[2], stored_type(element)), DATA
     )
 
 
@@ -228,6 +226,7 @@ RULES.update(
     trailing_zeros=on_bits("cttz", BIT(0)),
     leading_zeros=on_bits("ctlz", BIT(0)),
     byte_swap=on_bits("bswap"),
+    float_bits=lambda _: (INT(types.float64), lambda c, b, s, a: b.bitcast(a[0], WORD)),
     shift_right=lambda *_: (INT(INT, INT), lambda c, b, s, a: b.lshr(*a)),
     wrapping_add=lambda *_: (INT(INT, INT), lambda c, b, s, a: b.add(*a)),
 )

@@ -144,6 +144,7 @@ class Struct(_Structure):
 
     A field is an `int`, `float`, `bool`, `u8`, `u16`, `u32`, a `Ptr[T]`, another struct (embedded),
     a `Ref[OtherStruct]` (by address), or `Annotated[Ptr[T], n]` (an embedded array of n).
+    A kernel must not reach one field both by name and through a `cast`.
     Python sets a pointer field to `pointer(memory)`, which then lives as long as the struct.
     """
 

@@ -91,6 +91,11 @@ def byte_swap(bits: int) -> int:
 
 
 @primitive
+def float_bits(value: float) -> int:
+    """A float's bits. For floats that are not negative, they order as the floats do."""
+
+
+@primitive
 def shift_right(bits: int, count: int) -> int:
     """Shift zeros in from the top, where `>>` copies the sign. `count` is below 64."""
 

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import types
 
 from tinysearch.native.loader import FEATURES
-from tinysearch.native.lowering import call_llvm, data_kind, narrow, store, tagged
+from tinysearch.native.lowering import DATA, call_llvm, narrow, store, tagged
 from tinysearch.native.memory import f64, i32, i64, u32
 from tinysearch.native.rules import (
     HALF,
@@ -65,14 +65,14 @@ def _get_lane(vector: VectorType, lane: Any) -> Any:
 def _load_vector(source: PointerType) -> Any:
     vector = VectorType(source.element)
     return vector(source), lambda c, b, s, a: tagged(
-        b, b.load(b.bitcast(a[0], vector.lanes.as_pointer()), align=1), data_kind(source.element)
+        b, b.load(b.bitcast(a[0], vector.lanes.as_pointer()), align=1), DATA
     )
 
 
 @primitive
 def _store_vector(target: PointerType, lanes: Any) -> Any:
     signature = types.none(target, VectorType(target.element))
-    return signature, lambda c, b, s, a: store(b, a[0], a[1], data_kind(target.element))
+    return signature, lambda c, b, s, a: store(b, a[0], a[1], DATA)
 
 
 @primitive

@@ -16,6 +16,7 @@ from tinysearch.native import (
     copy,
     extend,
     fill,
+    float_bits,
     i64,
     inline,
     resize,
@@ -135,8 +136,7 @@ def rank(collector: Collector) -> int:
         clear_bit(cast(i64, collector.seen.data), hits[i].doc)
         bucket = min(bucket_of(collector, hits[i].score), top)
         if bucket >= collector.floor:
-            # The bits of floats that are not negative order as the floats do.
-            pairs[ends[bucket]].key, pairs[ends[bucket]].value = -cast(i64, hits + i)[0], hits[i].doc
+            pairs[ends[bucket]].key, pairs[ends[bucket]].value = -float_bits(hits[i].score), hits[i].doc
             ends[bucket] += 1
     start = 0
     for bucket in range(top, collector.floor - 1, -1):
@@ -145,5 +145,5 @@ def rank(collector: Collector) -> int:
         start = ends[bucket]
     count = min(collector.above, collector.k)
     for i in range(count):
-        pairs[i].key = -pairs[i].key
+        pairs[i].key = -pairs[i].key  # Which turns the pair into a `Hit`, for the caller.
     return count

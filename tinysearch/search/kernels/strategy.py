@@ -3,7 +3,19 @@
 from tinysearch.codec.bitmaps import bitmap_words, count_common, rank_count
 from tinysearch.codec.ordering import Pair, sort_pairs
 from tinysearch.codec.postings import BLOCK, BLOCK_BITS
-from tinysearch.native import Ptr, cast, copy, f64, fill, i64, inline, resize, routine, size_of, u32
+from tinysearch.native import (
+    Ptr,
+    cast,
+    copy,
+    fill,
+    float_bits,
+    i64,
+    inline,
+    resize,
+    routine,
+    size_of,
+    u32,
+)
 from tinysearch.search.kernels.conditions import is_ordered, mark_passing
 from tinysearch.search.kernels.following import follow, rest_from
 from tinysearch.search.kernels.phrases import follow_phrase
@@ -33,8 +45,8 @@ FIRST_OPTIONAL, FIRST_EXCLUDED = 1 << 62, (1 << 62) - 1
 def sort_key(source: Source, order: Pair) -> None:
     """Required sources by rarity, repeats together; excluded ones; optional ones by bound over count."""
     if source.occur == SHOULD:
-        cast(f64, order)[0] = source.bound / source.postings.count
-        order.key = FIRST_OPTIONAL + (FIRST_OPTIONAL - 1 - (order.key >> 1))
+        merit = float_bits(source.bound / source.postings.count) >> 1
+        order.key = FIRST_OPTIONAL + (FIRST_OPTIONAL - 1 - merit)
     elif source.occur == MUST_NOT:
         order.key = FIRST_EXCLUDED
     else:

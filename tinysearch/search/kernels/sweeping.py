@@ -15,6 +15,7 @@ from tinysearch.native import (
     extend,
     f64,
     fill,
+    float_bits,
     i64,
     inline,
     load_vector,
@@ -43,7 +44,6 @@ class Window(Struct):
 
     scores: Annotated[Ptr[f64], WINDOW]
     matched: Annotated[Ptr[u32], WINDOW]
-    needed: Annotated[Ptr[f64], 1]
     last: int  # No later place is touched.
 
 
@@ -109,12 +109,12 @@ def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source
     """Make batches of the window's documents that may reach the threshold, and finish each."""
     bits = cast(i64, window.scores)  # Which order as the scores do, with untouched ones lowest.
     others = plan.required_bound + rest_from(plan, probed)
-    window.needed[0] = max(0.0, run.collector.needed - others)
+    needed = float_bits(max(0.0, run.collector.needed - others))
     count = 0
     for first in range(0, window.last + 1, STEP):
         passing = 0
         for i in range(0, STEP, 4):
-            passing |= (load_vector(bits + (first + i)) >= cast(i64, window.needed)[0]) << i
+            passing |= (load_vector(bits + (first + i)) >= needed) << i
         while passing:
             place = first + trailing_zeros(passing)
             passing &= passing - 1
@@ -123,7 +123,7 @@ def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source
             count += 1
         if count > BLOCK - STEP:
             finish_batch(run, plan, probed, count)
-            window.needed[0], count = max(0.0, run.collector.needed - others), 0
+            needed, count = float_bits(max(0.0, run.collector.needed - others)), 0
     if count:
         finish_batch(run, plan, probed, count)
     fill(window.matched, 0, window.last + 1 if run.request.minimum > 1 else 0)
