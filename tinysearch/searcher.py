@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
@@ -27,6 +28,12 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
+
+_adopting = threading.Lock()  # A refresh must not return while another thread is halfway to the same commit.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_adopting.acquire, after_in_parent=_adopting.release, after_in_child=_adopting.release
+    )
 
 
 class Closed:
@@ -217,12 +224,16 @@ class Searcher:
 
     def refresh(self) -> bool:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
-        view = self.view
-        newest = {path: open_snapshots(path, known) for path, known in self._snapshots.items()}
-        if newest == self._snapshots or self.view is not view:
-            return False
-        self._adopt(newest)
-        return True
+        while self.view is not None:  # It raises once the searcher is closed.
+            held = self._snapshots
+            newest = {path: open_snapshots(path, known) for path, known in held.items()}
+            with _adopting:
+                if self._snapshots is held:  # Or another thread has moved it, maybe to an older commit.
+                    if newest == held:
+                        break
+                    self._adopt(newest)
+                    return True
+        return False
 
     def close(self) -> None:
         """Let go of the files. A search that is running, and hits that were returned, keep what they need."""
