@@ -61,6 +61,14 @@ def test_deleting_reaches_the_right_shards_and_leaves_the_others(path):
     assert contents(path) == kept
 
 
+def test_a_shard_cannot_be_changed_on_its_own(path):
+    before = files_in(path)
+    for change in (IndexWriter, tinysearch.compact):
+        with pytest.raises(tinysearch.IndexNotFoundError, match="one shard"):
+            change(min(path.glob("*.shard")))
+    assert files_in(path) == before
+
+
 def test_a_plain_writer_is_refused_and_so_is_a_second_update(path):
     before = files_in(path)
     with pytest.raises(tinysearch.TinysearchError, match="sharded"):

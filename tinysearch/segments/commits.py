@@ -1,6 +1,7 @@
 """A writer's hold on a folder: the lock, the order of writes that makes a commit atomic, and clearing up."""
 
 import contextlib
+import os
 from collections.abc import Set
 from dataclasses import replace
 
@@ -13,11 +14,19 @@ from tinysearch.segments.snapshot import Snapshot, open_commit
 IGNORED = frozenset({LOCK, PENDING_MANIFEST, ".DS_Store", "lost+found"})
 
 
+def _refuse_published_shard(directory: Directory) -> None:
+    """The root manifest fixes each shard's commit: a later one would be unseen, and clear files it needs."""
+    root, name = os.path.split(directory.path)
+    if name.endswith(".shard") and os.path.isfile(os.path.join(root, SHARDS)):
+        raise IndexNotFoundError(f"{directory.path} is one shard of an index. Update {root} as a whole.")
+
+
 class Commits:
     """`last` is the commit that the writer builds on."""
 
     def __init__(self, directory: Directory, lock_timeout: float) -> None:
         self._directory = directory
+        _refuse_published_shard(directory)
         self._made = directory.make()
         self._find_manifest()  # Before the lock, which is a file: a stranger's folder must stay as it is.
         self._unlock = directory.lock(lock_timeout)
