@@ -47,3 +47,10 @@ class InputError(TinysearchError, ValueError):
 
 class MissingExtraError(TinysearchError, ImportError):
     """The feature needs an optional dependency."""
+
+
+def missing_extra(feature: str, extra: str, packages: str) -> MissingExtraError:
+    return MissingExtraError(
+        f'{feature} needs the "{extra}" extra: pip install ".[{extra}]" in tinysearch\'s folder, '
+        f"or pip install {packages}."
+    )

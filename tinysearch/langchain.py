@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tinysearch.codec.records import storable
-from tinysearch.errors import DocumentError, MissingExtraError
+from tinysearch.errors import DocumentError, missing_extra
 from tinysearch.schema import Column, Field, Keyword, Schema, Stored, Text
 from tinysearch.search.hits import Hit
 from tinysearch.search.query import Bool
@@ -20,10 +20,7 @@ try:
     from langchain_core.retrievers import BaseRetriever
     from langchain_core.runnables.config import run_in_executor
 except ImportError as error:
-    raise MissingExtraError(
-        'The retriever needs the "langchain" extra: pip install ".[langchain]" in tinysearch\'s folder, '
-        "or pip install langchain-core."
-    ) from error
+    raise missing_extra("The retriever", "langchain", "langchain-core") from error
 
 # Metadata is stored whole under this name, so that no key of it can clash with "id" or the text's field.
 METADATA = "_metadata"

@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tinysearch.errors import DocumentError, IndexNotFoundError, StorageError
+from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, is_stored
 from tinysearch.segments.commits import Commits
 from tinysearch.segments.directory import Directory, Path, new_name
 from tinysearch.segments.merge import merge_segments
-from tinysearch.segments.policy import check_setting, plan_compaction
+from tinysearch.segments.policy import plan_compaction
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.shards import open_snapshots, shard_count
 from tinysearch.segments.snapshot import Snapshot, joint_schema
@@ -171,6 +172,7 @@ def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[S
 
 
 def measure(snapshots: list[Snapshot]) -> Stats:
+    """Describe these commits as one index."""
     parts: Counter[str] = Counter()
     tokens: Counter[str] = Counter()
     segments = []

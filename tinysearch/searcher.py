@@ -3,19 +3,20 @@
 import itertools
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
-from tinysearch.errors import ClosedError, IndexNotFoundError, QueryError
+from tinysearch.errors import ClosedError, IndexNotFoundError
 from tinysearch.schema import Schema
 from tinysearch.search.hits import Hits
 from tinysearch.search.inspection import gather_statistics, term_statistics
-from tinysearch.search.query import Clause, Fields, MatchAll, as_query, check_count
+from tinysearch.search.query import Clause, Fields, MatchAll, as_query, check_count, list_queries
 from tinysearch.search.ranking import Search, Searches
 from tinysearch.search.sorting import Sort
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
 from tinysearch.search.view import View
+from tinysearch.segments.directory import Path
 from tinysearch.segments.shards import open_snapshots
 from tinysearch.segments.snapshot import Snapshot
 from tinysearch.similarity import Similarity
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from tinysearch.search.feedback import RM3
     from tinysearch.search.proximity import Proximity
 
-Path = str | os.PathLike[str]
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
 
 _adopting = threading.Lock()  # A refresh must not return while another thread is halfway to the same commit.
@@ -131,7 +131,7 @@ class Searcher:
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
         searches = self._searches if statistics is None else Searches(View(self.view.snapshots, statistics))
-        plain, queries = searches.get(similarity, fields, filter), _listed(queries)
+        plain, queries = searches.get(similarity, fields, filter), list_queries(queries)
         search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
@@ -206,7 +206,7 @@ class Searcher:
     ) -> Statistics:
         """This shard's share of all that the queries' scores depend on. Add the shares with `+`."""
         planner = self._searches.get(similarity, fields, None).planner
-        return gather_statistics(planner, [*_listed(queries), *([] if filter is None else [filter])])
+        return gather_statistics(planner, [*list_queries(queries), *([] if filter is None else [filter])])
 
     @property
     def schema(self) -> Schema:
@@ -261,11 +261,3 @@ def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") 
     from tinysearch.search.aids import AidedSearch
 
     return AidedSearch(search, feedback, rescore)
-
-
-def _listed(queries: Iterable[Clause]) -> list[Clause]:
-    if isinstance(queries, str | Mapping) or not isinstance(queries, Iterable):
-        raise QueryError(
-            f"Give a list of queries, not a {type(queries).__name__}. For one query, use search."
-        )
-    return list(queries)

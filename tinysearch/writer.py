@@ -14,12 +14,13 @@ from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable, unpack
 from tinysearch.errors import ClosedError, DocumentError, QueryError, SchemaError, StorageError
 from tinysearch.frames import documents_of
+from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema, amend_schema
 from tinysearch.segments.commits import Commits
 from tinysearch.segments.directory import Directory, Path
 from tinysearch.segments.intake import Intake, check_id
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.policy import MB, MergePolicy, check_setting
+from tinysearch.segments.policy import MB, MergePolicy
 from tinysearch.segments.segment import from_bitmap
 from tinysearch.segments.snapshot import Snapshot
 from tinysearch.segments.transaction import Counts, Transaction

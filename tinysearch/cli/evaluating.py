@@ -19,7 +19,7 @@ from tinysearch.cli.options import (
     ranking_options,
     together,
 )
-from tinysearch.cli.output import emit, emit_json, printable, progress, table, tell
+from tinysearch.cli.output import emit, emit_json, printable, progress, table, tell, tell_notes
 
 if TYPE_CHECKING:
     from tinysearch.evaluation import Setting, Tuning
@@ -86,7 +86,7 @@ def evaluate(
         result = evaluation.evaluate(
             searcher, *judged, measures or evaluation.MEASURES, k=k, run=run, **options
         )
-    _tell_notes(result.notes)
+    tell_notes(*result.notes)
     ids = list(next(iter(result.per_query.values())))
     if as_json:
         emit_json(
@@ -139,7 +139,7 @@ def tune(
     judged = evaluation.read_queries(queries, encoding), evaluation.read_qrels(qrels, encoding)
     with tinysearch.Searcher(index) as searcher, progress("Tuning") as advance:
         tuning = evaluation.tune(searcher, *judged, measure, folds=folds, progress=advance)
-    _tell_notes(tuning.notes)
+    tell_notes(*tuning.notes)
     if as_json:
         names = ("measure", "queries", "folds", "before", "held_out", "gain", "margin", "fitted")
         emit_json(_parameters(tuning.best) | {name: getattr(tuning, name) for name in names})
@@ -157,11 +157,6 @@ def _check_output(path: Path | None, *inputs: Path) -> None:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path.parent))
     if path and path.exists() and any(map(path.samefile, inputs)):
         raise click.UsageError(f"{path} is an input, and would be overwritten. Name another file.")
-
-
-def _tell_notes(notes: Sequence[str]) -> None:
-    for note in notes:
-        tell(f"Note: {printable(note)}")
 
 
 def _parameters(setting: "Setting") -> dict[str, Any]:

@@ -13,7 +13,7 @@ import click
 
 import tinysearch
 from tinysearch.cli.fields import Definition
-from tinysearch.cli.output import counted, printable, progress_bar, tell
+from tinysearch.cli.output import counted, progress_bar, tell_notes
 from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
 from tinysearch.schema import Field, Schema
 from tinysearch.segments.shards import shard_count
@@ -67,8 +67,7 @@ def load(job: Job) -> Summary:
         raise click.UsageError("--prune is for folders, and none was given.")
     if notes and not files and not job.prune:
         raise InputError(f"There are no text files to index. {notes[0]}")
-    for note in notes:
-        _tell_note(note)
+    tell_notes(*notes)
     if job.shards or shard_count(job.index):
         summary, schema = _load_shards(job, files)
     elif job.scheduler:
@@ -136,8 +135,7 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
             memory_mb=job.memory_mb,
             delete=gone,
         )
-    for note in report.notes[:SHOWN_NOTES]:
-        _tell_note(note)
+    tell_notes(*report.notes[:SHOWN_NOTES])
     summary = Summary(report.added, report.replaced, skipped=report.skipped, deleted=report.deleted)
     with tinysearch.Searcher(job.index) as searcher:
         if dropped := list(_dropped_rows(report.rows, searcher)):
@@ -153,7 +151,7 @@ def _pruned(job: Job, searcher: "Searcher") -> list[str]:
             gone += vanished(folder, searcher.ids(), job.options)
     if job.prune or not gone:
         return gone
-    _tell_note(f"the index still has {counted(len(gone), 'deleted file')}, such as {gone[0]}. Pass --prune.")
+    tell_notes(f"the index still has {counted(len(gone), 'deleted file')}, such as {gone[0]}. Pass --prune.")
     return []
 
 
@@ -169,10 +167,6 @@ def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str
 
 def _size(path: Path) -> int:
     return os.path.getsize(path) if path != STDIN and os.path.isfile(path) else 0
-
-
-def _tell_note(note: str) -> None:
-    tell(f"Note: {printable(note)}")
 
 
 class Loader:
@@ -210,7 +204,7 @@ class Loader:
                 for id in (*_pruned(self.job, self.before), *_dropped_rows(self.rows, self.before)):
                     self.writer.delete(id)
         for name in sorted(self.unseen) if self.fed else ():
-            _tell_note(f'no document has the field "{name}". Check its spelling.')
+            tell_notes(f'no document has the field "{name}". Check its spelling.')
 
     def _is_unchanged(self, batch: Batch) -> bool:
         [document] = batch.documents
@@ -248,5 +242,5 @@ class Loader:
         for note in source.notes:
             self.notes_told += 1
             if self.notes_told <= SHOWN_NOTES:
-                _tell_note(note)
+                tell_notes(note)
         source.notes.clear()

@@ -38,6 +38,11 @@ def tell(text: str) -> None:
     click.echo(text, file=sys.stderr)
 
 
+def tell_notes(*notes: str) -> None:
+    for note in notes:
+        tell(f"Note: {printable(note)}")
+
+
 def json_line(value: Any) -> bytes:
     """Strict JSON on one line, in UTF-8. Dates and the like become strings, and NaN null."""
     try:

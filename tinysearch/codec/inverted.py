@@ -26,9 +26,7 @@ from tinysearch.codec.terms import Stream, TermCursor, end_block, read_entry, sp
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
 
 DRAIN_BYTES = 2 << 20
-Totals = dict[
-    str, tuple[int, int]
-]  # For each field, the documents that have a token in it, and their tokens.
+Totals = dict[str, tuple[int, int]]  # For each text field, the documents that have a token, and the tokens.
 
 
 class TextField(NamedTuple):

@@ -5,12 +5,10 @@ Scheduling, retries and transport are Dask's. Every task here can run twice with
 
 import importlib.util
 
-from tinysearch.errors import MissingExtraError
+from tinysearch.errors import missing_extra
 
 if not all(map(importlib.util.find_spec, ("dask", "distributed"))):
-    raise MissingExtraError(
-        "Building and searching on a cluster needs Dask. Install tinysearch's `dask` extra."
-    )
+    raise missing_extra("A cluster", "dask", "dask distributed cryptography")
 
 from tinysearch.distributed.building import BuildReport, build
 from tinysearch.distributed.cluster import connect

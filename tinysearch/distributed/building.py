@@ -15,13 +15,14 @@ from distributed import Client
 from tinysearch import limits, sources
 from tinysearch.analysis import get_analyzer
 from tinysearch.distributed.cluster import client_or_default, gather, run_each
-from tinysearch.distributed.routing import Block, Router, Spool
+from tinysearch.distributed.routing import Router, Spool
+from tinysearch.distributed.spools import Block
 from tinysearch.errors import DocumentError, InputError, SchemaError
 from tinysearch.maintenance import stats
+from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema
 from tinysearch.segments.directory import Directory, Path
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.policy import check_setting
 from tinysearch.segments.shards import MOST_SHARDS, Update, updating
 from tinysearch.sharding import Revision, delete_ids, ids_by_shard, revise
 from tinysearch.similarity import Similarity

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, SchedulerPlugin, WorkerPlugin, get_client
 
-from tinysearch.errors import MissingExtraError, SchemaError, StorageError
-from tinysearch.segments.policy import check_setting
+from tinysearch.errors import SchemaError, StorageError, missing_extra
+from tinysearch.parameters import check_setting
 
 # mypy: disable-error-code="no-untyped-call"
 
@@ -67,7 +67,7 @@ def _local_cluster(workers: int | None) -> LocalCluster:
             silence_logs=logging.CRITICAL,  # A task's error reaches the caller, and need not be logged too.
         )
     except ImportError as error:
-        raise MissingExtraError(f"A local cluster needs tinysearch's `dask` extra. {error}") from error
+        raise missing_extra("A local cluster", "dask", "cryptography") from error
 
 
 @contextlib.contextmanager

@@ -1,47 +1,26 @@
 """A build's first step: read a share of the input, and spool its documents to a file, grouped by shard."""
 
 import reprlib
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tinysearch import limits, sources
-from tinysearch.codec.records import SCALARS, packer, storable, unpack
+from tinysearch.codec.records import SCALARS, storable
+from tinysearch.distributed.spools import Block, SpoolWriter
 from tinysearch.errors import DocumentError
 from tinysearch.frames import documents_of
 from tinysearch.schema import Field
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.inference import infer_field
 from tinysearch.segments.intake import check_id
-from tinysearch.segments.manifest import damaged
 from tinysearch.sharding import shard_of
+from tinysearch.sources.batch import Document
 
-HELD_BYTES = 16 << 20  # Documents wait in memory up to this, so that a shard's lie together in the file.
 PARTITION_BATCH = 1000
-
-Document = dict[str, Any]
-
-
-class Block(NamedTuple):
-    """Some of one shard's documents, in a spool file."""
-
-    path: str
-    start: int
-    size: int
-    checksum: int
-
-    def read(self) -> Iterator[tuple[str, list[int], list[Document]]]:
-        """Runs of documents, each with the name of their source and their lines in it."""
-        with open(self.path, "rb") as file:
-            file.seek(self.start)
-            data = file.read(self.size)
-        if zlib.crc32(data) != self.checksum:
-            raise damaged(self.path, "damaged: its checksum does not match")
-        return map(unpack, unpack(data))
 
 
 @dataclass
@@ -72,14 +51,11 @@ class Router:
         return self._route([(source, _batches(partition, source))])
 
     def _route(self, inputs: Iterable[tuple[sources.Source, Iterator[sources.Batch]]]) -> Spool:
-        spool, directory, name = (
-            Spool([[] for _ in range(self.shards)]),
-            Directory(self.folder),
-            new_name("spool"),
-        )
+        spool = Spool([[] for _ in range(self.shards)])
+        directory, name = Directory(self.folder), new_name("spool")
         known = {"id", *self.options.schema}
         with directory.create(name) as write:
-            out = _SpoolWriter(directory.path_of(name), write, spool.blocks)
+            out = SpoolWriter(directory.path_of(name), write, spool.blocks)
             for source, batches in inputs:
                 for batch in batches:
                     if not _is_portable(batch.documents):
@@ -111,29 +87,6 @@ class Router:
             if name.encode(errors="ignore").decode() == name and (found := infer_field(value, self.analyzer)):
                 known.add(name)
                 inferred[name] = found
-
-
-class _SpoolWriter:
-    def __init__(self, path: str, write: Callable[[Any], None], blocks: list[list[Block]]) -> None:
-        self._path, self._write, self._blocks = path, write, blocks
-        self._pack = packer()
-        self._held: dict[int, list[bytes]] = {}
-        self._held_bytes = self._written = 0
-
-    def add(self, shard: int, run: Any) -> None:
-        packed = self._pack(run)
-        self._held.setdefault(shard, []).append(packed)
-        self._held_bytes += len(packed)
-        if self._held_bytes >= HELD_BYTES:
-            self.flush()
-
-    def flush(self) -> None:
-        for shard, runs in self._held.items():
-            data = self._pack(runs)
-            self._write(data)
-            self._blocks[shard].append(Block(self._path, self._written, len(data), zlib.crc32(data)))
-            self._written += len(data)
-        self._held, self._held_bytes = {}, 0
 
 
 def _is_portable(documents: list[Document]) -> bool:

@@ -18,12 +18,13 @@ from tinysearch.schema import Field
 from tinysearch.search.facets import add_counts
 from tinysearch.search.hits import Hits
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Clause, Fields, MatchAll, check_count
+from tinysearch.search.query import Clause, Fields, MatchAll, check_count, list_queries
 from tinysearch.search.ranking import Search
 from tinysearch.search.sorting import Sort, SortKey, sort_keys, sort_order
 from tinysearch.search.statistics import Statistics
 from tinysearch.search.view import View
-from tinysearch.searcher import Path, Searcher, _listed
+from tinysearch.searcher import Searcher
+from tinysearch.segments.directory import Path
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.shards import open_snapshots, shard_count
 from tinysearch.segments.snapshot import Snapshot, open_commit
@@ -127,7 +128,7 @@ class ClusterSearcher(Searcher):
         A search with `feedback` or `rescore` needs each query's best hits midway, and runs in this process.
         """
         end = check_count("offset", offset) + check_count("k", k)
-        queries, (view, shards) = _listed(queries), self._remote()
+        queries, (view, shards) = list_queries(queries), self._remote()
         planner = Planner(view, similarity, fields)
         if not queries:
             return []
@@ -217,13 +218,8 @@ def _merge(planner: Planner, queries: list[Clause], pages: list[Page], wanted: s
     results = []
     for place, query in enumerate(queries):
         found = slice(edges[place], edges[place + 1])
-        hits = _hits(planner, query, ids[found][wanted], scores[found][wanted], numbers[found][wanted])
+        hits = Hits.of(planner, query, *[column[found][wanted].tolist() for column in (ids, scores, numbers)])
         shares = [page.facets[place] for page in pages]
         hits.facets = {name: add_counts([share[name] for share in shares]) for name in shares[0]}
         results.append(hits)
     return results
-
-
-def _hits(planner: Planner, query: Clause, ids: Array, scores: Array, numbers: Array) -> Hits:
-    parts = [part.tobytes() for part in (np.array([0, len(ids)]), scores, numbers)]
-    return Hits(planner, query, b"".join([*parts, "\0".join([*ids, ""]).encode()]))

@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 
-from tinysearch.errors import InputError, MissingExtraError
+from tinysearch.errors import InputError, missing_extra
 from tinysearch.evaluation.files import FilePath
 from tinysearch.evaluation.tuning import Tuning
 
@@ -13,10 +13,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
 except ImportError as error:
-    raise MissingExtraError(
-        'A heat map needs the "plot" extra: pip install ".[plot]" in tinysearch\'s folder, '
-        "or pip install matplotlib."
-    ) from error
+    raise missing_extra("A heat map", "plot", "matplotlib") from error
 
 
 def check_picture(path: FilePath) -> None:

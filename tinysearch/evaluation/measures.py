@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tinysearch.errors import InputError, MissingExtraError, QueryError
+from tinysearch.errors import InputError, QueryError, missing_extra
 from tinysearch.evaluation.files import FilePath, Qrels, Queries, run_lines
 from tinysearch.search.hits import Hits
 from tinysearch.searcher import Searcher
@@ -17,10 +17,7 @@ from tinysearch.searcher import Searcher
 try:
     import ir_measures
 except ImportError as error:
-    raise MissingExtraError(
-        'Evaluation needs the "eval" extra: pip install ".[eval]" in tinysearch\'s folder, '
-        "or pip install ir-measures."
-    ) from error
+    raise missing_extra("Evaluation", "eval", "ir-measures") from error
 
 MEASURES = ("nDCG@10", "MAP", "MRR", "Recall@100")
 DEPTH = 1000

@@ -36,6 +36,14 @@ class Hits(Sequence["Hit"]):
         self._planner, self._query, self._record = planner, query, record
         self._marks: dict[str, Marks] | None = None
 
+    @classmethod
+    def of(
+        cls, planner: Planner, query: Clause, ids: list[str], scores: list[float], numbers: list[int]
+    ) -> "Hits":
+        """Hits that no kernel wrote."""
+        record = struct.pack(f"2q{len(ids)}d{len(ids)}q", 0, len(ids), *scores, *numbers)
+        return cls(planner, query, record + "\0".join([*ids, ""]).encode())
+
     @property
     def numbers(self) -> NDArray[np.int64]:
         """Each hit's number in the searcher's snapshot. They ascend in the order of adding."""
@@ -43,12 +51,8 @@ class Hits(Sequence["Hit"]):
 
     def take(self, places: Sequence[int]) -> "Hits":
         """The hits at these places, in this order."""
-        ids, scores, numbers = self.ids, self.scores.tolist(), self.numbers.tolist()
-        columns = [*[scores[place] for place in places], *[numbers[place] for place in places]]
-        record = struct.pack(f"2q{len(places)}d{len(places)}q", 0, len(places), *columns)
-        taken = Hits(
-            self._planner, self._query, record + "".join([ids[place] + "\0" for place in places]).encode()
-        )
+        columns = self.ids, self.scores.tolist(), self.numbers.tolist()
+        taken = Hits.of(self._planner, self._query, *[[each[place] for place in places] for each in columns])
         taken.facets = self.facets
         return taken
 

@@ -3,7 +3,7 @@
 import copy
 import numbers
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -193,3 +193,11 @@ def as_filter(clause: Clause, fields: Container[str]) -> Query:
             f"Give a dict, such as {{{condition[1]!r}: value}}, or parse(text); for the words, Match(text)."
         )
     return as_query(clause)
+
+
+def list_queries(queries: Iterable[Clause]) -> list[Clause]:
+    if isinstance(queries, str | Mapping) or not isinstance(queries, Iterable):
+        raise QueryError(
+            f"Give a list of queries, not a {type(queries).__name__}. For one query, use search."
+        )
+    return list(queries)

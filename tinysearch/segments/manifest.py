@@ -35,8 +35,26 @@ class Entry(NamedTuple):
     deletes: File | None
 
 
-def damaged(path: str, cause: str) -> CorruptIndexError:
+def damaged(path: str, cause: str = "damaged: its checksum does not match") -> CorruptIndexError:
     return CorruptIndexError(f"{path} is {cause}. Restore the index from a backup, or rebuild it.")
+
+
+def seal(magic: bytes, contents: Any) -> bytes:
+    data = HEADER.pack(magic, FORMAT) + packer()(contents)
+    return data + zlib.crc32(data).to_bytes(4, "little")
+
+
+def unseal(magic: bytes, data: bytes, directory: Directory, name: str) -> Any:
+    """The contents of the file `name`, if its envelope is sound and of this format."""
+    if not data.startswith(magic) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
+        raise damaged(directory.path_of(name))
+    _, version = HEADER.unpack_from(data)
+    if version != FORMAT:
+        raise IncompatibleIndexError(
+            f"{directory.path} is in format {version}, which is newer than the format {FORMAT} that this "
+            "version of tinysearch reads. Upgrade tinysearch."
+        )
+    return unpack(data[HEADER.size : -4])
 
 
 @dataclass(frozen=True)
@@ -65,20 +83,11 @@ class Manifest:
             "similarity": similarity_to_dict(self.similarity),
             "metadata": self.metadata,
         }
-        data = HEADER.pack(MAGIC, FORMAT) + packer()(contents)
-        return data + zlib.crc32(data).to_bytes(4, "little")
+        return seal(MAGIC, contents)
 
     @classmethod
     def from_bytes(cls, data: bytes, directory: Directory) -> Self:
-        if not data.startswith(MAGIC) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
-            raise damaged(directory.path_of(MANIFEST), "damaged: its checksum does not match")
-        _, version = HEADER.unpack_from(data)
-        if version != FORMAT:
-            raise IncompatibleIndexError(
-                f"{directory.path} is in format {version}, which is newer than the format {FORMAT} that this "
-                "version of tinysearch reads. Upgrade tinysearch."
-            )
-        contents = unpack(data[HEADER.size : -4])
+        contents = unseal(MAGIC, data, directory, MANIFEST)
         for name, recorded in contents["analyzers"].items():
             _check_analyzer(name, recorded, directory)
         try:

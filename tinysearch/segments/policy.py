@@ -4,12 +4,11 @@ Only neighbours merge, so documents keep the order they were added in, and with 
 """
 
 import itertools
-import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tinysearch.errors import SchemaError
+from tinysearch.parameters import check_setting
 
 MB = 1 << 20
 
@@ -21,15 +20,6 @@ class Size(NamedTuple):
     @property
     def live_bytes(self) -> float:
         return self.bytes * (1 - self.deleted)
-
-
-def check_setting(
-    name: str, value: object, least: float, most: float = float("inf"), whole: bool = False
-) -> None:
-    kind = numbers.Integral if whole else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, kind) or not least <= float(value) <= most:
-        bounds = f"from {least:g} to {most:g}" if most < float("inf") else f"of at least {least:g}"
-        raise SchemaError(f"{name} must be a {'whole ' * whole}number {bounds}, got {value!r}.")
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,12 @@ from tinysearch.codec.columns import Columns
 from tinysearch.codec.container import Container
 from tinysearch.codec.documents import Documents, Records
 from tinysearch.codec.ids import IdColumn
-from tinysearch.codec.inverted import InvertedIndex
+from tinysearch.codec.inverted import InvertedIndex, Totals
 from tinysearch.codec.records import unpack
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.manifest import Entry, File, damaged
 
 Bitmap = NDArray[np.int64]
-Totals = dict[str, tuple[int, int]]  # For each text field, the documents that have a token, and the tokens.
 
 WINDOW = 1 << 16  # Documents handled at a time when going through them all.
 
@@ -77,7 +76,7 @@ class Segment:
             return cls(source)
         data = directory.read(entry.deletes.name)
         if (len(data), zlib.crc32(data)) != entry.deletes[1:]:
-            raise damaged(directory.path_of(entry.deletes.name), "damaged: its checksum does not match")
+            raise damaged(directory.path_of(entry.deletes.name))
         totals, live = msgpack.unpackb(data, use_list=False)
         return cls(source, np.frombuffer(live, np.int64), totals, entry.deletes)
 

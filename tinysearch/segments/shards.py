@@ -10,17 +10,14 @@ import contextlib
 import os
 import re
 import shutil
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
-import msgpack
-
-from tinysearch.errors import CorruptIndexError, IncompatibleIndexError, IndexNotFoundError
+from tinysearch.errors import CorruptIndexError, IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
 from tinysearch.segments.commits import IGNORED
 from tinysearch.segments.directory import LOCK, MANIFEST, SHARDS, Directory, Path, new_name
-from tinysearch.segments.manifest import FORMAT, HEADER, Manifest, damaged, read_manifest
+from tinysearch.segments.manifest import Manifest, damaged, read_manifest, seal, unseal
 from tinysearch.segments.snapshot import Snapshot, open_commit, open_snapshot
 
 MAGIC = b"tinyshd\n"
@@ -41,10 +38,6 @@ class Root(NamedTuple):
     generation: int = 0
     shards: tuple[Shard, ...] = ()
 
-    def to_bytes(self) -> bytes:
-        data: bytes = HEADER.pack(MAGIC, FORMAT) + msgpack.packb(self)
-        return data + zlib.crc32(data).to_bytes(4, "little")
-
     @classmethod
     def read(cls, directory: Directory) -> Self | None:
         """The root manifest, or None if the folder has none."""
@@ -52,11 +45,7 @@ class Root(NamedTuple):
             data = directory.read(SHARDS)
         except FileNotFoundError:
             return None
-        if not data.startswith(MAGIC) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
-            raise damaged(directory.path_of(SHARDS), "damaged: its checksum does not match")
-        if HEADER.unpack_from(data)[1] != FORMAT:
-            raise IncompatibleIndexError(f"{directory.path} is in a newer format. Upgrade tinysearch.")
-        generation, shards = msgpack.unpackb(data[HEADER.size : -4])
+        generation, shards = unseal(MAGIC, data, directory, SHARDS)
         return cls(generation, tuple(Shard(*shard) for shard in shards))
 
     def schema(self, directory: Directory) -> dict[str, Field]:
@@ -161,10 +150,10 @@ def updating(path: Path, lock_timeout: float = 5.0) -> Iterator[Update]:
             with contextlib.suppress(OSError):  # The next update tries again.
                 _clear_unused(directory)
     finally:
-        release()
         with contextlib.suppress(OSError):
             if directory.names() == [LOCK]:
-                directory.remove(LOCK)
+                directory.remove(LOCK)  # While it is held: afterwards it may be the next update's.
+        release()
         directory.unmake(made)
 
 
@@ -187,7 +176,7 @@ def _read_base(directory: Directory) -> Root:
 
 def _write_root(directory: Directory, root: Root) -> None:
     with directory.create(PENDING) as write:
-        write(root.to_bytes())
+        write(seal(MAGIC, root))
     directory.sync()
     directory.rename(PENDING, SHARDS)
     directory.sync()

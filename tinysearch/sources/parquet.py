@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any, cast
 
-from tinysearch.errors import MissingExtraError
+from tinysearch.errors import missing_extra
 from tinysearch.frames import documents_of
 from tinysearch.sources.batch import Batch, Document, Unreadable
 
@@ -18,10 +18,7 @@ def read_parquet(file: io.BufferedReader) -> Iterator[Batch]:
         import pyarrow as pa
         import pyarrow.parquet as pq
     except ImportError:
-        raise MissingExtraError(
-            'Reading Parquet needs the "arrow" extra: pip install ".[arrow]" in tinysearch\'s folder, '
-            "or pip install pyarrow."
-        ) from None
+        raise missing_extra("Reading Parquet", "arrow", "pyarrow") from None
     if not file.seekable():
         raise Unreadable("Parquet is read from its end, which a pipe does not allow. Name the file.")
     row = 1
