@@ -24,7 +24,7 @@ CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS
 ALIGNMENT = 8
 TRAILER = struct.Struct("<I64s")  # The zeros keep wide loads near the end inside the mapping.
-WRITE_BYTES = 1 << 20
+WRITE_BYTES = 4 << 20
 
 
 class Chunks(Struct):

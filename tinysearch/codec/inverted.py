@@ -25,7 +25,7 @@ from tinysearch.codec.postings import (
 from tinysearch.codec.terms import Stream, TermCursor, end_block, read_entry, spell_next, start_at
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
 
-DRAIN_BYTES = 2 << 20
+DRAIN_BYTES = 4 << 20
 Totals = dict[str, tuple[int, int]]  # For each text field, the documents that have a token, and the tokens.
 
 

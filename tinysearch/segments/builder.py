@@ -11,7 +11,7 @@ from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.documents import DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
-from tinysearch.schema import Column, Schema, Text
+from tinysearch.schema import Column, Schema
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.intake import Batch
 from tinysearch.segments.inverter import Inverter
@@ -109,14 +109,7 @@ class SegmentBuilder:
     def _index(self, batch: Batch, start: int, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
         assert inverter is not None and columns is not None
-        numbers = {}
-        for name in dict.fromkeys(batch.text_fields):
-            field = schema[name]
-            assert isinstance(field, Text)
-            numbers[name] = inverter.field_number(name, field)
-        if batch.texts:
-            text_docs: Any = np.array(batch.text_docs) + start
-            inverter.add(batch.texts, text_docs, list(map(numbers.__getitem__, batch.text_fields)))
+        inverter.add(batch.text, batch.runs, start, schema)
         for name, (docs, values) in batch.columns.items():
             if isinstance(column := schema.get(name), Column):
                 columns.add(name, column, np.array(docs, np.int64) + start, values)

@@ -3,12 +3,15 @@
 import datetime as dt
 import operator
 import reprlib
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
+
+import numpy as np
 
 from tinysearch import limits
 from tinysearch.analysis import get_analyzer
@@ -17,9 +20,11 @@ from tinysearch.errors import DocumentError
 from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
 from tinysearch.segments.inference import infer_field, present
+from tinysearch.segments.inverter import DOC_MASK, FIELD_BITS, SIZE_SHIFT
 from tinysearch.values import column_values
 
-ITEM_BYTES = 80  # What Python spends on each record, text or value in a batch, beside its contents.
+ITEM_BYTES = 80  # What Python spends on each record or value in a batch, beside its contents.
+RUN_BYTES = 24
 DOCUMENT_OVERHEAD = 2 * ITEM_BYTES
 SHORT_ID = limits.ID_BYTES // 4  # In characters, of up to four bytes each.
 
@@ -61,9 +66,8 @@ class Batch:
         self.ids: list[str] = []
         self.records = bytearray()
         self.record_sizes: list[int] = []
-        self.texts: list[bytes] = []
-        self.text_docs: list[int] = []
-        self.text_fields: list[str] = []
+        self.text = bytearray()
+        self.runs = array("q")  # For each string of the text, as `Inverter.add` takes them.
         self.columns: defaultdict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
     def drop_unfinished(self) -> None:
@@ -71,11 +75,13 @@ class Batch:
         if len(self.record_sizes) > len(self.ids):
             self.record_sizes.pop()
             del self.records[sum(self.record_sizes) :]
-        for docs, *others in [(self.text_docs, self.texts, self.text_fields), *self.columns.values()]:
+        while self.runs and self.runs[-1] >> FIELD_BITS & DOC_MASK == len(self.ids):
+            self.runs.pop()
+        del self.text[int((np.array(self.runs) >> SIZE_SHIFT).sum()) :]
+        for docs, values in self.columns.values():
             while docs and docs[-1] == len(self.ids):
                 docs.pop()
-            for values in others:
-                del values[len(docs) :]
+            del values[len(docs) :]
 
 
 class Intake:
@@ -104,10 +110,9 @@ class Intake:
                         text = value.encode()
                     except UnicodeEncodeError:
                         (text,) = self._encoders[name](value)
-                    batch.texts.append(text)
-                    batch.text_docs.append(doc)
-                    batch.text_fields.append(name)
-                    size += len(text) + ITEM_BYTES
+                    batch.text += text
+                    batch.runs.append(len(text) << SIZE_SHIFT | doc << FIELD_BITS | self._prose[name])
+                    size += len(text) + RUN_BYTES
                 else:
                     fields[name] = value = storable(value)
                     size += self._add_value(name, value, doc, batch)
@@ -143,10 +148,11 @@ class Intake:
             return len(values) * ITEM_BYTES
         if isinstance(field, Text) and (strings := _strings(field, value)):
             texts = self._encoders[name](strings if type(value) is list else strings[0])
-            batch.texts += texts
-            batch.text_docs += [doc] * len(texts)
-            batch.text_fields += [name] * len(texts)
-            return sum(map(len, texts)) + len(texts) * ITEM_BYTES
+            place = doc << FIELD_BITS | self._numbers[name]
+            for text in texts:
+                batch.text += text
+                batch.runs.append(len(text) << SIZE_SHIFT | place)
+            return sum(map(len, texts)) + len(texts) * RUN_BYTES
         return 0
 
     def _column_values(self, name: str, field: Column, value: Any) -> list[Any]:
@@ -177,7 +183,10 @@ class Intake:
             name: get_analyzer(field.analyzer) for name, field in schema.items() if isinstance(field, Text)
         }
         self._encoders = {name: analyzer.encode for name, analyzer in analyzers.items()}
-        self._prose = {name for name, analyzer in analyzers.items() if not analyzer.verbatim}
+        self._numbers = {name: number for number, name in enumerate(schema)}
+        self._prose = {
+            name: self._numbers[name] for name, analyzer in analyzers.items() if not analyzer.verbatim
+        }
         self._unstored = {name for name, field in schema.items() if not is_stored(field)}
         self.schema = schema
 

@@ -5,14 +5,14 @@ counting sort, and feeds them to the postings encoder.
 """
 
 import io
-from collections.abc import Sequence
+from array import array
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.analysis import get_analyzer
-from tinysearch.analysis.tokenizer import SPAN_ROOM, Scanner, lower_ascii, scan
+from tinysearch.analysis.tokenizer import SPAN_ROOM, WINDOW, Scanner, lower_ascii, scan
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.inverted import TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, norm_width, point_norms
@@ -44,13 +44,15 @@ from tinysearch.native import (
     u8,
     u32,
 )
-from tinysearch.schema import Text
+from tinysearch.schema import Field, Schema, Text
 from tinysearch.segments.vocabulary import TermOrder, Vocabulary, number_tokens, sort_terms
 
 # An occurrence is one integer, doc | field | position, so that a term's occurrences sort as they are encoded.
 POSITION_BITS = 31
 FIELD_BITS = 10
 MAX_DOCUMENTS = 1 << 22
+DOC_MASK = MAX_DOCUMENTS - 1
+SIZE_SHIFT = 32
 
 
 class FieldState(Struct):
@@ -197,25 +199,37 @@ class Inverter:
         self._runs: list[NDArray[Any]] = []
         self._run_count = self._documents = 0
 
-    def field_number(self, name: str, field: Text) -> int:
+    def add(self, text: bytearray, packed_runs: "array[int]", first_doc: int, schema: Schema) -> None:
+        """Add strings that lie end to end in `text`, which this overwrites. Documents ascend.
+
+        Each is packed as its size << SIZE_SHIFT | its document, counted from `first_doc`, << FIELD_BITS |
+        its field's place in the schema.
+        """
+        if not packed_runs:
+            return
+        packed, runs = np.frombuffer(packed_runs, np.int64), np.empty(len(packed_runs), RUN)
+        places, numbers, names = (
+            packed & (1 << FIELD_BITS) - 1,
+            np.zeros(len(schema), np.uint32),
+            list(schema),
+        )
+        for place in np.flatnonzero(np.bincount(places)).tolist():
+            numbers[place] = self._number_of(names[place], schema[names[place]])
+        runs["doc"], runs["field"] = (packed >> FIELD_BITS & DOC_MASK) + first_doc, numbers[places]
+        runs["size"] = packed >> SIZE_SHIFT
+        text += bytes(WINDOW)
+        scan_runs(pointer(text), pointer(runs), len(runs), pointer(self._field_states()), self._tokens)
+        self._runs.append(runs)
+        self._run_count += len(runs)
+        self._documents = int(runs["doc"][-1]) + 1
+
+    def _number_of(self, name: str, field: Field) -> int:
+        assert isinstance(field, Text)
         if name not in self._numbers:
             self._vocabularies.setdefault(field.analyzer, Vocabulary())
             self._fields[name] = field
             self._numbers[name] = len(self._numbers)
         return self._numbers[name]
-
-    def add(self, texts: list[bytes], docs: Sequence[int], fields: Sequence[int]) -> None:
-        """Add strings, each with its document and field. Documents ascend."""
-        if not texts:
-            return
-        runs = np.empty(len(texts), RUN)
-        runs["doc"], runs["field"] = docs, fields
-        runs["size"] = np.fromiter(map(len, texts), np.uint32, len(texts))
-        text = bytearray().join([*texts, bytes(64)])
-        scan_runs(pointer(text), pointer(runs), len(runs), pointer(self._field_states()), self._tokens)
-        self._runs.append(runs)
-        self._run_count += len(runs)
-        self._documents = int(docs[-1]) + 1
 
     @property
     def bytes_used(self) -> int:
