@@ -19,7 +19,8 @@ demo: $(VENV)/.installed
 	@$(RUN) tools.demo
 
 test: $(VENV)/.installed-dev
-	$(RUN) pytest -q $(ARGS)
+	$(RUN) tinysearch warm
+	$(RUN) pytest -q --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(RUN) ruff check .
