@@ -25,6 +25,7 @@ from tinysearch import (
     Stored,
     Text,
     compact,
+    merge,
 )
 from tinysearch.schema import schema_from_dict, schema_to_dict
 from tinysearch.segments import intake
@@ -101,7 +102,10 @@ def test_changing_a_document_after_adding_it_changes_nothing(tmp_path):
         (3, Integer()),
         ([3, None], Integer()),
         ([3, 3.5], Float()),
-        (2**64, Float()),
+        (2**64, Stored()),
+        ([2**53 + 1, 0.5], Stored()),
+        (Decimal(2**53 + 1), Stored()),
+        ([10**23, 0.5], Float()),
         (Decimal(1), Float()),
         (True, Boolean()),
         (dt.date(2020, 1, 1), Date()),
@@ -256,3 +260,38 @@ def test_a_later_schema_may_add_fields_and_change_ranking_but_nothing_else(tmp_p
     for field in (Keyword(), Text("plain"), Text(positions=False), Text(stored=False)):
         with pytest.raises(SchemaError, match=r'"title".*cannot become'):
             IndexWriter(tmp_path, {"title": field}, lock_timeout=0)
+
+
+@pytest.mark.parametrize("commit_between", [False, True])
+@pytest.mark.parametrize(
+    ("held", "refused"),
+    [([2**53 + 1, 2**53], 0.5), ([0.5, 2**53], 2**53 + 1), ([0.5], Decimal(2**53 + 1)), ([3], 2**64 + 1)],
+    ids=str,
+)
+def test_an_inferred_field_never_rounds_an_integer(held, refused, commit_between, tmp_path):
+    with IndexWriter(tmp_path) as writer:
+        writer.add_many({"id": i, "n": n} for i, n in enumerate(held))
+        if commit_between:
+            writer.commit()
+            writer.rollback()
+        with pytest.raises(DocumentError, match='field "n" holds'):
+            writer.add({"id": "late", "n": refused})
+    searcher = Searcher(tmp_path)
+    for n in [*held, refused]:
+        assert searcher.count(filter={"n": n}) == held.count(n)
+
+
+def test_a_field_of_long_integers_stays_exact_beside_one_that_may_widen(tmp_path):
+    indexed(tmp_path / "short", [{"id": "a", "n": 3}])
+    indexed(tmp_path / "long", [{"id": "b", "n": 2**53 + 1}])
+    merge([tmp_path / "short", tmp_path / "long"], tmp_path / "both")
+    with (
+        IndexWriter(tmp_path / "both", Searcher(tmp_path / "short").schema) as writer,
+        pytest.raises(DocumentError, match="holds integers"),
+    ):
+        writer.add({"id": "c", "n": 0.5})
+
+
+def test_a_declared_name_with_a_lone_surrogate_is_refused_at_once(tmp_path):
+    with pytest.raises(SchemaError, match="lone surrogate"):
+        IndexWriter(tmp_path, {"a\udcff": Text()})

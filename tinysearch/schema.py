@@ -118,6 +118,8 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
     for name, field in declared.items():
         if not isinstance(name, str) or name == "id":
             raise SchemaError(f'A field cannot be named {name!r}: names are strings, and "id" is built in.')
+        if name.encode(errors="replace").decode() != name:
+            raise SchemaError(f"The field name {name!r} holds a lone surrogate. Rename the field.")
         if type(field) not in KINDS.values():
             raise SchemaError(f'Field "{name}" must be a field such as Text() or Keyword(), got {field!r}.')
         held = schema.get(name, field)
@@ -128,7 +130,7 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
                 f'Field "{name}" is {held!r} in the index and cannot become {field!r}. '
                 "Leave it out of the schema, or index the documents again into a new index."
             )
-    amended = {**schema, **{name: f for name, f in declared.items() if not _widens(f, schema.get(name, f))}}
+    amended = {**schema, **{name: f for name, f in declared.items() if not _yields(f, schema.get(name))}}
     if len(amended) > limits.FIELDS:
         raise SchemaError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a Stored field.")
     return amended
@@ -140,7 +142,7 @@ def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:
     for path, schema in schemas.items():
         for name, field in schema.items():
             held = united.setdefault(name, field)
-            if _widens(held, field):
+            if _yields(held, field):
                 united[name] = field
             elif held != field and not _widens(field, held):
                 first = next(other for other, fields in schemas.items() if name in fields)
@@ -151,6 +153,11 @@ def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:
     return united
 
 
-def _widens(narrow: Field, wide: Field) -> bool:
+def _yields(field: Field, other: Field | None) -> bool:
+    """Whether `other` stands where the two meet. What one side has settled must not bend again."""
+    return _widens(field, other) or (field.inferred and field == other)
+
+
+def _widens(narrow: Field, wide: Field | None) -> bool:
     """An inferred Integer gives way to a Float: its first values merely happened to be whole."""
     return isinstance(narrow, Integer) and narrow.inferred and wide == Float(narrow.stored)

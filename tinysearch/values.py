@@ -18,6 +18,7 @@ import numpy as np
 from tinysearch.schema import Boolean, Column, Date, Float, Integer, Keyword
 
 INTEGER_LIMIT = 1 << 63
+EXACT_FLOATS = 1 << 53  # A double holds every integer up to this.
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
@@ -38,10 +39,27 @@ def column_values(field: Column, value: Any) -> list[Any]:
         given is int and kind is Integer and -INTEGER_LIMIT <= value < INTEGER_LIMIT
     ):
         return [value]
+    if kind is Float and given in (int, float) and -EXACT_FLOATS <= value <= EXACT_FLOATS:
+        return [value + 0.0]
     if given is np.ndarray:
         value = list(value.flat)
     items = value if isinstance(value, list | tuple | set | frozenset) else (value,)
-    return [_read(field, item, CONVERTERS[kind]) for item in items if not _is_missing(item)]
+    values = [_read(field, item, CONVERTERS[kind]) for item in items if not _is_missing(item)]
+    if kind is Float and field.inferred and max(map(abs, values), default=0) >= EXACT_FLOATS:
+        for item in items:
+            if not _is_missing(item) and is_rounded(_number(item)):
+                raise ValueError(f"holds numbers, as doubles, which would round {reprlib.repr(item)}")
+    return values
+
+
+def is_rounded(number: Any) -> bool:
+    """Whether a double confuses it with another integer, as 2**53 + 1. Not so 10**23, which spells 1e23."""
+    if not isinstance(number, int | Decimal) or -EXACT_FLOATS <= number <= EXACT_FLOATS:
+        return False
+    try:
+        return Decimal(repr(float(number))) != number
+    except OverflowError:
+        return True
 
 
 def value_span(field: Column, value: Any) -> tuple[Any, Any]:
@@ -54,6 +72,8 @@ def value_span(field: Column, value: Any) -> tuple[Any, Any]:
         span: tuple[int, int] = _read(field, value, _period)
         return span
     point = _read(field, value, _number if kind is Integer else CONVERTERS[kind])
+    if kind is Float and field.inferred and abs(point) >= EXACT_FLOATS and is_rounded(_number(value)):
+        point = _number(value)  # The field refuses it, so its nearest double is another document's value.
     return point, point
 
 

@@ -83,11 +83,11 @@ def test_integers_compare_exactly(tmp_path):
 
 
 def test_a_widened_field_filters_alike_before_and_after_compaction(tmp_path):
-    searcher = index_of(tmp_path, [{"n": 3}, {"n": 2**53 + 1}], [{"n": 0.1}, {"n": 3.0}, {"n": 2**53}])
+    searcher = index_of(tmp_path, [{"n": 3}, {"n": 10**18}], [{"n": 0.1}, {"n": 3.0}, {"n": 1e18}])
     for _ in range(2):
         assert passing(searcher, n=3) == [0, 3]
         assert passing(searcher, n="0.1") == passing(searcher, n=Range(lt=3)) == [2]
-        assert passing(searcher, n=2**53 + 1) == [1, 4]
+        assert passing(searcher, n=10**18) == [1, 4] and passing(searcher, n=10**18 + 1) == []
         compact(tmp_path)
         searcher.refresh()
 

@@ -125,3 +125,10 @@ def test_the_user_hears_which_cell_keeps_a_column_of_numbers_as_text(column, odd
     assert values == ["1", "2.5", odd]
     assert f'stays text, as "{odd}" is not a plain number' in notes
     assert column(["1984", "Emma", "Ulysses"])[1] == ""
+
+
+def test_a_long_integer_among_fractions_keeps_its_digits(column):
+    cells = ["0.5", "9007199254740993"]
+    values, notes = column(cells, ",")
+    assert values == cells and "would round" in notes
+    assert column(cells, ",", schema={"x": Float(inferred=True)})[0] == [0.5, 9007199254740993]

@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 from tinysearch import schema
 from tinysearch.codec.container import Container, ContainerWriter
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
+from tinysearch.values import EXACT_FLOATS
 
 Array = NDArray[Any]
 
@@ -32,7 +33,6 @@ BLOCK = 1 << 16  # Items handled at a time, so that memory does not grow with th
 DOC_BITS = 31  # A pair is `ordinal << DOC_BITS | doc`, which sorts as `docs` does.
 DOC_MASK = (1 << DOC_BITS) - 1
 DECODED_KEYWORDS = 1024  # A column with no more than these keeps them as strings.
-EXACT_FLOATS = 1 << 53
 ZEROS = bytes(8)
 
 

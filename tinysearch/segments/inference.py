@@ -6,8 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from tinysearch.schema import Boolean, Date, Field, Float, Integer, Stored, Text
-
-FLOAT_BITS = 1023  # Larger integers have no float near them.
+from tinysearch.values import INTEGER_LIMIT, is_rounded
 
 
 def present(value: Any) -> list[Any]:
@@ -29,15 +28,23 @@ def infer_field(value: Any, analyzer: str) -> Field | None:
         return Boolean(inferred=True)
     if _all_are(items, dt.date):
         return Date(inferred=True)
-    if any(type(item) is bool or (type(item) is int and item.bit_length() > FLOAT_BITS) for item in items):
+    if any(type(item) is bool for item in items):
         return Stored(inferred=True)
-    if _all_are(items, int) and min(items) >= -(1 << 63) and max(items) < 1 << 63:
-        return Integer(inferred=True)
     if _all_are(items, int, float, Decimal):
-        return Float(inferred=True)
+        return _number_field(items)
     if _all_are(items, str, int, float, Decimal):
         return Text(analyzer, inferred=True)
     return Stored(inferred=True)
+
+
+def _number_field(items: list[Any]) -> Field:
+    """Long integers are mostly ids or hashes, which a Float would round into one another."""
+    rounded = any(map(is_rounded, items))
+    if not _all_are(items, int):
+        return Stored(inferred=True) if rounded else Float(inferred=True)
+    if min(items) < -INTEGER_LIMIT or max(items) >= INTEGER_LIMIT:
+        return Stored(inferred=True)
+    return Integer(inferred=not rounded)  # Only an inferred one can become a Float.
 
 
 def _all_are(items: Iterable[Any], *kinds: type) -> bool:

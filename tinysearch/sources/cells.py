@@ -11,7 +11,7 @@ from tinysearch.schema import Boolean, Date, Float, Integer
 from tinysearch.sources.batch import Batch, Note
 from tinysearch.sources.options import Options
 from tinysearch.sources.readings import Reading, fits, plain_numbers, readings_of
-from tinysearch.values import CONTENTS
+from tinysearch.values import CONTENTS, is_rounded
 
 NULLS = frozenset(["", "nan", "nat", "null", "none", "<na>", r"\n"])  # How programs write no value.
 BLANKS = NULLS | {"na", "n/a", "#n/a", "-", "--", "–", "—", "?", "#div/0!", "#value!", "#ref!", "#num!"}
@@ -52,7 +52,8 @@ class Converter:
         """The cell's value, or `None` if it has none. Raises ValueError with the cause."""
         found = self.meanings(cell)
         if len(found) == 1:
-            return float(found.pop()) if self.kind is Float else found.pop()
+            meaning = found.pop()
+            return float(meaning) if self.kind is Float and not is_rounded(meaning) else meaning
         if cell.lower() in self.blanks:
             return None
         if found:
@@ -129,14 +130,20 @@ def _inferred(
             )
             note(f'field "{name}" stays text, as {cause}.')
             return None
+        long = None
         for cell in cells:
             meanings = converter.meanings(cell)
             if len(meanings) > 1:
                 advice = f"To filter or sort by it, build a new index with {converter.remedy}"
                 note(f'field "{name}" stays text, as {converter.doubt(cell)}. {advice}.')
                 return None
-            if isinstance(meanings.pop(), float):
+            if isinstance(meaning := meanings.pop(), float):
                 converter.kind = Float
+            elif is_rounded(meaning):
+                long = cell
+        if long and converter.kind is Float:
+            note(f'field "{name}" stays text, as it has fractions, and a double would round "{long}".')
+            return None
         return converter
     return None
 

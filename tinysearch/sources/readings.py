@@ -14,7 +14,7 @@ import orjson
 
 from tinysearch.schema import Boolean, Date
 from tinysearch.sources.options import Options
-from tinysearch.values import INTEGER_LIMIT, MOMENT
+from tinysearch.values import EXACT_FLOATS, INTEGER_LIMIT, MOMENT
 
 Reading = Callable[[str], Any]
 
@@ -87,12 +87,14 @@ def read_number(mark: str, keep_codes: bool, cell: str) -> int | float:
 
 def plain_numbers(cells: Sequence[str], fractions: bool) -> list[Any] | None:
     """All the cells at once, if each is a short number as JSON writes it: the readings agree on those."""
-    joined = ",".join(cells).encode()
-    if joined.translate(None, b"0123456789-," + b"." * fractions) or max(map(len, cells), default=0) > 18:
+    joined, longest = ",".join(cells).encode(), max(map(len, cells), default=0)
+    if joined.translate(None, b"0123456789-," + b"." * fractions) or longest > 18:
         return None
     try:
         numbers: list[Any] = orjson.loads(b"[%b]" % joined)
     except orjson.JSONDecodeError:
+        return None
+    if fractions and longest > EXACT_DIGITS and max(map(abs, numbers)) > EXACT_FLOATS:
         return None
     return numbers if len(numbers) == len(cells) == joined.count(b",") + 1 else None
 
