@@ -253,3 +253,20 @@ def test_a_bad_option_is_refused_and_creates_nothing(options, tmp_path):
     with pytest.raises(SchemaError):
         IndexWriter(tmp_path / "index", **options)
     assert os.listdir(tmp_path) == []
+
+
+def test_an_interrupted_rollback_cannot_be_committed(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with IndexWriter(tmp_path) as writer:
+        writer.add({"id": "a", "text": "tea"})
+        writer.commit()
+        with monkeypatch.context() as patch:
+            patch.setattr("tinysearch.writer.Intake", interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                writer.rollback()
+        with pytest.raises(ClosedError, match="rollback"):
+            writer.commit()
+        writer.rollback()
+    assert ids_at(tmp_path) == ["a"]

@@ -172,6 +172,8 @@ class IndexWriter:
         with self._mutex:
             if self._closed:
                 raise ClosedError(self._refusal)
+            # Half-dropped changes must never be committed.
+            self._refusal = f"The writer of {self.path} was interrupted in a rollback. Call rollback() again."
             self._pending.close()
             self._begin()
             self._refusal = None
