@@ -111,3 +111,11 @@ def test_it_reads_any_index(tmp_path):
     ]
     with pytest.raises(QueryError, match="'body'"):
         TinySearchRetriever(path=tmp_path).invoke("kettle")
+
+
+def test_a_key_that_once_suited_no_column_never_filters_only_the_later_documents(tmp_path):
+    pages = [{"page": 5}, {"page": {"from": 1}, 7: "a number as a key"}]
+    retriever = TinySearchRetriever.from_texts(["tea"] * 2, tmp_path, metadatas=pages)
+    retriever.add_documents([Document("more tea", metadata={"page": 5})])
+    with pytest.raises(QueryError, match="only stored"):
+        retriever.invoke("tea", filter={"page": 5})

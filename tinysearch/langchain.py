@@ -78,7 +78,7 @@ class TinySearchRetriever(BaseRetriever):
         records = [
             {"id": id or document.id or _hash(document), self.content_field: document.page_content}
             | {METADATA: document.metadata}
-            | {COLUMN + key: value for key, value in document.metadata.items() if COLUMN + key in columns}
+            | {name: value for name, value in _named(document) if isinstance(columns.get(name), Column)}
             for document, id in _paired(documents, "ids", ids)
         ]
         with IndexWriter(self.path, {METADATA: Stored(), **columns}) as writer:
@@ -143,14 +143,20 @@ def _hash(document: Document) -> str:
     return hashlib.sha256(contents.encode()).hexdigest()[:32]
 
 
+def _named(document: Document) -> list[tuple[str, Any]]:
+    """Its metadata, by the names of their columns."""
+    return [(f"{COLUMN}{key}", value) for key, value in document.metadata.items()]
+
+
 def _columns(documents: list[Document], schema: Schema) -> dict[str, Field]:
     """A column for each metadata key whose values suit one. Strings are keywords, and not searched."""
     values: dict[str, list[Any]] = {}
     for document in documents:
-        for key, value in document.metadata.items():
+        for name, value in _named(document):
             try:
-                values.setdefault(COLUMN + key, []).extend(present(storable(value)))
+                values.setdefault(name, []).extend(present(storable(value)))
             except ValueError as error:
+                key = name.removeprefix(COLUMN)
                 raise DocumentError(f'The metadata "{key}" {error}. Convert it, or leave it out.') from None
     columns: dict[str, Field] = {}
     for name, held in values.items():
@@ -159,4 +165,6 @@ def _columns(documents: list[Document], schema: Schema) -> dict[str, Field]:
             columns[name] = Keyword(stored=False)
         elif isinstance(field, Column):
             columns[name] = dataclasses.replace(field, stored=False)
+        elif field is not None:
+            columns[name] = field  # Or a later batch could start a column that lacks these documents.
     return columns
