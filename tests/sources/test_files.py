@@ -133,3 +133,17 @@ def test_only_files_that_are_certainly_gone_from_that_folder_have_vanished(tmp_p
     with monkeypatch.context() as patch:
         patch.setattr("pathlib.Path.stat", forbidden)
         assert list(vanished(tmp_path / "notes", ids, Options())) == []
+
+
+def test_one_path_is_not_taken_for_a_list_of_its_letters(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").touch()
+    assert list(map(str, pieces("a.txt"))) == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"missing": "NA"}, {"columns": "a,b"}, {"format": "xls"}, {"decimal": ";"}]
+)
+def test_options_that_would_misread_a_file_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        Options(**options)

@@ -40,6 +40,8 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
     for path in filter(None, (output, schema_file)):
         if path.resolve().is_relative_to(index.resolve()):
             raise click.UsageError(f"{path} is inside the index. Write it elsewhere.")
+    if output and schema_file and output.resolve() == schema_file.resolve() and not _is_device(output):
+        raise click.UsageError(f"The documents would overwrite the schema in {output}. Name two files.")
     try:
         contents = maintenance.export(index, force=force)
     except DocumentError as error:

@@ -133,6 +133,7 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
             analyzer=given.analyzer,
             similarity=given.similarity,
             memory_mb=job.memory_mb,
+            lock_timeout=job.lock_timeout,
             delete=gone,
         )
     tell_notes(*report.notes[:SHOWN_NOTES])

@@ -67,6 +67,7 @@ def build(
     analyzer: str | None = None,
     similarity: Similarity | None = None,
     memory_mb: float = 256,
+    lock_timeout: float = 5.0,
 ) -> BuildReport:
     """Create or update a sharded index from files, folders, a Dask bag of dicts or a Dask data frame.
 
@@ -79,7 +80,8 @@ def build(
     files = None if hasattr(inputs, "to_delayed") else _find_files(inputs, options, notes)
     if analyzer is not None:
         get_analyzer(analyzer)
-    with updating(path) as update:
+    check_setting("lock_timeout", lock_timeout, 0)
+    with updating(path, lock_timeout) as update:
         count, directory = _count_shards(update, shards), Directory(path)
         base = (
             Manifest.from_bytes(update.base.shards[0].manifest, directory)

@@ -25,9 +25,7 @@ class Block(NamedTuple):
             file.seek(self.start)
             data = file.read(self.size)
         if zlib.crc32(data) != self.checksum:
-            raise StorageError(
-                f"The scratch file {self.path} is damaged. Run the build again."
-            )
+            raise StorageError(f"The scratch file {self.path} is damaged. Run the build again.")
         return map(unpack, unpack(data))
 
 

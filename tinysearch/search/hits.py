@@ -51,7 +51,7 @@ class Hits(Sequence["Hit"]):
 
     def take(self, places: Sequence[int]) -> "Hits":
         """The hits at these places, in this order."""
-        columns = self.ids, self.scores.tolist(), self.numbers.tolist()
+        columns: tuple[list[Any], ...] = self.ids, self.scores.tolist(), self.numbers.tolist()
         taken = Hits.of(self._planner, self._query, *[[each[place] for place in places] for each in columns])
         taken.facets = self.facets
         return taken

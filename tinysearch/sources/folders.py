@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tinysearch.errors import InputError
+from tinysearch.segments.directory import Path as AnyPath
 from tinysearch.sources.batch import Document, Note
 from tinysearch.sources.options import STDIN, Options, format_of
 from tinysearch.sources.stream import Stream
@@ -17,11 +18,11 @@ HEADING = re.compile(r"#{1,6} +(\S.*)|(\S.*)\n={3,} *$", re.MULTILINE)
 
 
 def pieces(
-    paths: Iterable[str | os.PathLike[str]], options: Options | None = None, note: Note | None = None
+    paths: AnyPath | Iterable[AnyPath], options: Options | None = None, note: Note | None = None
 ) -> list[Path]:
     """The files to read, in order. A folder gives its text files, or those of `options.format`."""
     found = []
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if path != STDIN and path.is_dir():
             found += _files_in(path, options or Options(), note)
         elif path == STDIN or path.exists():

@@ -39,6 +39,12 @@ class Options:
             "a".encode(self.encoding)
         except (LookupError, ValueError):
             raise InputError(f"There is no text encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
+        for name, choices in (("format", list(SUFFIXES)), ("decimal", [".", ","])):
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(f"{name} must be one of {choices}, got {getattr(self, name)!r}.")
+        for name in ("columns", "missing"):
+            if isinstance(text := getattr(self, name), str):  # It would pass for a list of its letters.
+                raise InputError(f"{name} must be a list of strings, such as [{text!r}].")
         mark = self.delimiter
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
             raise InputError(f"The delimiter must be one ASCII character and no quote, got {mark!r}.")
