@@ -239,3 +239,13 @@ def test_a_filter_rarer_than_one_word_of_a_phrase_and_commoner_than_the_other_lo
     with IndexWriter(tmp_path, {"text": Text(analyzer="plain")}) as writer:
         writer.add_many({"id": id, "text": text, "year": id} for id, text in enumerate(texts))
     assert Searcher(tmp_path).search(Phrase("a zoo"), filter={"year": [0, 1, 2]}).ids == ["0", "1"]
+
+
+@pytest.mark.parametrize("holders", [127, 128, 129])
+def test_a_word_that_just_fills_a_block_is_not_found_after_its_last_document(tmp_path, holders):
+    texts = ["zebra"] + ["common block"] * holders + ["common rare"] * 50 + ["zebra"] * 3000
+    searcher = searcher_of(tmp_path / "index", texts)
+    # This leaves the documents that follow the block in the memory that the next query works in.
+    assert searcher.count(Match("zebra common", minimum_should_match=2)) == 0
+    assert searcher.count(Match("rare block", "and")) == 0
+    assert not searcher.search(Match("rare block", "and"))

@@ -249,8 +249,9 @@ def enter_block_of(postings: Postings, cursor: Cursor, doc: int) -> bool:
     docs = cursor.batch.docs
     for i in range(read_docs(postings, block, docs), BLOCK):
         docs[i] = NO_DOC
-    for i in range(LANES):
+    for i in range(LANES - 1):
         cursor.pivots[i] = docs[STRIDE * i + STRIDE - 1]
+    cursor.pivots[LANES - 1] = NO_DOC  # A lone block is also probed for documents after its last.
     cursor.block, cursor.last = block, postings.last_docs[block]
     return True
 
