@@ -201,8 +201,9 @@ def test_neighbouring_characters_rank_before_scattered_ones(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["bm25f", "most_fields", "best_fields"])
-def test_a_pasted_page_of_chinese_is_a_query_however_many_fields_there_are(tmp_path, mode):
-    page, schema = "".join(map(chr, range(0x4E00, 0x4E00 + 300))), {f"f{n}": Text() for n in range(20)}
+@pytest.mark.parametrize("fields", [16, 20])
+def test_a_pasted_page_of_chinese_is_a_query_however_many_fields_there_are(tmp_path, mode, fields):
+    page, schema = "".join(map(chr, range(0x4E00, 0x4E00 + 300))), {f"f{n}": Text() for n in range(fields)}
     documents = [{"id": "start", "f0": page[:9]}, {"id": "end", "f7": page[-9:]}]
     hits = searcher_of(tmp_path / "index", documents, schema=schema).search(page, similarity=BM25(mode=mode))
     assert hits.ids == ["start", "end"]

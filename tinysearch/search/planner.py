@@ -150,16 +150,14 @@ class Planner:
     def _pairs(self, text: str, groups: list[Group], fields: Fields | None) -> list[Node]:
         """Neighbouring characters of a script without spaces. Documents that keep them so rank first."""
         names = {name for group in groups for name in group.names}
+        most = min(MOST_PAIRS, (limits.QUERY_SETS - 1) // len(groups))  # The words take one set.
         pairs: list[Node] = []
         for group in self.view.groups(self.similarity, fields, positions=True):
             words = group.analyzer.words(text) if names.issuperset(group.names) else []
             distinct = dict.fromkeys(
                 (words[i - 1].term, word.term) for i, word in enumerate(words) if word.joined
             )
-            pairs += [
-                Adjacent(group, list(pair), lifted=True)
-                for pair in islice(distinct, min(MOST_PAIRS, limits.QUERY_SETS // len(groups)))
-            ]
+            pairs += [Adjacent(group, list(pair), lifted=True) for pair in islice(distinct, most)]
         return pairs
 
     def _phrase(self, text: QueryText, slop: int, groups: list[Group], fields: Fields | None) -> Node:
