@@ -98,6 +98,13 @@ def test_own_tokens_are_taken_as_they_are_and_do_not_hinder_other_fields(tmp_pat
     assert sorted(searcher.search(Match("INV-204", "and")).ids) == ["1", "2"]
 
 
+def test_own_tokens_keep_their_case_in_a_plain_string(tmp_path):
+    searcher = searcher_of(
+        tmp_path / "index", ["Rose", "rose"], schema={"text": Text(analyzer="pretokenized")}
+    )
+    assert (searcher.search("Rose").ids, searcher.search("rose").ids) == (["0"], ["1"])
+
+
 def test_the_indexs_own_similarity_is_the_default(tmp_path, searcher):
     tuned = BM25(k1=0.5, b=0.1, per_field={"title": {"b": 1}})
     reopened = searcher_of(tmp_path / "index", DOCUMENTS, schema=SCHEMA, similarity=tuned)

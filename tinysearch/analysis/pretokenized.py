@@ -34,6 +34,9 @@ class PretokenizedAnalyzer(Analyzer):
     def terms(self, text: QueryText) -> list[str]:
         return self.terms_of(text.split() if isinstance(text, str) else list(filter(None, text)))
 
+    def query_terms(self, text: QueryText) -> list[str]:
+        return self.terms(text)
+
     def words(self, text: QueryText) -> list[Word]:
         return [Word(term, term, stop=False, joined=False) for term in self.terms(text)]
 
