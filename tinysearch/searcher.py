@@ -66,9 +66,9 @@ class Searcher:
         return searcher
 
     def _adopt(self, snapshots: dict[str, list[Snapshot]]) -> None:
-        self._snapshots = snapshots
         view = View([snapshot for group in snapshots.values() for snapshot in group])
         self._searches: Searches | Closed = Searches(view)
+        self._snapshots = snapshots  # Last, since the view refuses indexes that disagree.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.view and self._restore, (self._snapshots,)

@@ -130,6 +130,16 @@ def test_a_snapshot_stands_still_until_refreshed_and_hits_outlive_it(path):
     assert before[0].snippet("text").html() == "a red <mark>kettle</mark>"
 
 
+def test_a_refresh_that_failed_is_not_taken_as_done(path, tmp_path):
+    searcher_of(tmp_path / "other", ["tea"])
+    searcher = Searcher([path, tmp_path / "other"])
+    with IndexWriter(tmp_path / "other") as writer:
+        writer.add({"id": "clash", "tag": 7})
+    for _ in range(2):
+        with pytest.raises(SchemaError, match='"tag"'):
+            searcher.refresh()
+
+
 def test_a_closed_searcher_says_so(path):
     with Searcher(path) as searcher:
         searcher.search("kettle")
