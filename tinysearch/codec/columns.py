@@ -134,7 +134,10 @@ class Column:
         writer.add("", schema.Float(), pairs & DOC_MASK, self.take(pairs >> DOC_BITS))
         writer.write(out, documents)
         size, checksum = out.finish()
-        return Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
+        widened = Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
+        # If threads race to here, all must get the same one, since a sort holds only its address.
+        kept: Column = vars(self).setdefault("as_floats", widened)
+        return kept
 
 
 _NOTHING = np.zeros(0, np.uint8)
