@@ -250,3 +250,14 @@ def test_a_word_that_just_fills_a_block_is_not_found_after_its_last_document(tmp
     assert searcher.count(Match("zebra common", minimum_should_match=2)) == 0
     assert searcher.count(Match("rare block", "and")) == 0
     assert not searcher.search(Match("rare block", "and"))
+
+
+def test_a_phrase_holds_a_repeated_words_positions_once(tmp_path):
+    searcher = searcher_of(tmp_path / "index", ["0 " * 20_000, "0 " * 299])
+    assert searcher.count(Phrase("0 0")) == 2
+    tracemalloc.start()
+    found = searcher.search(Phrase("0 " * 300)).ids
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == ["0"]
+    assert peak < 8 << 20

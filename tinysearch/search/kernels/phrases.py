@@ -44,8 +44,8 @@ from tinysearch.search.kernels.sources import (
     score_of,
 )
 
-FIELD_SHIFT = 40  # A place is field << FIELD_SHIFT, plus ORIGIN, plus a position less the word's place.
-ORIGIN = 1 << 36
+FIELD_SHIFT = 40  # A place is field << FIELD_SHIFT, plus ORIGIN, plus a position.
+ORIGIN = 1 << 36  # Keeps a place within its field when the word's place in the phrase is taken off.
 NO_PLACE = 1 << 62
 
 
@@ -72,7 +72,7 @@ def enter_positions(source: Source, index: TextIndex, block: int) -> None:
 
 @routine
 def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> None:
-    """Append the word's places in one document's searched fields, and set its cursor to span them."""
+    """Append the word's places in one document's searched fields, then NO_PLACE. Point its cursor at them."""
     postings, cursor = source.postings, source.cursor
     block = rank >> BLOCK_BITS
     if cursor.positions_block != block:
@@ -85,7 +85,7 @@ def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> Non
         count = read_frequency(postings, rank, frame) * index.has_positions[number]
         if source.fields[number].weight > 0:
             places = cast(i64, extend(out, 8 * count))
-            place = (number << FIELD_SHIFT) + ORIGIN - source.place
+            place = (number << FIELD_SHIFT) + ORIGIN
             for i in range(count):
                 place += read_delta(cursor.frames, start + i)
                 places[i] = place
@@ -115,11 +115,13 @@ def next_match(run: Run, plan: Plan, slot: int, least: int) -> int:
         i += 1
         if word.occur != MUST:
             continue
-        repeats = taken > 0 and words[i - 2].occur == MUST and word.ordinal == words[i - 2].ordinal
-        place = place_from(run, plan, word, slot, max(least, taken + 1 - word.place) if repeats else least)
-        if place == NO_PLACE:
+        if taken and words[i - 2].occur == MUST and word.ordinal == words[i - 2].ordinal:
+            # A repeat shares the places of the word before it, and takes a later one.
+            word.cursor.at = max(word.cursor.at, words[i - 2].cursor.at + 1)
+        taken = place_from(run, plan, word, slot, least + word.place)
+        if taken == NO_PLACE:
             return NO_PLACE
-        low, high, taken = min(low, place), max(high, place), place + word.place
+        low, high = min(low, taken - word.place), max(high, taken - word.place)
         if high - low > slop:
             least = high - slop
             i, low, high, taken = 0, NO_PLACE, 0, 0
