@@ -252,12 +252,17 @@ def prefetch_postings(index: TextIndex, entry: Entry) -> None:
     prefetch(start + (entry.postings_size - 1))
 
 
+@inline
+def set_count(postings: Postings, count: int) -> None:
+    postings.count, postings.blocks = count, (count + BLOCK - 1) >> BLOCK_BITS
+
+
 @routine
 def open_postings(postings: Postings, index: TextIndex, entry: Entry) -> None:
     start = verified(index.postings, entry.postings_start, entry.postings_size)
     lone = cast(u32, LONE_BLOCK)
-    blocks = (entry.documents + BLOCK - 1) >> BLOCK_BITS
-    postings.count, postings.blocks = entry.documents, blocks
+    set_count(postings, entry.documents)
+    blocks = postings.blocks
     postings.positions_start, postings.positions_size = entry.positions_start, entry.positions_size
     postings.field_count, postings.fields, postings.bounds = 1, cast(u16, lone), start
     if index.field_count > 1:

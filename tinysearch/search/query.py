@@ -149,9 +149,8 @@ class Bool(Query):
     filter: Sequence[Clause] | Clause = ()
     minimum_should_match: int = 0
     depth: int = field(default=1, init=False, repr=False, compare=False)
-    top_boost: float = field(
-        default=1, init=False, repr=False, compare=False
-    )  # The product of nested boosts.
+    # The largest product of nested boosts.
+    top_boost: float = field(default=1, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,7 +14,7 @@ from tinysearch.search.view import Group, View
 
 
 def form_of(query: Any) -> str | None:
-    """ "or", "and", "phrase" or "prefix", for a query object with no other options."""
+    """For a query object with no other options, its form: "or", "and", "phrase" or "prefix"."""
     kind = type(query)
     if (
         kind not in (Match, Phrase, Prefix)

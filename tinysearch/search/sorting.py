@@ -191,11 +191,8 @@ def sorted_documents(
             keys.extend((segment.columns.get(name, field).address, descending))
         out = np.empty(min(k, segment.size), np.int64)
         words = (segment.size + 63) >> 6
-        found.append(
-            out[
-                : first_documents(_address(keys), len(fields), pointer(bitmap), words, len(out), pointer(out))
-            ]
-        )
+        count = first_documents(_address(keys), len(fields), pointer(bitmap), words, len(out), pointer(out))
+        found.append(out[:count])
     if len(found) == 1:
         return np.zeros(len(found[0]), np.int64), found[0]
     numbers = np.arange(len(found)).repeat(list(map(len, found)))

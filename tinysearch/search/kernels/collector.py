@@ -28,6 +28,8 @@ from tinysearch.native import (
 FEW = 32  # Up to this many hits, a coarse histogram serves, and is quicker to clear.
 COARSE, FINE = 512, 4096
 SLACK = 1e-9  # Of the highest possible score. It covers the rounding in sums of bounds.
+LEAST_RANGE = 1e-290  # Of the histogram. It keeps the scale finite where every score is zero.
+KEPT_PER_HIT = 8  # The hits are trimmed once there are this many times k, and FEW more.
 
 
 class Hit(Struct):
@@ -63,7 +65,7 @@ def begin_collecting(collector: Collector, k: int, span: int, highest: float) ->
     collector.k, collector.slack = k, highest * SLACK
     collector.needed = collector.worst.score = -1.0
     collector.buckets = COARSE if k <= FEW else FINE
-    collector.scale = (collector.buckets - 2) / max(highest, 1e-290)
+    collector.scale = (collector.buckets - 2) / max(highest, LEAST_RANGE)
     clear_histogram(collector)
     missing = max(0, (span >> 3) - collector.seen.size)
     fill(extend(collector.seen, missing), 0, missing)
@@ -100,7 +102,7 @@ def offer(collector: Collector, score: float, doc: int) -> None:
 @inline
 def raise_threshold(collector: Collector) -> None:
     """Call after offering a batch."""
-    if collector.hits.size > size_of(Hit) * (8 * collector.k + 32):
+    if collector.hits.size > size_of(Hit) * (KEPT_PER_HIT * collector.k + FEW):
         trim(collector)
     while collector.above - collector.histogram[collector.floor] >= collector.k:
         collector.above -= collector.histogram[collector.floor]

@@ -1,7 +1,6 @@
 """The search kernel's entry point: run a program, and read back what it found."""
 
 import ctypes
-from typing import Any
 
 from tinysearch.codec.bitmaps import RANK_BITS, build_ranks, set_bit
 from tinysearch.codec.ids import append_id, prefetch_block_of, prefetch_id
@@ -33,7 +32,8 @@ from tinysearch.search.kernels.scoring import Corpus
 from tinysearch.search.kernels.strategy import evaluate, plan_segments
 
 KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.
-READ_AHEAD = 64
+GROWTH = 1000  # Roughly, a run's working memory for each byte of its program.
+READ_AHEAD = 64  # Ids fetched together.
 
 
 @inline
@@ -128,7 +128,7 @@ def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
     return run.output.size
 
 
-_idle: list[tuple[Run, Any, Any]] = []
+_idle: list[tuple[Run, int, Buffer]] = []  # Each with its address and its output, which are slow to ask for.
 
 
 def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
@@ -145,6 +145,6 @@ def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None =
         run.matches = pointer(None)
     result: bytes = MEMORY.from_address(output.data or address)[:size]
     # A run that failed is not put back, since it may have left its scratch memory dirty.
-    if size + 1000 * len(program) < KEPT_BYTES:
+    if size + GROWTH * len(program) < KEPT_BYTES:
         _idle.append((run, address, output))
     return result

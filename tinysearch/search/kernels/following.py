@@ -30,9 +30,12 @@ from tinysearch.search.kernels.sources import (
     score,
 )
 
+IMPACTS_A_VECTOR = 32
+
 
 @inline
 def rest_from(plan: Plan, optional: Ptr[Source]) -> float:
+    """The most that the optional sources from this one on give together."""
     return optional[0].rest if plan.end - optional else 0.0
 
 
@@ -89,7 +92,10 @@ def apply_optional(run: Run, plan: Plan, optional: Ptr[Source], minimum: int) ->
 def try_block(
     run: Run, plan: Plan, lead: Source, block: int, whole: int, bound: float, others: float
 ) -> bool:
-    """Score a block's candidates, and keep those that all required sources have. Say whether any remain."""
+    """Score a block's candidates, and keep those that all required sources have. Say whether any remain.
+
+    `whole` is what `list_block` returned. `bound` bounds the lead's scores, and `others` all the rest.
+    """
     needed, has_required = run.collector.needed - others, plan.excluded - plan.required > 0
     if lead.scored and (needed > 0 or not has_required):
         if whole >= 0:
@@ -124,7 +130,7 @@ def next_above(impacts: Ptr[u8], block: int, blocks: int, hopeless: int) -> int:
     while block < blocks:
         passed = trailing_zeros(~(load_vector(impacts + block) - 1 < hopeless))
         block += passed
-        if passed < 32:
+        if passed < IMPACTS_A_VECTOR:
             break
     return block
 
@@ -139,9 +145,8 @@ def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
     hopeless = 0  # The threshold never falls, so an impact that has once been too low stays so.
     block = 0
     while block < postings.blocks:
-        bound = (
-            bound_of(lead, postings.block_bounds + block * postings.field_count) if has_bounds else lead.bound
-        )
+        impacts = postings.block_bounds + block * postings.field_count
+        bound = bound_of(lead, impacts) if has_bounds else lead.bound
         if bound + others >= run.collector.needed:
             fill(run.matched, 0, BLOCK if minimum else 0)
             whole = list_block(lead, block, run.candidates)
@@ -150,7 +155,7 @@ def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
             if try_block(run, plan, lead, block, whole, bound, others):
                 apply_optional(run, plan, optional, minimum)
         elif has_bounds and postings.field_count == 1:
-            hopeless = postings.block_bounds[block]
-        block = (
-            next_above(postings.block_bounds, block + 1, postings.blocks, hopeless) if hopeless else block + 1
-        )
+            hopeless = impacts[0]
+        block += 1
+        if hopeless:
+            block = next_above(postings.block_bounds, block, postings.blocks, hopeless)

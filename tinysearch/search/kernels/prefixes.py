@@ -2,7 +2,7 @@
 
 from tinysearch.codec.bitmaps import bitmap_words, count_common
 from tinysearch.codec.ordering import string_size
-from tinysearch.codec.postings import BLOCK, BLOCK_BITS, NO_DOC
+from tinysearch.codec.postings import NO_DOC, set_count
 from tinysearch.codec.terms import TermCursor, next_term, read_entry, seek, starts_with
 from tinysearch.native import Ptr, cast, fill, i64, inline, local, resize, routine, u32
 from tinysearch.search.kernels.lookup import open_term
@@ -30,7 +30,7 @@ def mark_prefixed(run: Run, source: Source, number: int, bitmap: Ptr[i64], enoug
 @routine
 def expand_prefixes(run: Run, k: int) -> None:
     """Make a set of each prefix. `k` is the number of hits wanted, or 0 for all."""
-    corpus, size = run.request.corpus, run.prefixes * run.request.corpus.span >> 3
+    corpus, size = run.request.corpus, run.prefixes * (run.request.corpus.span >> 3)
     bitmaps = cast(i64, resize(run.bitmaps, size))
     fill(run.bitmaps.data, 0, size)
     for clause in range(run.clauses):
@@ -44,9 +44,7 @@ def expand_prefixes(run: Run, k: int) -> None:
             enough = k if k and run.clauses == 1 and not segment.live else NO_DOC
             mark_prefixed(run, sources[number], number, postings.bitmap, enough)
             postings.ranks = cast(u32, postings.bitmap)  # With no scores to look up, any numbers will do.
-            postings.count = count_common(
-                postings.bitmap, postings.bitmap, bitmap_words(segment.text.documents)
-            )
-            postings.blocks = (postings.count + BLOCK - 1) >> BLOCK_BITS
+            words = bitmap_words(segment.text.documents)
+            set_count(postings, count_common(postings.bitmap, postings.bitmap, words))
             sources[number].kind = SET
         bitmaps += corpus.span >> 6

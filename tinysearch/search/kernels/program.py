@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from tinysearch.codec.bitmaps import RANK_BITS, rank_count
 from tinysearch.codec.ordering import string_size
-from tinysearch.codec.postings import BLOCK, BLOCK_BITS
+from tinysearch.codec.postings import set_count
 from tinysearch.native import (
     Ptr,
     Struct,
@@ -31,7 +31,8 @@ from tinysearch.search.kernels.run import SCORE, Matches, Request, Run
 from tinysearch.search.kernels.scoring import Scorer
 from tinysearch.search.kernels.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
 
-END = bytes(8)
+END_BYTES = 8
+END = bytes(END_BYTES)
 
 
 class Clause(Struct):
@@ -98,8 +99,7 @@ def add_set(run: Run, clause: Clause) -> None:
             source.scores, source.bound = cast(f64, matches.scores.data), ceiling * ROUNDING_ROOM
         postings.bitmap = cast(i64, matches.bitmap.data) + (segment.base >> 6)
         postings.ranks = cast(u32, matches.ranks.data) + (segment.base >> RANK_BITS)
-        postings.count = postings.ranks[rank_count(segment.text.documents)] - postings.ranks[0]
-        postings.blocks = (postings.count + BLOCK - 1) >> BLOCK_BITS
+        set_count(postings, postings.ranks[rank_count(segment.text.documents)] - postings.ranks[0])
 
 
 @inline
@@ -116,8 +116,8 @@ def add_prefix(run: Run, clause: Clause, terms: Ptr[u8]) -> None:
 def add_condition(run: Run, clause: Clause) -> None:
     sources, conditions = add_sources(run, clause), cast(Condition, clause.target)
     for i in range(run.request.corpus.count):
-        sources[i].condition, sources[i].postings.count = conditions[i], conditions[i].cost
-        sources[i].postings.blocks = (conditions[i].cost + BLOCK - 1) >> BLOCK_BITS
+        sources[i].condition = conditions[i]
+        set_count(sources[i].postings, conditions[i].cost)
 
 
 @routine
@@ -145,4 +145,4 @@ def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
                 program += size + 1
                 number += 1
             program += 1
-    return program + 8
+    return program + END_BYTES

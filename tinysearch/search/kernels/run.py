@@ -28,7 +28,7 @@ from tinysearch.search.kernels.sources import Batch, Source, find
 
 # What a run is for: the best k; the set of matches with scores, or without; a count; its terms' frequencies.
 RANK, SCORE, MATCH, COUNT, FREQUENCIES = 0, 1, 2, 3, 4
-REJECTED = -1e300
+REJECTED = -1e300  # The score of a candidate that is to be dropped.
 
 
 class Request(Struct):
@@ -70,16 +70,16 @@ class Run(Struct):
     goal: int
     request: Ref[Request]
     count: int
-    ceiling: float
+    ceiling: float  # The sum of what each clause could give any document at all.
 
     clauses: int
     prefixes: int
     bitmaps: Buffer  # One for each prefix.
     sources: Buffer  # By clause, then by segment.
-    arranged: Buffer
-    cursors: Buffer
+    arranged: Buffer  # The same by segment, in each plan's order.
+    cursors: Buffer  # By clause. The segments take turns with them.
     plans: Buffer
-    order: Buffer
+    order: Buffer  # Sort keys while planning, and then a scratch bitmap.
     scratch: Buffer
 
     candidates: Ref[Batch]

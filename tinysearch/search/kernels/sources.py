@@ -45,7 +45,7 @@ from tinysearch.search.kernels.scoring import FieldScorer, Scorer, damped, norma
 TERM, SET, CONDITION, PREFIX = 1, 2, 3, 4
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3
 ROUNDING_ROOM = 1 + 1e-9  # Keeps a bound above what it bounds, however each is rounded.
-STRIDE = BLOCK // LANES
+STRIDE = BLOCK // LANES  # The documents from one pivot to the next.
 
 
 class Batch(Struct):
@@ -63,7 +63,7 @@ class Cursor(Struct):
 
     block: int
     last: int  # The greatest document that the block could hold.
-    at: int
+    at: int  # In a sweep, the batch's next document. In a phrase, the word's next place.
     batch: Batch
     pivots: Annotated[Ptr[u32], LANES]
     # For phrases:

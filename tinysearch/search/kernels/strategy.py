@@ -2,7 +2,7 @@
 
 from tinysearch.codec.bitmaps import bitmap_words, count_common, rank_count
 from tinysearch.codec.ordering import Pair, sort_pairs
-from tinysearch.codec.postings import BLOCK, BLOCK_BITS
+from tinysearch.codec.postings import set_count
 from tinysearch.native import (
     Ptr,
     cast,
@@ -38,29 +38,34 @@ GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by round
 FEW_SOURCES = 16  # With more optional sources than this, probing them all in every pass costs too much.
 CALL_COST = 50  # Of probing a source at all, in postings.
 DRIVER_ADVANTAGE = 2  # A required source leads if the optional one has this many times its documents.
-FIRST_OPTIONAL, FIRST_EXCLUDED = 1 << 62, (1 << 62) - 1
+
+# The keys that sources sort by. A required one's is its count, then how it occurs, then its term's ordinal.
+COUNT_SHIFT, OCCUR_SHIFT, MOST_COUNTED = 34, 32, 1 << 27
+FIRST_OPTIONAL = 1 << 62
+EXCLUDED = FIRST_OPTIONAL - 1
 
 
 @inline
-def sort_key(source: Source, order: Pair) -> None:
+def set_key(order: Pair, source: Source) -> None:
     """Required sources by rarity, repeats together; excluded ones; optional ones by bound over count."""
     if source.occur == SHOULD:
         merit = float_bits(source.bound / source.postings.count) >> 1
         order.key = FIRST_OPTIONAL + (FIRST_OPTIONAL - 1 - merit)
     elif source.occur == MUST_NOT:
-        order.key = FIRST_EXCLUDED
+        order.key = EXCLUDED
     else:
-        order.key = min(source.postings.count, 1 << 27) << 34 | source.occur << 32 | source.ordinal
+        count = min(source.postings.count, MOST_COUNTED)
+        order.key = count << COUNT_SHIFT | source.occur << OCCUR_SHIFT | source.ordinal
 
 
 @inline
 def prepare(run: Run, source: Source) -> None:
+    """Give the source its cursor, the query's grid, and its bound."""
     source.cursor = cast(Cursor, run.cursors.data)[source.place]
     source.grid = run.ceiling * GRID_HEADROOM
     if source.kind == TERM and source.scored:
-        if (
-            run.request.slop >= 0
-        ):  # Each word stands for the whole phrase, which has the sum of their weights.
+        if run.request.slop >= 0:
+            # Each word stands for the whole phrase, which has the sum of their weights.
             source.weight = run.ceiling / source.scorer.ceiling
         source.bound = term_bound(source)
     source.bound = on_grid(source.bound, source.grid)
@@ -78,7 +83,7 @@ def arrange(run: Run, plan: Plan, number: int) -> float:
         is_required = source.occur != SHOULD and source.occur != MUST_NOT
         if source.postings.count:
             prepare(run, source)
-            sort_key(source, order[count])
+            set_key(order[count], source)
             order[count].value = clause
             count += 1
             required += is_required
@@ -103,7 +108,7 @@ def arrange(run: Run, plan: Plan, number: int) -> float:
 
 
 @routine
-def clear_bitmap(run: Run, plan: Plan) -> Ptr[i64]:
+def scratch_bitmap(run: Run, plan: Plan) -> Ptr[i64]:
     """A clear scratch bitmap for the segment, and a zero after it."""
     size = 16 * rank_count(plan.segment.text.documents) + 8
     bitmap = resize(run.order, size)
@@ -115,11 +120,10 @@ def clear_bitmap(run: Run, plan: Plan) -> Ptr[i64]:
 def make_listable(run: Run, plan: Plan, source: Source) -> None:
     """Turn a condition, whose documents are not in order, into a set."""
     postings, words = source.postings, bitmap_words(plan.segment.text.documents)
-    postings.bitmap = clear_bitmap(run, plan)
+    postings.bitmap = scratch_bitmap(run, plan)
     mark_passing(source.condition, postings.bitmap)
-    postings.ranks = cast(u32, postings.bitmap + words)
-    postings.count = count_common(postings.bitmap, postings.bitmap, words)
-    postings.blocks = (postings.count + BLOCK - 1) >> BLOCK_BITS
+    postings.ranks = cast(u32, postings.bitmap + words)  # Only the first is read.
+    set_count(postings, count_common(postings.bitmap, postings.bitmap, words))
     source.kind = SET
 
 
@@ -177,7 +181,7 @@ def next_pass(run: Run, plan: Plan) -> None:
         elif untried == 1 and not plan.untried[0].partial and not plan.segment.live:
             run.count += plan.untried[0].postings.count
         else:
-            unite(run, plan, clear_bitmap(run, plan))
+            unite(run, plan, scratch_bitmap(run, plan))
     elif in_turn:
         follow(run, plan, plan.untried[0], plan.untried + 1)
         plan.untried += 1

@@ -26,16 +26,14 @@ from tinysearch.native import (
 )
 from tinysearch.search.kernels.following import apply_optional, apply_required, rest_from
 from tinysearch.search.kernels.run import RANK, Plan, Run
-from tinysearch.search.kernels.sources import Batch, Source, list_block, score
+from tinysearch.search.kernels.sources import Batch, Source, list_block, rewind, score
 
 WINDOW = 1 << 14
 FIRST_WINDOW = 256  # Nothing is pruned until a window has set a threshold.
-STEP = 32
+STEP = 32  # Scores compared with the threshold at a time.
 # Sources are left to be probed only while they could give this share of the threshold. With all of it, nearly
 # every document would stay a candidate, and probing costs more than adding.
 PROBED_SHARE = 0.6
-
-
 UNTOUCHED = -(1 << 63)  # The bits of -0.0, which adding any score, even 0.0, makes positive.
 
 
@@ -92,6 +90,7 @@ def accumulate(run: Run, source: Source, window: Window, start: int, stop: int) 
 
 @routine
 def finish_batch(run: Run, plan: Plan, probed: Ptr[Source], count: int) -> None:
+    """Probe the required and the remaining optional sources for `count` candidates, and collect them."""
     run.candidates.count = count
     if apply_required(run, plan, plan.untried[0], plan.required_bound + rest_from(plan, probed)):
         apply_optional(run, plan, probed, run.request.minimum if run.request.minimum > 1 else 0)
@@ -136,7 +135,7 @@ def split_essential(run: Run, plan: Plan, probed: Ptr[Source]) -> Ptr[Source]:
     needed = (run.collector.needed - plan.required_bound) * (1.0 if run.request.best else PROBED_SHARE)
     while probed - plan.untried and probed[-1].rest < needed:
         probed += -1
-        probed[0].cursor.block = probed[0].cursor.last = -1
+        rewind(probed[0])
     return probed
 
 
@@ -150,11 +149,9 @@ def sweep(run: Run, plan: Plan) -> None:
     start, size = 0, FIRST_WINDOW if run.goal == RANK else WINDOW
     while start != NO_DOC:
         probed = split_essential(run, plan, probed)
-        following = NO_DOC
+        stop, following = min(start + size, NO_DOC), NO_DOC
         for i in range(probed - plan.untried):
-            following = min(
-                following, accumulate(run, plan.untried[i], window, start, min(start + size, NO_DOC))
-            )
+            following = min(following, accumulate(run, plan.untried[i], window, start, stop))
         harvest(run, plan, window, start, probed)
         start, size = following, min(WINDOW, 4 * size)
 
