@@ -21,7 +21,7 @@ LAYERS = [
     "codec",
     "analysis",
     "native",
-    "errors limits parameters schema similarity values",
+    "errors lazy limits parameters schema similarity values",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

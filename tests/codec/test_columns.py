@@ -117,12 +117,6 @@ def test_a_widened_field_reads_the_same_before_and_after_a_merge():
     assert read(columns, "n") == [[2**53], [3], [2**53], [3, 3.5]]
 
 
-def test_threads_that_race_to_widen_a_column_get_the_same_one():
-    integers = flushed([{"n": [2**53 + 1]}], {"n": Integer()}).get("n")
-    widen = codec.Column.as_floats.func  # What each racing thread runs.
-    assert widen(integers) is widen(integers) is integers.as_floats
-
-
 def test_a_field_may_widen_between_batches():
     writer = ColumnsWriter()
     writer.add("n", Integer(), [0], [3])

@@ -3,7 +3,6 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import compress
 from operator import not_
 
@@ -14,6 +13,7 @@ from tinysearch.analysis.folding import LONGEST_WORD, fold, strip_accents
 from tinysearch.analysis.languages import ELISIONS, ENDINGS, NATIVE_LETTERS
 from tinysearch.analysis.spellings import ANY_HEAD, pack_heads
 from tinysearch.analysis.stop_words import STOP_WORDS
+from tinysearch.lazy import lazy
 
 
 class ThreadStemmer(threading.local):
@@ -63,11 +63,11 @@ class SnowballAnalyzer(Analyzer):
             return ANY_HEAD
         return pack_heads(["_", *(term[:-2] or term[:1] for term in terms)])
 
-    @cached_property
+    @lazy
     def _longest_ending(self) -> int:
         return max(map(len, self._endings), default=0)
 
-    @cached_property
+    @lazy
     def _endings_by_start(self) -> dict[str, list[str]]:
         endings = defaultdict(list)
         for ending in self._endings:

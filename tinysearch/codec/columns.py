@@ -16,7 +16,6 @@ import ctypes
 import io
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from numpy.typing import NDArray
 
 from tinysearch import schema
 from tinysearch.codec.container import Container, ContainerWriter
+from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
 from tinysearch.values import EXACT_FLOATS
 
@@ -120,7 +120,7 @@ class Column:
         ordinals = ordinals[start:end] if len(ordinals) else np.zeros(end - start, np.uint8)
         return (ordinals != 0).astype(np.int64), ordinals[ordinals != 0]
 
-    @cached_property
+    @lazy
     def as_floats(self) -> "Column":
         """The column of a field that has since widened from integers, with the values a float column has."""
         values = self.parts["values"]
@@ -134,10 +134,7 @@ class Column:
         writer.add("", schema.Float(), pairs & DOC_MASK, self.take(pairs >> DOC_BITS))
         writer.write(out, documents)
         size, checksum = out.finish()
-        widened = Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
-        # If threads race to here, all must get the same one, since a sort holds only its address.
-        kept: Column = vars(self).setdefault("as_floats", widened)
-        return kept
+        return Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
 
 
 _NOTHING = np.zeros(0, np.uint8)

@@ -12,13 +12,13 @@ import itertools
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tinysearch.codec.container import Container, ContainerWriter
+from tinysearch.lazy import lazy
 
 if TYPE_CHECKING:
     from zstandard import ZstdCompressor, ZstdDecompressor
@@ -172,7 +172,7 @@ class Documents:
         """Whether compressing the records again, beside other segments', would gain little."""
         return self.size == 0 or any(self._dictionary_sizes) or self.size >= TRAINING_BLOCKS * BLOCK_BYTES
 
-    @cached_property
+    @lazy
     def _offsets(self) -> memoryview:
         """Where each block starts."""
         steps = np.append(0, self.sizes[::2])

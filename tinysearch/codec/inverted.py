@@ -3,7 +3,6 @@
 A segment numbers its text fields by name, so that their scores add in the same order in every segment.
 """
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
@@ -23,6 +22,7 @@ from tinysearch.codec.postings import (
     read_docs,
 )
 from tinysearch.codec.terms import Stream, TermCursor, end_block, read_entry, spell_next, start_at
+from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
 
 DRAIN_BYTES = 4 << 20
@@ -126,7 +126,7 @@ class InvertedIndex:
         self.fields = [TextField(*field) for field in fields]
         self.totals: Totals = {field.name: (field.documents, field.tokens) for field in self.fields}
 
-    @functools.cached_property
+    @lazy
     def native(self) -> TextIndex:
         container = self._container
         index = TextIndex(self.documents, field_count=len(self.fields))

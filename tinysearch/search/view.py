@@ -2,7 +2,6 @@
 
 import bisect
 import ctypes
-import functools
 import itertools
 import weakref
 from collections.abc import Collection, Mapping, Sequence
@@ -15,6 +14,7 @@ from tinysearch.analysis import Analyzer, get_analyzer
 from tinysearch.codec.bounds import impact_scale
 from tinysearch.codec.norms import point_norms
 from tinysearch.errors import QueryError
+from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.parameters import check_parameter
 from tinysearch.schema import Text
@@ -123,19 +123,16 @@ class View:
     def __reduce__(self) -> tuple[Any, ...]:
         return View, (self.snapshots, self.statistics if self.is_shard else None)
 
-    @functools.cached_property
+    @lazy
     def corpus(self) -> Corpus:
         views = SegmentView.array(len(self.segments))
         for segment, base, view in zip(self.segments, self.bases, views, strict=False):
             view.text, view.ids = pointer(segment.text.native), pointer(segment.ids.native)
             view.live, view.base = pointer(segment.live), base
         longest = max((segment.text.longest_term for segment in self.segments), default=0)
-        corpus = Corpus(pointer(views), len(views), self.bases[-1], longest)
-        # If threads race to here, all must get the same one, since programs hold only its address.
-        kept: Corpus = vars(self).setdefault("corpus", corpus)
-        return kept
+        return Corpus(pointer(views), len(views), self.bases[-1], longest)
 
-    @functools.cached_property
+    @lazy
     def address(self) -> int:
         return ctypes.addressof(self.corpus)
 

@@ -3,7 +3,6 @@
 import itertools
 import zlib
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, Self
 
 import msgpack
@@ -16,6 +15,7 @@ from tinysearch.codec.documents import Documents, Records
 from tinysearch.codec.ids import IdColumn
 from tinysearch.codec.inverted import InvertedIndex, Totals
 from tinysearch.codec.records import unpack
+from tinysearch.lazy import lazy
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.manifest import Entry, File, damaged
 
@@ -45,7 +45,7 @@ class SegmentFile:
         self.text = InvertedIndex(self.container)
         self.columns = Columns(self.container)
 
-    @cached_property
+    @lazy
     def stored(self) -> Documents:
         return Documents(self.container)
 
