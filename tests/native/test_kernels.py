@@ -1,6 +1,7 @@
 """The kernel language: failures, buffers, and the memory that Python and kernels share."""
 
 import gc
+import sys
 import weakref
 
 import numpy as np
@@ -90,3 +91,12 @@ def test_a_struct_keeps_alive_what_it_points_to_and_no_longer():
     assert watched() is not None
     del holder
     assert watched() is None
+
+
+def test_passing_a_struct_runs_no_python_code_where_ctypes_would_hide_a_ctrl_c():
+    holder, entered = Holder(), []
+    count_up(holder, 0, 0)
+    sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
+    count_up(holder, 0, 0)
+    sys.setprofile(None)
+    assert entered == ["__call__"]

@@ -152,6 +152,8 @@ class Struct(_Structure):
     owned: ClassVar[list[int]]  # The offsets of its embedded buffers.
     _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
     _pointer_in = ctypes.c_void_p.from_buffer
+    # No Python code may run here: ctypes would turn a Ctrl-C in it into an `ArgumentError`.
+    _as_parameter_ = property(ctypes.addressof)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -160,10 +162,6 @@ class Struct(_Structure):
             while root._b_base_ is not None:
                 root = root._b_base_
             vars(root)[f"{ctypes.addressof(self)}.{name}"] = value
-
-    @property
-    def _as_parameter_(self) -> int:
-        return ctypes.addressof(self)
 
     @classmethod
     def array(cls, count: int) -> "ctypes.Array[Self]":
@@ -187,8 +185,8 @@ class Buffer(Struct):
 
     def view(self, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
         """The contents, valid until the buffer next grows or is freed."""
-        address: Any = self.data
-        return np.frombuffer(MEMORY.from_address(address or 8), np.uint8, self.size).view(dtype)
+        address: Any = self.data or ctypes.addressof(self)  # Even an empty view may not start at null.
+        return np.frombuffer(MEMORY.from_address(address), np.uint8, self.size).view(dtype)
 
     def release(self) -> None:
         self._free(self.data)
