@@ -265,7 +265,13 @@ def test_a_later_schema_may_add_fields_and_change_ranking_but_nothing_else(tmp_p
 @pytest.mark.parametrize("commit_between", [False, True])
 @pytest.mark.parametrize(
     ("held", "refused"),
-    [([2**53 + 1, 2**53], 0.5), ([0.5, 2**53], 2**53 + 1), ([0.5], Decimal(2**53 + 1)), ([3], 2**64 + 1)],
+    [
+        ([2**53 + 1, 2**53], 0.5),
+        ([3, 2**53 + 1, 2**53], 0.5),
+        ([0.5, 2**53], 2**53 + 1),
+        ([0.5], Decimal(2**53 + 1)),
+        ([3], 2**64 + 1),
+    ],
     ids=str,
 )
 def test_an_inferred_field_never_rounds_an_integer(held, refused, commit_between, tmp_path):

@@ -36,7 +36,10 @@ def column_values(field: Column, value: Any) -> list[Any]:
     """One document's value, or list of values, as its column holds them. None, NaN and NaT are no value."""
     kind, given = type(field), type(value)
     if (given is str and kind is Keyword) or (
-        given is int and kind is Integer and -INTEGER_LIMIT <= value < INTEGER_LIMIT
+        given is int
+        and kind is Integer
+        and -INTEGER_LIMIT <= value < INTEGER_LIMIT
+        and (not field.inferred or abs(value) <= EXACT_FLOATS)
     ):
         return [value]
     if kind is Float and given in (int, float) and -EXACT_FLOATS <= value <= EXACT_FLOATS:
@@ -45,7 +48,7 @@ def column_values(field: Column, value: Any) -> list[Any]:
         value = list(value.flat)
     items = value if isinstance(value, list | tuple | set | frozenset) else (value,)
     values = [_read(field, item, CONVERTERS[kind]) for item in items if not _is_missing(item)]
-    if kind is Float and field.inferred and max(map(abs, values), default=0) >= EXACT_FLOATS:
+    if kind in (Integer, Float) and field.inferred and max(map(abs, values), default=0) >= EXACT_FLOATS:
         for item in items:
             if not _is_missing(item) and is_rounded(_number(item)):
                 raise ValueError(f"holds numbers, as doubles, which would round {reprlib.repr(item)}")

@@ -159,13 +159,13 @@ class Intake:
         try:
             return column_values(field, value)
         except ValueError:
-            if not (
-                field.inferred and isinstance(field, Integer) and isinstance(infer_field(value, ""), Float)
-            ):
+            # A fraction widens an inferred Integer, and an integer that a double would round settles it.
+            fitting = infer_field(value, "")
+            if not (field.inferred and isinstance(field, Integer) and isinstance(fitting, Integer | Float)):
                 raise
-        wider = Float(field.stored, inferred=True)
-        self._use({**self.schema, name: wider})
-        return column_values(wider, value)
+        bent = type(fitting)(field.stored, inferred=fitting.inferred)
+        self._use({**self.schema, name: bent})
+        return column_values(bent, value)
 
     def _infer(self, name: Any, value: Any) -> Field | None:
         if not isinstance(name, str):
