@@ -190,7 +190,10 @@ def prefetch_block_of(ids: Ids, doc: int) -> None:
 
 @inline
 def prefetch_id(ids: Ids, doc: int) -> None:
-    prefetch(ids.text.chunks.data + (ids.text.start + (block_of(ids, doc) >> 2 * SIZE_BITS)))
+    entry = block_of(ids, doc)
+    block = ids.text.chunks.data + (ids.text.start + (entry >> 2 * SIZE_BITS))
+    prefetch(block)
+    prefetch(block + ((doc & BLOCK - 1) * (entry & SIZE_MASK) + 40))  # Where the load of its own part ends.
 
 
 @inline
