@@ -10,6 +10,7 @@ from tinysearch.analysis.spellings import ANY_HEAD, find_spellings, pack_heads
 RULES_VERSION = "1"  # Goes up whenever the table, the tokenizer or the folding changes any term.
 MEMO_WORDS = 1 << 15
 MEMO_WORD_LENGTH = 40
+PIECE_BYTES = 1 << 13
 
 QueryText = str | tuple[str, ...]
 
@@ -77,10 +78,17 @@ class Analyzer:
 
     def normalize(self, spellings: bytes) -> bytes:
         """Turn NUL-terminated spellings, their ASCII already in lower case, into as many such terms."""
-        folded = spellings.decode().split("\0")[:-1]
-        if not spellings.isascii():
-            folded = [word if word.isascii() else fold(word) for word in folded]
-        return "\0".join([*self._stem(folded), ""]).encode()
+        terms, start = [], 0
+        while start < len(
+            spellings
+        ):  # In pieces, whose words stay in the processor's cache from step to step.
+            end = spellings.index(0, min(start + PIECE_BYTES, len(spellings) - 1))
+            folded = [
+                word if word.isascii() else fold(word) for word in spellings[start:end].decode().split("\0")
+            ]
+            terms.append("\0".join([*self._stem(folded), ""]).encode())
+            start = end + 1
+        return b"".join(terms)
 
     def terms(self, text: QueryText) -> list[str]:
         """The term of every token, in order."""

@@ -36,7 +36,7 @@ TRAINING_BLOCKS = 128  # With fewer, a dictionary costs more than it saves.
 class Records:
     """Records that lie end to end in `data`."""
 
-    data: bytes | bytearray
+    data: bytes | memoryview
     sizes: NDArray[np.int64]
 
     @staticmethod
@@ -49,7 +49,7 @@ class Records:
         """Where each starts, and where the last ends."""
         return np.append(0, np.cumsum(self.sizes))
 
-    def __iter__(self) -> Iterator[bytes | bytearray]:
+    def __iter__(self) -> Iterator[bytes | memoryview]:
         return (self.data[start:end] for start, end in itertools.pairwise(self.bounds.tolist()))
 
     def select(self, flags: NDArray[np.bool_]) -> "Records":

@@ -20,7 +20,8 @@ from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
 from tinysearch.segments.workers import Workers
 
-QUEUED_BATCHES = 2
+QUEUED_BATCHES = 3
+REUSED_BYTES = 16 << 20  # A batch that a huge document has swollen is let go.
 
 
 class SegmentBuilder:
@@ -41,14 +42,15 @@ class SegmentBuilder:
         self._indexed_bytes = 0
         self._may_start_threads = threaded
         self._inverting = self._compressing = Workers()
-        self._queued: deque[tuple[int, list[Future[None]]]] = deque()
+        self._queued: deque[tuple[Batch, list[Future[None]]]] = deque()
+        self._spent: list[Batch] = []
         self._saving: Future[Segment] | None = None
         self._file: File | None = None
 
     @property
     def bytes_used(self) -> int:
         held = self._indexed_bytes + self.ledger.bytes_used + sum(map(len, self._parts))
-        return held + sum(size for size, _ in self._queued)
+        return held + sum(batch.size for batch, _ in self._queued)
 
     @property
     def size(self) -> int:
@@ -72,22 +74,25 @@ class SegmentBuilder:
         if not batch.ids:
             return
         self.ledger.add(batch.ids)
-        self.batch = Batch()
+        self.batch = Batch(self._spent.pop() if self._spent else None)
         if self._may_start_threads and not last:
             self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
             self._may_start_threads = False
-        records = Records(batch.records, np.array(batch.record_sizes))
-        compressed = self._compressing.submit(lambda: self._documents.add(records))
+        compressed = self._compressing.submit(lambda: self._compress(batch))
         inverted = self._inverting.submit(lambda: self._index(batch, start, schema))
-        self._queued.append((batch.size, [compressed, inverted]))
+        self._queued.append((batch, [compressed, inverted]))
         while self._queued and (
             len(self._queued) > QUEUED_BATCHES or all(map(Future.done, self._queued[0][1]))
         ):
-            for task in self._queued.popleft()[1]:
+            spent, tasks = self._queued.popleft()
+            for task in tasks:
                 task.result()
+            if spent.size < REUSED_BYTES:
+                self._spent.append(spent)
 
     def start_saving(self, directory: Directory) -> None:
         """Go on to `save` in the background, once the last batch is handed over."""
+        self.batch, self._spent = Batch(), []  # Their buffers are of no more use.
         if self.ledger.size:
             self._saving = self._inverting.submit(lambda: self._save(directory))
 
@@ -105,6 +110,10 @@ class SegmentBuilder:
     def stop(self) -> None:
         self._compressing.stop()
         self._inverting.stop()
+
+    def _compress(self, batch: Batch) -> None:
+        data = batch.records.getbuffer()[: batch.records.tell()]
+        self._documents.add(Records(data, np.array(batch.record_sizes)))
 
     def _index(self, batch: Batch, start: int, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns

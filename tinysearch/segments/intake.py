@@ -7,6 +7,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
+from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
@@ -58,15 +59,25 @@ def _as_dict(document: Any) -> dict[Any, Any]:
     return dict(document)
 
 
+def _rewound(buffer: BytesIO) -> BytesIO:
+    try:
+        buffer.write(b"")
+    except BufferError:  # Some traceback or debugger still holds a view of it.
+        return BytesIO()
+    buffer.seek(0)
+    return buffer
+
+
 class Batch:
     """Consecutive documents, numbered from 0. It shares nothing that can change with the caller's."""
 
-    def __init__(self) -> None:
+    def __init__(self, spent: "Batch | None" = None) -> None:
+        """Writing over a spent batch's buffers saves a page fault for every few documents."""
+        self.records: BytesIO = _rewound(spent.records) if spent else BytesIO()
+        self.text: BytesIO = _rewound(spent.text) if spent else BytesIO()
         self.size = 0  # Roughly the memory that it takes.
         self.ids: list[str] = []
-        self.records = bytearray()
         self.record_sizes: list[int] = []
-        self.text = bytearray()
         self.runs = array("q")  # For each string of the text, as `Inverter.add` takes them.
         self.columns: defaultdict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
@@ -74,10 +85,10 @@ class Batch:
         """Forget what a document left before its id, which comes last, was added."""
         if len(self.record_sizes) > len(self.ids):
             self.record_sizes.pop()
-            del self.records[sum(self.record_sizes) :]
+            self.records.seek(sum(self.record_sizes))
         while self.runs and self.runs[-1] >> FIELD_BITS & DOC_MASK == len(self.ids):
             self.runs.pop()
-        del self.text[int((np.array(self.runs) >> SIZE_SHIFT).sum()) :]
+        self.text.seek(int((np.array(self.runs) >> SIZE_SHIFT).sum()))
         for docs, values in self.columns.values():
             while docs and docs[-1] == len(self.ids):
                 docs.pop()
@@ -110,9 +121,9 @@ class Intake:
                         text = value.encode()
                     except UnicodeEncodeError:
                         (text,) = self._encoders[name](value)
-                    batch.text += text
-                    batch.runs.append(len(text) << SIZE_SHIFT | doc << FIELD_BITS | self._prose[name])
-                    size += len(text) + RUN_BYTES
+                    written = batch.text.write(text)
+                    batch.runs.append(written << SIZE_SHIFT | (doc << FIELD_BITS | self._prose[name]))
+                    size += written + RUN_BYTES
                 else:
                     fields[name] = value = storable(value)
                     size += self._add_value(name, value, doc, batch)
@@ -125,7 +136,7 @@ class Intake:
                 name = None
                 raise DocumentError(f"it takes more than {DOCUMENT_BYTES >> 20} MB. Split it up.")
             batch.record_sizes.append(stored)
-            batch.records += record
+            batch.records.write(record)
             batch.ids.append(id)
         except BaseException as error:
             batch.drop_unfinished()
@@ -150,8 +161,7 @@ class Intake:
             texts = self._encoders[name](strings if type(value) is list else strings[0])
             place = doc << FIELD_BITS | self._numbers[name]
             for text in texts:
-                batch.text += text
-                batch.runs.append(len(text) << SIZE_SHIFT | place)
+                batch.runs.append(batch.text.write(text) << SIZE_SHIFT | place)
             return sum(map(len, texts)) + len(texts) * RUN_BYTES
         return 0
 

@@ -199,7 +199,7 @@ class Inverter:
         self._runs: list[NDArray[Any]] = []
         self._run_count = self._documents = 0
 
-    def add(self, text: bytearray, packed_runs: "array[int]", first_doc: int, schema: Schema) -> None:
+    def add(self, text: io.BytesIO, packed_runs: "array[int]", first_doc: int, schema: Schema) -> None:
         """Add strings that lie end to end in `text`, which this overwrites. Documents ascend.
 
         Each is packed as its size << SIZE_SHIFT | its document, counted from `first_doc`, << FIELD_BITS |
@@ -217,8 +217,10 @@ class Inverter:
             numbers[place] = self._number_of(names[place], schema[names[place]])
         runs["doc"], runs["field"] = (packed >> FIELD_BITS & DOC_MASK) + first_doc, numbers[places]
         runs["size"] = packed >> SIZE_SHIFT
-        text += bytes(WINDOW)
-        scan_runs(pointer(text), pointer(runs), len(runs), pointer(self._field_states()), self._tokens)
+        text.write(bytes(WINDOW))
+        scan_runs(
+            pointer(text.getbuffer()), pointer(runs), len(runs), pointer(self._field_states()), self._tokens
+        )
         self._runs.append(runs)
         self._run_count += len(runs)
         self._documents = int(runs["doc"][-1]) + 1

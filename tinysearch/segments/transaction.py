@@ -10,12 +10,10 @@ from tinysearch.segments.intake import Intake
 from tinysearch.segments.inverter import MAX_DOCUMENTS
 from tinysearch.segments.working import WorkingSet
 
-BATCH_BYTES = 12 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
+BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
-# How far past the budget one segment may fill while the last is written. Under half of that is in use by
-# then: the rest is reserved for its own writing.
-OVERLAP_BYTES = 144 << 20
+OVERLAP_BYTES = 144 << 20  # Past the budget, for one segment filling while another is written.
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Transaction:
         self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
         self.settled = counts
         self._directory = directory
-        self._memory = min(memory, SEGMENT_MEMORY)
+        self._memory = min(memory, (memory + OVERLAP_BYTES) // 2 if threaded else memory, SEGMENT_MEMORY)
         self._threaded = threaded
         self._sealed: SegmentBuilder | None = None
 
@@ -68,12 +66,8 @@ class Transaction:
     def make_room(self) -> bool:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
         self.builder.hand_over(self.schema)
-        used = self.builder.bytes_used
-        full = used >= self._memory or self.builder.size >= MAX_DOCUMENTS // 2
-        sealed = self._sealed
-        finished = sealed is not None and (
-            full or not sealed.is_saving or used + sealed.bytes_used >= self._memory + OVERLAP_BYTES
-        )
+        full = self.builder.bytes_used >= self._memory or self.builder.size >= MAX_DOCUMENTS // 2
+        finished = self._sealed is not None and (full or not self._sealed.is_saving)
         if finished:
             self._settle()
         if full:

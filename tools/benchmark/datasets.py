@@ -15,6 +15,7 @@ import orjson
 Document = dict[str, Any]
 
 LONGEST_WORD = 40  # Past this, the engines' tokenizers differ: they drop, cut or keep the word.
+READ_BUFFER = 1 << 20
 TITLE_WORDS = 5
 TITLE_WEIGHT = 2.0
 NUMBERS = 1_000_000
@@ -36,7 +37,7 @@ def read_lines(path: Path) -> Iterator[bytes]:
 
 
 def read_documents(path: str | Path) -> Iterator[Document]:
-    with open(path, "rb") as lines:
+    with open(path, "rb", buffering=READ_BUFFER) as lines:
         yield from map(orjson.loads, lines)
 
 

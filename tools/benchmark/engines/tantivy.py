@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from tantivy import FieldType, Index, Occur, Query, Schema, SchemaBuilder, SnippetGenerator
 
-from tools.benchmark.datasets import TITLE_WEIGHT, Layout
+from tools.benchmark.datasets import READ_BUFFER, TITLE_WEIGHT, Layout
 from tools.benchmark.engines import Answer, Run, Search, Write
 
 HEAP = 256_000_000
@@ -33,7 +33,7 @@ def write(job: Write) -> None:
     Path(job.index).mkdir(exist_ok=True)
     heap = ONE_SEGMENT_HEAP if job.one_segment else HEAP
     writer = Index(schema(job.layout), job.index).writer(heap, job.threads)
-    with open(job.documents, encoding="utf-8") as lines:
+    with open(job.documents, buffering=READ_BUFFER, encoding="utf-8") as lines:
         for added, line in enumerate(lines, 1):
             if job.replace:
                 writer.delete_documents_by_term("id", orjson.loads(line)["id"])
