@@ -24,9 +24,9 @@ class ThreadStemmer(threading.local):
         self.stem_words = Stemmer.Stemmer(language, maxCacheSize=0).stemWords
 
 
-def _without_emphasis(words: list[str]) -> list[str]:
+def _without_emphasis(word: str) -> str:
     """Markdown and plain text write _emphasis_ with underscores, which Unicode counts as part of the word."""
-    return [word.strip("_") or word for word in words]
+    return word.strip("_") or word
 
 
 class SnowballAnalyzer(Analyzer):
@@ -76,19 +76,25 @@ class SnowballAnalyzer(Analyzer):
         return dict(endings)
 
     def _stem(self, folded: list[str]) -> list[str]:
-        stem_words = self._stemmer.stem_words
-        words = _without_emphasis(folded)
-        words = [word if word.isascii() else strip_accents(word, self._native_letters) for word in words]
-        if self._elisions:
-            words = [word[2:] or word if word.startswith(self._elisions) else word for word in words]
-        stems = stem_words([word if len(word) <= LONGEST_WORD else "" for word in words])
+        words = [word if word.isascii() and word.isalnum() else self._prepared(word) for word in folded]
+        is_short = max(map(len, words), default=0) <= LONGEST_WORD
+        stems: list[str] = self._stemmer.stem_words(
+            words if is_short else [word * (len(word) <= LONGEST_WORD) for word in words]
+        )
+        if all(stems) and "".join(stems).isascii():
+            return stems
         return [
             stem if stem and stem.isascii() else strip_accents(stem or word)
             for stem, word in zip(stems, words, strict=True)
         ]
 
+    def _prepared(self, folded: str) -> str:
+        """The word as the stemmer should see it."""
+        word = strip_accents(_without_emphasis(folded), self._native_letters)
+        return word[2:] or word if self._elisions and word.startswith(self._elisions) else word
+
     def _unstemmed(self, folded: list[str]) -> list[str]:
-        return list(map(strip_accents, _without_emphasis(folded)))
+        return [strip_accents(_without_emphasis(word)) for word in folded]
 
     def _stops(self, spellings: list[str]) -> list[bool]:
         stops = list(map(self._stop_words.__contains__, map(fold_cached, spellings)))

@@ -73,10 +73,13 @@ def _decode_extension(code: int, data: bytes) -> Any:
     return EXTENSIONS[code][2](data.decode())
 
 
-def packer() -> Callable[[Any], bytes]:
-    """A function that packs `storable` values, for one thread at a time."""
+def packer(strict: bool = False) -> Callable[[Any], bytes]:
+    """A function that packs `storable` values, for one thread at a time.
+
+    A `strict` one is quicker, and raises UnicodeEncodeError for a lone surrogate.
+    """
     pack: Callable[[Any], bytes] = msgpack.Packer(
-        default=_encode_extension, unicode_errors="surrogatepass"
+        default=_encode_extension, unicode_errors=None if strict else "surrogatepass"
     ).pack
     return pack
 

@@ -100,7 +100,7 @@ class Intake:
 
     def __init__(self, schema: dict[str, Field], analyzer: str) -> None:
         self._analyzer = analyzer
-        self._pack = packer()
+        self._pack, self._pack_surrogates = packer(strict=True), packer()
         self._use(schema)
 
     def add(self, document: Mapping[str, Any], batch: Batch) -> int:
@@ -130,7 +130,10 @@ class Intake:
             if self._unstored:
                 for name in self._unstored.intersection(fields):
                     del fields[name]
-            record = self._pack(fields)
+            try:
+                record = self._pack(fields)
+            except UnicodeEncodeError:
+                record = self._pack_surrogates(fields)
             stored = len(record)
             if size > DOCUMENT_BYTES or stored > DOCUMENT_BYTES:
                 name = None
