@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeAlias, TypeVar, get_origin
 
@@ -91,6 +92,12 @@ def ctype_of(annotation: Any) -> Any:
 
 
 NOTHING: Any = ctypes.c_char * 0
+
+
+def trim_heap() -> None:
+    """Give freed memory back to the system. glibc keeps it in a heap for each thread."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Address(int):

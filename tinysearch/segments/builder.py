@@ -11,6 +11,7 @@ from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.documents import DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
+from tinysearch.native.memory import trim_heap
 from tinysearch.schema import Column, Schema
 from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.intake import Batch
@@ -21,6 +22,7 @@ from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
 from tinysearch.segments.workers import Workers
 
 QUEUED_BATCHES = 3
+TRIMMED_BYTES = 1 << 20  # A smaller segment leaves too little free memory to be worth returning.
 REUSED_BYTES = 16 << 20  # A batch that a huge document has swollen is let go.
 
 
@@ -130,6 +132,8 @@ class SegmentBuilder:
         with directory.create(self.name) as write:
             for part in self._parts:
                 write(part)
+        if self._file.size > TRIMMED_BYTES:
+            trim_heap()
         return Segment(SegmentFile(directory, self._file)).without(np.flatnonzero(~live))
 
     def _encode(self, live: Bitmap) -> File:

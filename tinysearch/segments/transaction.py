@@ -13,7 +13,7 @@ from tinysearch.segments.working import WorkingSet
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
-OVERLAP_BYTES = 64 << 20  # Past the budget, for one segment filling while another is written.
+OVERLAP_BYTES = 32 << 20  # Past the budget, for one segment filling while another is written.
 
 
 @dataclass(frozen=True)
