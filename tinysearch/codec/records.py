@@ -9,8 +9,11 @@ from uuid import UUID
 
 import msgpack
 import numpy as np
+from numpy.typing import NDArray
 
 from tinysearch import limits
+from tinysearch.codec.varints import Reader
+from tinysearch.native import cast, inline, u8
 
 MICROSECOND = dt.timedelta(microseconds=1)
 SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
@@ -87,3 +90,40 @@ def packer(strict: bool = False) -> Callable[[Any], bytes]:
 unpack: Callable[[Any], Any] = functools.partial(
     msgpack.unpackb, ext_hook=_decode_extension, strict_map_key=False, unicode_errors="surrogatepass"
 )
+
+
+def _headers() -> NDArray[np.uint8]:
+    """By a value's first byte: the length that it holds, the bytes of length after it, and 1 for a list."""
+    table = np.zeros((256, 3), np.uint8)
+    table[0x80:0xC0, 0] = [*range(16), *range(16), *range(32)]  # Short maps, lists and strings.
+    table[0xC4:0xC7, 1] = 1, 2, 4  # Bytes.
+    table[0xD9:0xE0, 1] = 1, 2, 4, 2, 4, 2, 4  # Strings, lists and maps.
+    table[0x90:0xA0, 2] = table[0xDC:0xDE, 2] = True
+    return table
+
+
+HEADERS = _headers()  # They let a kernel find the strings in packed maps and lists, where they lie.
+
+
+@inline
+def is_at_list(reader: Reader) -> bool:
+    return cast(u8, HEADERS)[3 * reader.at[0] + 2] != 0
+
+
+@inline
+def read_length(reader: Reader) -> int:
+    """Pass the header of a map, list or string. Return how many entries, items or bytes follow."""
+    header = cast(u8, HEADERS) + 3 * reader.at[0]
+    length = header[0]
+    for i in range(header[1]):
+        length = length << 8 | reader.at[1 + i]
+    reader.at += 1 + header[1]
+    return length
+
+
+@inline
+def skip_string(reader: Reader) -> int:
+    """Pass a string, and return its size."""
+    size = read_length(reader)
+    reader.at += size
+    return size

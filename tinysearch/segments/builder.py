@@ -32,9 +32,10 @@ class SegmentBuilder:
     The whole file is encoded in memory first, so that after a failed write nothing is lost.
     """
 
-    def __init__(self, threaded: bool) -> None:
+    def __init__(self, threaded: bool, spent: list[Batch]) -> None:
+        """`spent` holds batches whose buffers can be used again. One builder after another shares it."""
         self.name = new_name("segment")
-        self.batch = Batch()
+        self.batch = Batch(spent.pop() if spent else None)
         self.ledger = Ledger()
         self._parts: list[Any] = []
         self._out = ContainerWriter(self._parts.append)
@@ -45,7 +46,7 @@ class SegmentBuilder:
         self._may_start_threads = threaded
         self._inverting = self._compressing = Workers()
         self._queued: deque[tuple[Batch, list[Future[None]]]] = deque()
-        self._spent: list[Batch] = []
+        self._spent = spent
         self._saving: Future[Segment] | None = None
         self._file: File | None = None
 
@@ -86,15 +87,12 @@ class SegmentBuilder:
         while self._queued and (
             len(self._queued) > QUEUED_BATCHES or all(map(Future.done, self._queued[0][1]))
         ):
-            spent, tasks = self._queued.popleft()
-            for task in tasks:
-                task.result()
-            if spent.size < REUSED_BYTES:
-                self._spent.append(spent)
+            self._finish_batch()
 
     def start_saving(self, directory: Directory) -> None:
         """Go on to `save` in the background, once the last batch is handed over."""
-        self.batch, self._spent = Batch(), []  # Their buffers are of no more use.
+        self._spent.append(self.batch)
+        self.batch = Batch()
         if self.ledger.size:
             self._saving = self._inverting.submit(lambda: self._save(directory))
 
@@ -113,6 +111,13 @@ class SegmentBuilder:
         self._compressing.stop()
         self._inverting.stop()
 
+    def _finish_batch(self) -> None:
+        batch, tasks = self._queued.popleft()
+        for task in tasks:
+            task.result()
+        if batch.size < REUSED_BYTES:
+            self._spent.append(batch)
+
     def _compress(self, batch: Batch) -> None:
         data = batch.records.getbuffer()[: batch.records.tell()]
         self._documents.add(Records(data, np.array(batch.record_sizes)))
@@ -120,7 +125,7 @@ class SegmentBuilder:
     def _index(self, batch: Batch, start: int, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
         assert inverter is not None and columns is not None
-        inverter.add(batch.text, batch.runs, start, schema)
+        inverter.add(batch.texts, batch.places, range(start, start + len(batch.ids)), schema)
         for name, (docs, values) in batch.columns.items():
             if isinstance(column := schema.get(name), Column):
                 columns.add(name, column, np.array(docs, np.int64) + start, values)
@@ -137,9 +142,8 @@ class SegmentBuilder:
         return Segment(SegmentFile(directory, self._file)).without(np.flatnonzero(~live))
 
     def _encode(self, live: Bitmap) -> File:
-        for _, tasks in self._queued:
-            for task in tasks:
-                task.result()
+        while self._queued:
+            self._finish_batch()
         assert self._inverter is not None and self._columns is not None
         self._documents.finish()
         write_ids(self._out, self.ledger.ids, self.ledger.size, live)

@@ -3,7 +3,6 @@
 import datetime as dt
 import operator
 import reprlib
-from array import array
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
@@ -12,8 +11,6 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-import numpy as np
-
 from tinysearch import limits
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable
@@ -21,7 +18,6 @@ from tinysearch.errors import DocumentError
 from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
 from tinysearch.segments.inference import infer_field, present
-from tinysearch.segments.inverter import DOC_MASK, FIELD_BITS, SIZE_SHIFT
 from tinysearch.values import column_values
 
 ITEM_BYTES = 80  # What Python spends on each record or value in a batch, beside its contents.
@@ -74,21 +70,20 @@ class Batch:
     def __init__(self, spent: "Batch | None" = None) -> None:
         """Writing over a spent batch's buffers saves a page fault for every few documents."""
         self.records: BytesIO = _rewound(spent.records) if spent else BytesIO()
-        self.text: BytesIO = _rewound(spent.text) if spent else BytesIO()
+        self.texts: BytesIO = _rewound(spent.texts) if spent else BytesIO()
         self.size = 0  # Roughly the memory that it takes.
         self.ids: list[str] = []
         self.record_sizes: list[int] = []
-        self.runs = array("q")  # For each string of the text, as `Inverter.add` takes them.
+        self.text_sizes: list[int] = []
+        self.places: list[int] = []  # With `texts`, as `Inverter.add` takes them.
         self.columns: defaultdict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
-    def drop_unfinished(self) -> None:
+    def drop_unfinished(self, places: int) -> None:
         """Forget what a document left before its id, which comes last, was added."""
-        if len(self.record_sizes) > len(self.ids):
-            self.record_sizes.pop()
-            self.records.seek(sum(self.record_sizes))
-        while self.runs and self.runs[-1] >> FIELD_BITS & DOC_MASK == len(self.ids):
-            self.runs.pop()
-        self.text.seek(int((np.array(self.runs) >> SIZE_SHIFT).sum()))
+        for buffer, sizes in (self.records, self.record_sizes), (self.texts, self.text_sizes):
+            del sizes[len(self.ids) :]
+            buffer.seek(sum(sizes))
+        del self.places[places:]
         for docs, values in self.columns.values():
             while docs and docs[-1] == len(self.ids):
                 docs.pop()
@@ -106,66 +101,62 @@ class Intake:
     def add(self, document: Mapping[str, Any], batch: Batch) -> int:
         """Append the document and return the batch's size, or raise DocumentError and change nothing.
 
-        Every step of the usual case, a string id and strings of text, shows in the speed of indexing.
+        Every step of the usual case, a string id and strings of text, shows in the speed of indexing. Such
+        a document is packed once, to serve both as its record and as its texts.
         """
-        fields = document.copy() if type(document) is dict else _as_dict(document)
+        texts = fields = document.copy() if type(document) is dict else _as_dict(document)
         id = fields.pop("id", None)
         if not (type(id) is str and id and id.isprintable() and len(id) <= SHORT_ID):
             id = check_id(id)
-        doc, schema, size = len(batch.ids), self.schema, DOCUMENT_OVERHEAD
+        places, schema, size = len(batch.places), self.schema, DOCUMENT_OVERHEAD
         try:
             for name in fields:
-                value = fields[name]
-                if type(value) is str and name in self._prose:
-                    try:
-                        text = value.encode()
-                    except UnicodeEncodeError:
-                        (text,) = self._encoders[name](value)
-                    written = batch.text.write(text)
-                    batch.runs.append(written << SIZE_SHIFT | (doc << FIELD_BITS | self._prose[name]))
-                    size += written + RUN_BYTES
+                if type(fields[name]) is str and name in self._prose:
+                    batch.places.append(self._prose[name])
                 else:
-                    fields[name] = value = storable(value)
-                    size += self._add_value(name, value, doc, batch)
+                    texts = fields.copy() if texts is fields else texts
+                    fields[name] = storable(fields[name])
+                    size += self._add_value(name, fields[name], texts, batch)
             if self._unstored:
+                fields = fields.copy()
                 for name in self._unstored.intersection(fields):
                     del fields[name]
             try:
                 record = self._pack(fields)
+                packed = record if texts is fields else self._pack(texts)
             except UnicodeEncodeError:
-                record = self._pack_surrogates(fields)
-            stored = len(record)
-            if size > DOCUMENT_BYTES or stored > DOCUMENT_BYTES:
+                record, packed = self._pack_surrogates(fields), self._pack_surrogates(texts)
+            size += len(packed)
+            if size > DOCUMENT_BYTES or len(record) > DOCUMENT_BYTES:
                 name = None
                 raise DocumentError(f"it takes more than {DOCUMENT_BYTES >> 20} MB. Split it up.")
-            batch.record_sizes.append(stored)
-            batch.records.write(record)
+            batch.record_sizes.append(batch.records.write(record))
+            batch.text_sizes.append(batch.texts.write(packed))
             batch.ids.append(id)
         except BaseException as error:
-            batch.drop_unfinished()
+            batch.drop_unfinished(places)
             if self.schema is not schema:
                 self._use(schema)
             if isinstance(error, ValueError):
                 raise self._refusal(id, name, error) from None
             raise
-        batch.size = size = batch.size + size + stored
+        batch.size = size = batch.size + size + len(record)
         return size
 
-    def _add_value(self, name: str, value: Any, doc: int, batch: Batch) -> int:
-        """Add any value of any field; return the memory that it takes."""
+    def _add_value(self, name: str, value: Any, texts: dict[str, Any], batch: Batch) -> int:
+        """Add any value of any field, leaving in `texts` only what is to be scanned. Return its overhead."""
         field = self.schema.get(name) or self._infer(name, value)
+        if isinstance(field, Text) and (strings := _strings(field, value)):
+            texts[name] = self._encoders[name](strings if type(value) is list else strings[0])
+            batch.places.append(self._numbers[name])
+            return len(texts[name]) * RUN_BYTES
+        del texts[name]
         if isinstance(field, Column):
             values = self._column_values(name, field, value)
             docs, held = batch.columns[name]
-            docs += [doc] * len(values)
+            docs += [len(batch.ids)] * len(values)
             held += values
             return len(values) * ITEM_BYTES
-        if isinstance(field, Text) and (strings := _strings(field, value)):
-            texts = self._encoders[name](strings if type(value) is list else strings[0])
-            place = doc << FIELD_BITS | self._numbers[name]
-            for text in texts:
-                batch.runs.append(batch.text.write(text) << SIZE_SHIFT | place)
-            return sum(map(len, texts)) + len(texts) * RUN_BYTES
         return 0
 
     def _column_values(self, name: str, field: Column, value: Any) -> list[Any]:

@@ -5,11 +5,9 @@ counting sort, and feeds them to the postings encoder.
 """
 
 import io
-from array import array
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.analysis.tokenizer import SPAN_ROOM, WINDOW, Scanner, lower_ascii, scan
@@ -26,6 +24,8 @@ from tinysearch.codec.postings import (
     end_term,
     is_dense,
 )
+from tinysearch.codec.records import is_at_list, read_length, skip_string
+from tinysearch.codec.varints import Reader
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -33,13 +33,13 @@ from tinysearch.native import (
     Struct,
     cast,
     extend,
-    fill,
     i64,
     inline,
     kernel,
     local,
     pointer,
     prefetch,
+    size_of,
     stack,
     u8,
     u32,
@@ -51,8 +51,6 @@ from tinysearch.segments.vocabulary import TermOrder, Vocabulary, number_tokens,
 POSITION_BITS = 31
 FIELD_BITS = 10
 MAX_DOCUMENTS = 1 << 22
-DOC_MASK = MAX_DOCUMENTS - 1
-SIZE_SHIFT = 32
 
 
 class FieldState(Struct):
@@ -67,29 +65,44 @@ class Run(Struct):
 
     doc: u32
     field: u32
-    size: u32  # In bytes until it is scanned, then in tokens.
     start: u32  # Its first token.
+    size: u32
 
 
 RUN = np.dtype([(name, np.uint32) for name in Run.layout])
 
 
-@kernel
-def scan_runs(text: Ptr[u8], runs: Ptr[Run], count: int, fields: Ptr[FieldState], tokens: Buffer) -> None:
-    """Append the spelling number of every token. The runs' bytes lie end to end in `text`."""
+class Scanned(Struct):
+    tokens: Buffer  # The spelling number of each.
+    runs: Buffer
+
+
+@inline
+def scan_string(scanned: Scanned, field: FieldState, text: Ptr[u8], size: int) -> None:
     scanner, spans = local(Scanner), stack(u32, SPAN_ROOM)
-    for i in range(count):
-        run, field = runs[i], fields[runs[i].field]
-        fill(cast(Scanner, scanner), 0, 1)
-        scanner.text, scanner.size, scanner.verbatim = text, run.size, field.verbatim
-        if not field.verbatim:
-            lower_ascii(text, run.size)
-        run.start = tokens.size >> 2
-        while scanner.at < scanner.size:
-            found = scan(scanner, spans)
-            number_tokens(field.vocabulary, text, spans, found, cast(u32, extend(tokens, 4 * found)))
-        text += run.size
-        run.size = (tokens.size >> 2) - run.start
+    scanner.text, scanner.size, scanner.verbatim = text, size, field.verbatim
+    if not field.verbatim:
+        lower_ascii(text, size)
+    while scanner.at < size:
+        found = scan(scanner, spans)
+        number_tokens(field.vocabulary, text, spans, found, cast(u32, extend(scanned.tokens, 4 * found)))
+
+
+@kernel
+def scan_texts(
+    scanned: Scanned, reader: Reader, first: int, end: int, numbers: Ptr[u32], fields: Ptr[FieldState]
+) -> None:
+    """Scan the packed texts of documents `first` to `end`. `numbers` gives the field of each entry."""
+    for doc in range(first, end):
+        for _ in range(read_length(reader)):
+            skip_string(reader)  # The field's name.
+            for _ in range(read_length(reader) if is_at_list(reader) else 1):
+                run = cast(Run, extend(scanned.runs, size_of(Run)))[0]
+                run.doc, run.field, run.start = doc, numbers[0], scanned.tokens.size >> 2
+                size = skip_string(reader)
+                scan_string(scanned, fields[run.field], reader.at + -size, size)
+                run.size = (scanned.tokens.size >> 2) - run.start
+            numbers += 1
 
 
 class Inversion(Struct):
@@ -195,35 +208,23 @@ class Inverter:
         self._fields: dict[str, Text] = {}
         self._numbers: dict[str, int] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
-        self._tokens = Buffer()
-        self._runs: list[NDArray[Any]] = []
-        self._run_count = self._documents = 0
+        self._scanned = Scanned()
+        self._documents = 0
 
-    def add(self, text: io.BytesIO, packed_runs: "array[int]", first_doc: int, schema: Schema) -> None:
-        """Add strings that lie end to end in `text`, which this overwrites. Documents ascend.
+    def add(self, texts: io.BytesIO, places: list[int], docs: range, schema: Schema) -> None:
+        """Add consecutive documents. This overwrites `texts`.
 
-        Each is packed as its size << SIZE_SHIFT | its document, counted from `first_doc`, << FIELD_BITS |
-        its field's place in the schema.
+        It holds a packed map for each, from field names to strings or lists of them. `places` gives each
+        entry's field by its place in the schema.
         """
-        if not packed_runs:
-            return
-        packed, runs = np.frombuffer(packed_runs, np.int64), np.empty(len(packed_runs), RUN)
-        places, numbers, names = (
-            packed & (1 << FIELD_BITS) - 1,
-            np.zeros(len(schema), np.uint32),
-            list(schema),
-        )
-        for place in np.flatnonzero(np.bincount(places)).tolist():
+        entries, names = np.array(places, np.uint32), list(schema)
+        numbers = np.zeros(len(schema), np.uint32)
+        for place in np.flatnonzero(np.bincount(entries)).tolist():
             numbers[place] = self._number_of(names[place], schema[names[place]])
-        runs["doc"], runs["field"] = (packed >> FIELD_BITS & DOC_MASK) + first_doc, numbers[places]
-        runs["size"] = packed >> SIZE_SHIFT
-        text.write(bytes(WINDOW))
-        scan_runs(
-            pointer(text.getbuffer()), pointer(runs), len(runs), pointer(self._field_states()), self._tokens
-        )
-        self._runs.append(runs)
-        self._run_count += len(runs)
-        self._documents = int(runs["doc"][-1]) + 1
+        texts.write(bytes(WINDOW))
+        reader, fields = Reader(pointer(texts.getbuffer())), pointer(self._field_states())
+        scan_texts(self._scanned, reader, docs.start, docs.stop, pointer(numbers[entries]), fields)
+        self._documents = docs.stop
 
     def _number_of(self, name: str, field: Field) -> int:
         assert isinstance(field, Text)
@@ -241,7 +242,7 @@ class Inverter:
             for vocabulary in list(self._vocabularies.values())
         )
         norms = 2 * len(self._fields) * self._documents
-        return 3 * self._tokens.size + spellings + 3 * RUN.itemsize * self._run_count + norms
+        return 3 * (self._scanned.tokens.size + self._scanned.runs.size) + spellings + norms
 
     def write(self, out: ContainerWriter, documents: int) -> None:
         """Write the text sections. This uses the tokens up."""
@@ -249,8 +250,7 @@ class Inverter:
         names, states = sorted(self._fields), self._field_states()
         for number, name in enumerate(names):
             states[self._numbers[name]].number = number
-        runs = np.concatenate([np.empty(0, RUN), *self._runs])
-        self._runs.clear()
+        runs, tokens = self._scanned.runs.view(RUN), self._scanned.tokens
         numbers = np.array([state.number for state in states], np.uint16)[runs["field"]]
 
         fields, norms = [], Norms.array(len(names))
@@ -268,10 +268,10 @@ class Inverter:
 
         if len(names) > 1:
             runs = runs[np.argsort(runs["doc"] << FIELD_BITS | numbers, kind="stable")]
-        inversion = Inversion(pointer(runs), len(runs), pointer(states), pointer(norms), self._tokens.data)
+        inversion = Inversion(pointer(runs), len(runs), pointer(states), pointer(norms), tokens.data)
         self._order_terms(inversion, states)
         inversion.ends = pointer(np.zeros(inversion.term_count, np.uint32))
-        inversion.occurrences = pointer(np.empty(self._tokens.size // 4, np.int64))
+        inversion.occurrences = pointer(np.empty(tokens.size // 4, np.int64))
         write_postings(out, documents, fields, lambda writer: encode_terms(inversion, writer), io.BytesIO)
 
     def _field_states(self) -> Any:
@@ -287,7 +287,6 @@ class Inverter:
         terms, firsts, count = [], {}, 0
         for name, vocabulary in self._vocabularies.items():
             vocabulary.slots.release()
-            vocabulary.spare.release()
             if vocabulary.count:
                 terms.append(get_analyzer(name).normalize(vocabulary.spellings.view().tobytes()))
             firsts[name] = count

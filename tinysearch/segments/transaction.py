@@ -1,12 +1,13 @@
 """Everything that a writer has done since its last commit, on its way from documents to segments."""
 
+from collections import deque
 from dataclasses import dataclass
 
 from tinysearch.codec.ids import join_ids
 from tinysearch.schema import Field
 from tinysearch.segments.builder import SegmentBuilder
 from tinysearch.segments.directory import Directory
-from tinysearch.segments.intake import Intake
+from tinysearch.segments.intake import Batch, Intake
 from tinysearch.segments.inverter import MAX_DOCUMENTS
 from tinysearch.segments.working import WorkingSet
 
@@ -42,13 +43,14 @@ class Transaction:
     ) -> None:
         self.working = working
         self.intake = intake
-        self.builder = SegmentBuilder(threaded)
+        self._spent: list[Batch] = []
+        self.builder = SegmentBuilder(threaded, self._spent)
         self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
         self.settled = counts
         self._directory = directory
         self._memory = min(memory, (memory + OVERLAP_BYTES) // 2 if threaded else memory, SEGMENT_MEMORY)
         self._threaded = threaded
-        self._sealed: SegmentBuilder | None = None
+        self._sealed: deque[SegmentBuilder] = deque()
 
     @property
     def schema(self) -> dict[str, Field]:
@@ -57,21 +59,21 @@ class Transaction:
     @property
     def counts(self) -> Counts:
         """Until its segment is written, a document counts as added."""
-        return self.settled.plus(added=self.builder.size + (self._sealed.size if self._sealed else 0))
+        return self.settled.plus(added=sum(builder.size for builder in (*self._sealed, self.builder)))
 
     @property
     def files(self) -> set[str]:
-        return self.working.files | ({self._sealed.name} if self._sealed else set())
+        return self.working.files | {builder.name for builder in self._sealed}
 
     def make_room(self) -> bool:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
         self.builder.hand_over(self.schema)
         full = self.builder.bytes_used >= self._memory or self.builder.size >= MAX_DOCUMENTS // 2
-        finished = self._sealed is not None and (full or not self._sealed.is_saving)
+        finished = bool(self._sealed) and (full or not self._sealed[-1].is_saving)
         if finished:
             self._settle()
         if full:
-            self._seal().start_saving(self._directory)
+            self._seal()
             if not self._threaded:
                 self._settle()
                 return True
@@ -80,24 +82,27 @@ class Transaction:
     def flush(self) -> None:
         """Bring every add and delete so far into the working set."""
         self.builder.hand_over(self.schema, last=True)
-        self._settle()
         if not self.builder.is_empty:
             self._seal()
-            self._settle()
+        self._settle()
+        self._spent.clear()
 
     def close(self) -> None:
-        for builder in filter(None, (self._sealed, self.builder)):
+        for builder in (*self._sealed, self.builder):
             builder.stop()
         self.working.close()
 
-    def _seal(self) -> SegmentBuilder:
-        self._sealed, self.builder = self.builder, SegmentBuilder(self._threaded)
-        return self._sealed
+    def _seal(self) -> None:
+        self._sealed.append(self.builder)
+        self.builder = SegmentBuilder(self._threaded, self._spent)
+        self._sealed[-1].start_saving(self._directory)
 
     def _settle(self) -> None:
-        if self._sealed is None:
-            return
-        sealed = self._sealed
+        while self._sealed:
+            self._settle_oldest(self._sealed[0])
+            self._sealed.popleft()
+
+    def _settle_oldest(self, sealed: SegmentBuilder) -> None:
         segment = sealed.save(self._directory) if sealed.size else None
         _, deleted_here, deleted_elsewhere = sealed.outcome
         deleted = deleted_here + self.working.delete_ids(join_ids(deleted_elsewhere))
@@ -106,4 +111,3 @@ class Transaction:
             replaced += segment.size - segment.live_count - deleted_here
             self.working.append(segment)
         self.settled = self.settled.plus(sealed.size - replaced, replaced, deleted)
-        self._sealed = None

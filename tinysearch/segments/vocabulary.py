@@ -19,6 +19,7 @@ from tinysearch.native import (
     i64,
     inline,
     kernel,
+    local,
     prefetch,
     resize,
     routine,
@@ -30,12 +31,20 @@ from tinysearch.native import (
 )
 
 FIRST_BITS = 10
+SHORT = 12  # A spelling of up to this many bytes lies in its slot, so finding it takes one trip to memory.
+LONG = -1  # In place of a longer one's tail.
 
 
 class Slot(Struct):
-    key: int  # Zero where the slot is free.
+    head: int  # A short spelling's first eight bytes, a long one's hash with a low byte of 0, or 0 if free.
+    tail: u32  # A short spelling's other bytes, or where a long one starts in the spellings.
     number: u32
-    start: u32  # In the spellings.
+
+
+class Key(Struct):
+    head: int
+    tail: int
+    home: int  # Its first slot.
 
 
 class Vocabulary(Struct):
@@ -45,63 +54,50 @@ class Vocabulary(Struct):
     count: int
     slots: Buffer
     bits: int
-    spare: Buffer
 
 
 @inline
-def key_of(token: Ptr[u8], size: int) -> int:
-    """A token of up to eight bytes is its own key. A longer one's is a hash, marked by a low byte of zero."""
-    if size <= 8:
-        return first_word(token, size)
-    if size <= 16:
-        mixed = cast(i64, token)[0] * PRIME_1 ^ cast(i64, token + (size - 8))[0] ^ size << 56
-        return (mixed ^ shift_right(mixed, 32)) * PRIME_2 & ~255 | 256
-    return hash_bytes(token, size) & ~255 | 256
+def set_key(key: Key, token: Ptr[u8], size: int, bits: int) -> None:
+    head, tail = first_word(token, size), first_word(token + 8, max(0, size - 8))
+    if size > SHORT:
+        head, tail = hash_bytes(token, size) & ~255 | 256, LONG
+    mixed = head ^ tail * PRIME_2
+    key.head, key.tail = head, tail
+    key.home = shift_right((mixed ^ shift_right(mixed, 29)) * PRIME_1, 64 - bits)
 
 
 @inline
-def home_of(key: int, bits: int) -> int:
-    return shift_right((key ^ shift_right(key, 29)) * PRIME_1, 64 - bits)
+def find_slot(vocabulary: Vocabulary, key: Key, token: Ptr[u8], size: int) -> Slot:
+    """The token's slot, or the free one where it belongs."""
+    slots, place = cast(Slot, vocabulary.slots.data), key.home
+    while True:
+        slot = slots[place]
+        if (slot.head == key.head) & (slot.tail == key.tail) or slot.head == 0:
+            return slot
+        if slot.head == key.head and size > SHORT:
+            known = vocabulary.spellings.data + slot.tail
+            if shared_prefix(known, token, size) == size and known[size] == 0:
+                return slot
+        place = (place + 1) & ((1 << vocabulary.bits) - 1)
+
+
+@inline
+def occupy(slot: Slot, key: Key, number: int, start: int) -> None:
+    slot.head, slot.tail, slot.number = key.head, start if key.tail == LONG else key.tail, number
 
 
 @routine
 def grow_table(vocabulary: Vocabulary) -> None:
-    old_count = vocabulary.slots.size // size_of(Slot)
-    append_bytes(vocabulary.spare, vocabulary.slots.data, vocabulary.slots.size)
-    old = cast(Slot, vocabulary.spare.data)
+    """Enter the spellings in order, so that the common ones, which came early, get their first slots."""
     bits = vocabulary.bits = max(FIRST_BITS, vocabulary.bits + 1)
-    slots = cast(Slot, resize(vocabulary.slots, size_of(Slot) << bits))
-    fill(slots, 0, 1 << bits)
-    for i in range(old_count):
-        if old[i].key:
-            place = home_of(old[i].key, bits)
-            while slots[place].key:
-                place = (place + 1) & ((1 << bits) - 1)
-            slots[place].key, slots[place].number, slots[place].start = (
-                old[i].key,
-                old[i].number,
-                old[i].start,
-            )
-    vocabulary.spare.size = 0
-
-
-@inline
-def number_of(vocabulary: Vocabulary, key: int, token: Ptr[u8], size: int) -> int:
-    slots, spellings = cast(Slot, vocabulary.slots.data), vocabulary.spellings
-    place = home_of(key, vocabulary.bits)
-    while True:
-        slot = slots[place]
-        if slot.key == key:
-            known = spellings.data + slot.start
-            if size <= 8 or (shared_prefix(known, token, size) == size and known[size] == 0):
-                return slot.number
-        elif slot.key == 0:
-            slot.key, slot.number, slot.start = key, vocabulary.count, spellings.size
-            append_bytes(spellings, token, size)
-            append(spellings, 0)
-            vocabulary.count += 1
-            return slot.number
-        place = (place + 1) & ((1 << vocabulary.bits) - 1)
+    fill(cast(Slot, resize(vocabulary.slots, size_of(Slot) << bits)), 0, 1 << bits)
+    key, start = local(Key), 0
+    for number in range(vocabulary.count):
+        token = vocabulary.spellings.data + start
+        size = string_size(token)
+        set_key(key, token, size, bits)
+        occupy(find_slot(vocabulary, key, token, size), key, number, start)
+        start += size + 1
 
 
 @routine
@@ -109,12 +105,19 @@ def number_tokens(vocabulary: Vocabulary, text: Ptr[u8], spans: Ptr[u32], count:
     """Write the number of each token's spelling. Two passes, so that the cache misses overlap."""
     if 2 * (vocabulary.count + count) > 1 << vocabulary.bits:
         grow_table(vocabulary)
-    keys = stack(i64, SPANS)
+    keys = stack(Key, SPANS)
     for i in range(count):
-        keys[i] = key_of(text + spans[2 * i], spans[2 * i + 1] - spans[2 * i])
-        prefetch(cast(Slot, vocabulary.slots.data) + home_of(keys[i], vocabulary.bits))
+        set_key(keys[i], text + spans[2 * i], spans[2 * i + 1] - spans[2 * i], vocabulary.bits)
+        prefetch(cast(Slot, vocabulary.slots.data) + keys[i].home)
     for i in range(count):
-        out[i] = number_of(vocabulary, keys[i], text + spans[2 * i], spans[2 * i + 1] - spans[2 * i])
+        token, size = text + spans[2 * i], spans[2 * i + 1] - spans[2 * i]
+        slot = find_slot(vocabulary, keys[i], token, size)
+        if slot.head == 0:
+            occupy(slot, keys[i], vocabulary.count, vocabulary.spellings.size)
+            append_bytes(vocabulary.spellings, token, size)
+            append(vocabulary.spellings, 0)
+            vocabulary.count += 1
+        out[i] = slot.number
 
 
 class TermOrder(Struct):
