@@ -25,6 +25,7 @@ CHUNK = 1 << CHUNK_BITS
 ALIGNMENT = 8
 TRAILER = struct.Struct("<I64s")  # The zeros keep wide loads near the end inside the mapping.
 WRITE_BYTES = 4 << 20
+PENDING_BYTES = 256 << 10
 
 
 class Chunks(Struct):
@@ -104,7 +105,7 @@ class ContainerWriter:
 
     def finish(self) -> tuple[int, int]:
         """End the file. Return its size and checksum, for the manifest."""
-        self._drain(len(self._pending))
+        self._drain(np.frombuffer(self._pending, np.uint8))
         contents = msgpack.packb([self._size, self._salt, self._sections, self.meta])
         tail = self._checksums + contents + TRAILER.pack(len(contents), b"")
         self._write(tail)
@@ -113,16 +114,21 @@ class ContainerWriter:
     def _append(self, data: memoryview) -> None:
         self._size += len(data)
         for start in range(0, len(data), WRITE_BYTES):
-            self._pending += data[start : start + WRITE_BYTES]
-            if len(self._pending) >= WRITE_BYTES:
-                self._drain(len(self._pending) // CHUNK * CHUNK)
+            part = data[start : start + WRITE_BYTES]
+            if len(self._pending) + len(part) < PENDING_BYTES:
+                self._pending += part
+            else:
+                joined = np.concatenate([self._pending, part])  # numpy copies without the GIL.
+                size = len(joined) // CHUNK * CHUNK
+                self._pending = bytearray(joined[size:])
+                self._drain(joined[:size])
 
-    def _drain(self, size: int) -> None:
-        ready, self._pending = memoryview(self._pending)[:size], self._pending[size:]
+    def _drain(self, ready: NDArray[np.uint8]) -> None:
+        size = len(ready)
         checksums = bytearray(4 * -(-size // CHUNK))
         checksum_chunks(pointer(ready), size, self._salt + len(self._checksums) // 4, pointer(checksums))
         self._checksums += checksums
-        self._write(ready)
+        self._write(ready.data)
 
 
 class Container:

@@ -45,6 +45,7 @@ BLOCK_EDGES = BLOCK + 1
 FINGERPRINT_BITS = 4  # At least; it also takes what is left of the slot's last byte.
 SIZE_BITS = 13
 SIZE_MASK = (1 << SIZE_BITS) - 1
+READ_AHEAD = 32  # Keys looked up together.
 ID_ROOM = limits.ID_BYTES + 32
 
 
@@ -242,9 +243,8 @@ def has_id(ids: Ids, doc: int, key: Ptr[u8], size: int) -> bool:
 
 
 @inline
-def look_up(ids: Ids, key: Ptr[u8], size: int) -> int:
+def look_up(ids: Ids, key: Ptr[u8], size: int, digest: int) -> int:
     table = ids.table
-    digest = hash_bytes(key, size)
     slot = home_slot(table, digest)
     while True:
         entry = read_slot(table, verified(ids.entries, slot * table.slot_bytes, table.slot_bytes))
@@ -257,14 +257,22 @@ def look_up(ids: Ids, key: Ptr[u8], size: int) -> int:
 @kernel
 def find_ids(ids: Ids, keys: Ptr[u8], size: int, out: Ptr[i64]) -> int:
     """Look up NUL-terminated keys, writing each one's document or -1 to `out`, if given. Return the last."""
-    at, doc = 0, -1
-    while at < size:
-        length = string_size(keys + at)
-        doc = look_up(ids, keys + at, length)
-        if out:
-            out[0] = doc
-            out += 1
-        at += length + 1
+    sizes, digests = stack(i64, READ_AHEAD), stack(i64, READ_AHEAD)
+    slots, doc = ids.entries.chunks.data + ids.entries.start, -1
+    while size:
+        count = at = 0
+        while count < READ_AHEAD and at < size:
+            sizes[count] = string_size(keys + at)
+            digests[count] = hash_bytes(keys + at, sizes[count])
+            prefetch(slots + home_slot(ids.table, digests[count]) * ids.table.slot_bytes)
+            count, at = count + 1, at + sizes[count] + 1
+        for i in range(count):
+            doc = look_up(ids, keys, sizes[i], digests[i])
+            keys += sizes[i] + 1
+            if out:
+                out[0] = doc
+                out += 1
+        size -= at
     return doc
 
 
