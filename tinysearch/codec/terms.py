@@ -24,13 +24,16 @@ from tinysearch.native import (
     i64,
     inline,
     kernel,
+    load_vector,
     prefetch,
     routine,
+    trailing_zeros,
     u8,
 )
 
 BLOCK_TERMS = 16
 LONG = 15
+NEARBY = 4  # The blocks whose keys fill a vector.
 
 
 class Entry(Struct):
@@ -252,7 +255,27 @@ def seek(cursor: TermCursor, dictionary: Dictionary, term: Ptr[u8], size: int) -
 def seek_from(cursor: TermCursor, dictionary: Dictionary, block: int, term: Ptr[u8], size: int) -> bool:
     """`seek`, given the result of `find_block`."""
     start_at(cursor, dictionary, block)
-    matched = 0  # The bytes that the previous entry, which sorts before the term, shares with it.
+    return step_up_to(cursor, term, size, 0)
+
+
+@inline
+def seek_ahead(cursor: TermCursor, term: Ptr[u8], size: int, matched: int) -> None:
+    """`seek` a term that sorts after the cursor's, shares `matched` bytes with it, and is probably close."""
+    dictionary, key = cursor.dictionary, sort_key(term, size)
+    block = cursor.ordinal // BLOCK_TERMS
+    is_close = (block + NEARBY + 1) * BLOCK_TERMS < dictionary.count
+    passed = trailing_zeros(~(load_vector(dictionary.keys + (block + 1)) < key)) if is_close else NEARBY
+    if passed >= NEARBY or (size >= 8 and dictionary.keys[block + passed + 1] == key):
+        seek(cursor, dictionary, term, size)
+    elif passed:
+        seek_from(cursor, dictionary, block + passed, term, size)
+    else:
+        step_up_to(cursor, term, size, matched)
+
+
+@inline
+def step_up_to(cursor: TermCursor, term: Ptr[u8], size: int, matched: int) -> bool:
+    """End a `seek`. The cursor's term sorts before `term`, and shares its first `matched` bytes."""
     while next_term(cursor):
         if cursor.prefix < matched:
             return False

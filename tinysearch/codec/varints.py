@@ -4,7 +4,7 @@ from tinysearch.native import Buffer, Ptr, Struct, inline, reserve, routine, u8
 
 
 class Reader(Struct):
-    """A place in a sequence of varints."""
+    """A place in a sequence of encoded values."""
 
     at: Ptr[u8]
 

@@ -7,19 +7,19 @@ A letter is its UTF-8 bytes as a big-endian integer, so that letters order as te
 """
 
 from tinysearch.codec.frames import LANES
-from tinysearch.codec.ordering import sort_key
-from tinysearch.codec.terms import BLOCK_TERMS, Dictionary, TermCursor, next_term, seek, spell, start_at
+from tinysearch.codec.terms import Dictionary, TermCursor, next_term, seek_ahead, spell, start_at
 from tinysearch.native import (
     Buffer,
     Ptr,
     Struct,
     append,
     append_bytes,
+    byte_swap,
     cast,
-    copy,
     fill,
     inline,
     kernel,
+    leading_zeros,
     load_vector,
     local,
     resize,
@@ -53,7 +53,6 @@ class Walk(Struct):
     edits: int
     steps: Ptr[Step]
     term: Ptr[u8]
-    target: Ptr[u8]
 
 
 @inline
@@ -88,35 +87,24 @@ def advance(walk: Walk, depth: int) -> bool:
 
 @inline
 def next_viable(walk: Walk, depth: int) -> int:
-    """No state survived the letter at `depth`. Spell the next string that may do better; return its size."""
+    """No state survived the letter at `depth`. Return the next letter that may do better."""
     step = walk.steps[depth]
-    size, letter = step.offset, 0xFF << 24  # After every letter.
-    copy(walk.target, walk.term, size)
+    letter = 0xFF << 24  # After every letter.
     states = step.states >> LANE * walk.edits & 0xFF
     while states:  # There is no edit to spare, so only a letter that some state expects will do.
         expected = walk.word[depth + trailing_zeros(states)]
         letter = min(letter, expected) if expected > step.letter else letter
         states &= states - 1
-    while letter:
-        walk.target[size] = letter >> 24
-        letter = letter << 8 & 0xFFFFFFFF
-        size += 1
-    return size
+    return letter
 
 
 @inline
 def skip_ahead(walk: Walk, cursor: TermCursor, depth: int) -> None:
-    """Move past the terms that share a hopeless start."""
-    dictionary, size = cursor.dictionary, next_viable(walk, depth)
-    following = cursor.ordinal // BLOCK_TERMS + 1
-    if following * BLOCK_TERMS < dictionary.count and dictionary.keys[following] <= sort_key(
-        walk.target, size
-    ):
-        seek(cursor, dictionary, walk.target, size)
-        copy(walk.term, walk.target, size)
-        return
-    while next_term(cursor) and cursor.prefix >= walk.steps[depth + 1].offset:
-        pass
+    """Move past the terms that share a hopeless start, by seeking it with a better last letter."""
+    step, letter = walk.steps[depth], next_viable(walk, depth)
+    cast(u32, walk.term + step.offset)[0] = byte_swap(letter << 32)
+    size = step.offset + 4 - (trailing_zeros(letter) >> 3)
+    seek_ahead(cursor, walk.term, size, step.offset + (leading_zeros(letter ^ step.letter) >> 3) - 4)
 
 
 @inline
@@ -157,12 +145,11 @@ class Findings(Struct):
 def find_near(corpus: Corpus, word: Ptr[u8], length: int, edits: int, findings: Findings) -> None:
     """List each segment's terms near a word of `length` letters."""
     walk, depths = local(Walk), length + CENTRE + 2 * LANES
-    size = (size_of(Step) + 4 + 4) * depths
+    size = (size_of(Step) + 4) * depths
     room = resize(findings.scratch, size + corpus.longest_term + 4 * depths)
     fill(room, 0, size)
     walk.steps, walk.length, walk.edits = cast(Step, room), length, edits
-    walk.word = cast(u32, walk.steps + depths)
-    walk.target, walk.term = cast(u8, walk.word + depths), room + size
+    walk.word, walk.term = cast(u32, walk.steps + depths), room + size
     for i in range(length):
         read_letter(word, walk.steps + i)
         walk.word[CENTRE + i] = walk.steps[i].letter
