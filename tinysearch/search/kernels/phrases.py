@@ -78,11 +78,13 @@ def read_places(source: Source, index: TextIndex, rank: int, out: Buffer) -> Non
     if cursor.positions_block != block:
         enter_positions(source, index, block)
     cursor.at = out.size >> 3
-    start, frame = cursor.starts[rank & (BLOCK - 1)], 0
+    starts = cursor.starts + (rank & (BLOCK - 1))
+    start, frame = starts[0], 0
     for slot in range(postings.field_count):
-        number = postings.fields[slot]
-        frame = next_start(postings, block, frame) if slot else postings.offsets[block]
-        count = read_frequency(postings, rank, frame) * index.has_positions[number]
+        number, count = postings.fields[slot], starts[1] - start
+        if slot + 1 < postings.field_count:  # The last field has all that are left.
+            frame = next_start(postings, block, frame) if slot else postings.offsets[block]
+            count = read_frequency(postings, rank, frame) * index.has_positions[number]
         if source.fields[number].weight > 0:
             places = cast(i64, extend(out, 8 * count))
             place = (number << FIELD_SHIFT) + ORIGIN
