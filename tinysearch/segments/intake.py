@@ -115,8 +115,8 @@ class Intake:
                     batch.places.append(self._prose[name])
                 else:
                     texts = fields.copy() if texts is fields else texts
-                    fields[name] = storable(fields[name])
-                    size += self._add_value(name, fields[name], texts, batch)
+                    fields[name] = value = storable(fields[name])
+                    size += self._add_value(name, value, texts, batch)
             if self._unstored:
                 fields = fields.copy()
                 for name in self._unstored.intersection(fields):
@@ -146,17 +146,19 @@ class Intake:
     def _add_value(self, name: str, value: Any, texts: dict[str, Any], batch: Batch) -> int:
         """Add any value of any field, leaving in `texts` only what is to be scanned. Return its overhead."""
         field = self.schema.get(name) or self._infer(name, value)
+        if isinstance(field, Column):
+            values = self._column_values(name, field, value)
+            docs, held = batch.columns[name]
+            for item in values:
+                docs.append(len(batch.ids))
+                held.append(item)
+            del texts[name]
+            return len(values) * ITEM_BYTES
         if isinstance(field, Text) and (strings := _strings(field, value)):
             texts[name] = self._encoders[name](strings if type(value) is list else strings[0])
             batch.places.append(self._numbers[name])
             return len(texts[name]) * RUN_BYTES
         del texts[name]
-        if isinstance(field, Column):
-            values = self._column_values(name, field, value)
-            docs, held = batch.columns[name]
-            docs += [len(batch.ids)] * len(values)
-            held += values
-            return len(values) * ITEM_BYTES
         return 0
 
     def _column_values(self, name: str, field: Column, value: Any) -> list[Any]:
