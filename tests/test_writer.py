@@ -19,9 +19,11 @@ from tinysearch import (
     QueryError,
     SchemaError,
     Searcher,
+    StorageError,
     Text,
     TinysearchError,
 )
+from tinysearch.segments.directory import Directory
 from tinysearch.segments.inverter import Inverter
 
 
@@ -217,6 +219,20 @@ def test_a_writer_that_lost_a_batch_commits_nothing_until_rolled_back(error, thr
         writer.rollback()
         writer.add({"id": "a", "text": "tea"})
     assert ids_at(tmp_path) == ["a"]
+
+
+def test_one_retry_is_enough_after_a_full_disk_failed_two_segments_at_once(tmp_path, monkeypatch):
+    def fail(*_):
+        raise StorageError("The disk is full.")
+
+    with IndexWriter(tmp_path, memory_mb=1) as writer:
+        with monkeypatch.context() as patch, pytest.raises(StorageError):
+            patch.setattr(Directory, "create", fail)
+            writer.add({"id": "large", "text": "tea " * 1_000_000})
+            writer.add({"id": "small", "text": "tea"})
+            writer.commit()
+        writer.commit()
+    assert ids_at(tmp_path) == ["large", "small"]
 
 
 @pytest.mark.parametrize("threads", [1, 2])

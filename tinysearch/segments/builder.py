@@ -11,6 +11,7 @@ from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.documents import DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
+from tinysearch.errors import StorageError
 from tinysearch.native.memory import trim_heap
 from tinysearch.schema import Column, Schema
 from tinysearch.segments.directory import Directory, new_name
@@ -106,6 +107,11 @@ class SegmentBuilder:
         segment = saving.result() if saving else self._save(directory)
         self.stop()
         return segment
+
+    def forget_failure(self) -> None:
+        """If saving in the background meets a StorageError, let `save` try afresh."""
+        if self._saving and isinstance(self._saving.exception(), StorageError):
+            self._saving = None
 
     def stop(self) -> None:
         self._compressing.stop()

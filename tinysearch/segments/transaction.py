@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from tinysearch.codec.ids import join_ids
+from tinysearch.errors import StorageError
 from tinysearch.schema import Field
 from tinysearch.segments.builder import SegmentBuilder
 from tinysearch.segments.directory import Directory
@@ -98,9 +99,14 @@ class Transaction:
         self._sealed[-1].start_saving(self._directory)
 
     def _settle(self) -> None:
-        while self._sealed:
-            self._settle_oldest(self._sealed[0])
-            self._sealed.popleft()
+        try:
+            while self._sealed:
+                self._settle_oldest(self._sealed[0])
+                self._sealed.popleft()
+        except StorageError:
+            for builder in self._sealed:  # One full disk is one error, however many segments it stopped.
+                builder.forget_failure()
+            raise
 
     def _settle_oldest(self, sealed: SegmentBuilder) -> None:
         segment = sealed.save(self._directory) if sealed.size else None
