@@ -1,4 +1,4 @@
-"""The rows that write: indexing, size, compaction and updates. Each is one pass, in a new process."""
+"""The rows that write: indexing, size, compaction and updates. Each pass is in a new process."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,12 +31,14 @@ def index_rows(bench: Bench, name: str, dataset: str, cores: int, target: float)
         return
     time = Row(name, "s", target)
     memory = Row(f"{name}, peak anonymous memory", "MB", 1, {"limit": MEMORY_LIMIT_MB}, baseline="limit")
-    for engine in bench.engines(FULL_TEXT_PEERS):
+    for engine in [*bench.engines(FULL_TEXT_PEERS)] * bench.passes:
         with bench.attempt(name, engine), bench.scratch() as path, warmed(bench, engine, cores) as process:
             job = bench.job(path, dataset, threads=cores)
             with sampling(process.anonymous_mb) as megabytes:
-                time.best[engine] = process.ask("write", job=job)["seconds"]
-            memory.best[engine] = max(megabytes)
+                seconds = process.ask("write", job=job)["seconds"]
+            time.first.setdefault(engine, seconds)
+            time.best[engine] = min(seconds, time.best.get(engine, seconds))
+            memory.best[engine] = max(memory.best.get(engine, 0), *megabytes)
     yield from (time, memory)
 
 
