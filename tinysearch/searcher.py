@@ -139,7 +139,7 @@ class Searcher:
                 return search.top_many(batch, end)
             return [search.arranged(query, end, sort, facets) for query in batch]
 
-        size = max(1, min(BATCH, len(queries) // (4 * threads))) if threads > 1 else BATCH
+        size = max(1, min(BATCH, len(queries) // (8 * threads))) if threads > 1 else BATCH
         batches = [queries[start : start + size] for start in range(0, len(queries), size)]
         if threads == 1:
             results = list(map(run, batches))
