@@ -114,9 +114,11 @@ def insert(encoder: Encoder, digest: int, doc: int) -> None:
 
 @inline
 def encode_block(encoder: Encoder, text: Ptr[u8], starts: Ptr[i64], members: int) -> None:
-    shared, longest = SIZE_MASK, 0
+    shared, longest, digests = SIZE_MASK, 0, stack(i64, BLOCK)
     for i in range(members):
         size = starts[i + 1] - starts[i] - 1
+        digests[i] = hash_bytes(text + starts[i], size)
+        prefetch(encoder.entries + home_slot(encoder.table, digests[i]) * encoder.table.slot_bytes)
         shared, longest = (
             shared_prefix(text + starts[0], text + starts[i], min(shared, size)),
             max(longest, size),
@@ -129,7 +131,7 @@ def encode_block(encoder: Encoder, text: Ptr[u8], starts: Ptr[i64], members: int
         id, size = text + starts[i], starts[i + 1] - starts[i] - 1
         copy(block + (shared + i * width), id + shared, size - shared)
         if not encoder.live or get_bit(encoder.live, encoder.done + i):
-            insert(encoder, hash_bytes(id, size), encoder.done + i)
+            insert(encoder, digests[i], encoder.done + i)
     encoder.blocks[encoder.done >> 4] = (encoder.written << SIZE_BITS | shared) << SIZE_BITS | width
     encoder.written += shared + members * width
     encoder.done += members

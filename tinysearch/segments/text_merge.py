@@ -44,6 +44,7 @@ from tinysearch.native import (
     load_vector,
     pointer,
     popcount,
+    prefetch,
     resize,
     routine,
     stack,
@@ -139,11 +140,24 @@ def append_deltas(out: Buffer, deltas: Ptr[u32], count: int) -> None:
         store_vector(target + i, load_vector(deltas + i))
 
 
+@inline
+def prefetch_documents(source: Source, docs: Ptr[u32], count: int) -> None:
+    """In a large index each posting's norm is a trip to memory. The whole block takes it together."""
+    for slot in range(source.postings.field_count):
+        norms = source.norms[source.postings.fields[slot]]
+        for i in range(count):
+            prefetch(norms.data + (docs[i] << norms.shift))
+    for i in range(count if source.live else 0):
+        prefetch(source.live + (docs[i] >> 6))
+        prefetch(source.live_before + (docs[i] >> 6))
+
+
 @routine
 def copy_postings(merge: Merge, source: Source, writer: PostingsWriter) -> None:
     postings, docs = source.postings, stack(u32, BLOCK_ROOM)
     for block in range(postings.blocks):
         count = read_docs(postings, block, docs)
+        prefetch_documents(source, docs, count)
         decode_block(merge, source, block, count)
         frequencies, deltas = cast(u32, merge.frequencies.data), cast(u32, merge.deltas.data)
         for i in range(count):
