@@ -32,13 +32,10 @@ QueryText = str | tuple[str, ...]
 
 def counted(group: Group, terms: list[str]) -> list[Terms]:
     """The terms as clauses, each once, boosted by how often it is given."""
-    counts = dict.fromkeys(terms, 0)
-    if len(counts) == len(terms):
+    if len(set(terms)) == len(terms):
         return [Terms(group, terms)] if terms else []
-    for term in terms:  # A Counter takes longer than a short query does.
-        counts[term] += 1
     by_count: dict[int, list[str]] = {}
-    for term, count in counts.items():
+    for term, count in Counter(terms).items():
         by_count.setdefault(count, []).append(term)
     return [Terms(group, terms, count) for count, terms in by_count.items()]
 

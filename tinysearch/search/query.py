@@ -54,7 +54,7 @@ class TextQuery(Query):
     fields: Fields | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        Query.__post_init__(self)  # `super` would add a twentieth to a short search.
+        super().__post_init__()
         if self.fields is not None:
             object.__setattr__(self, "fields", settled(self.fields))
         if isinstance(self.text, str):
@@ -73,7 +73,7 @@ class Match(TextQuery):
     minimum_should_match: int = 1
 
     def __post_init__(self) -> None:
-        TextQuery.__post_init__(self)
+        super().__post_init__()
         if self.operator not in ("or", "and"):
             raise QueryError(f'operator must be "or" or "and", got {self.operator!r}.')
         check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
@@ -86,7 +86,7 @@ class Phrase(TextQuery):
     slop: int = 0
 
     def __post_init__(self) -> None:
-        TextQuery.__post_init__(self)
+        super().__post_init__()
         check_count("slop", self.slop, most=limits.SLOP)
 
 
