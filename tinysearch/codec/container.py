@@ -25,7 +25,7 @@ CHUNK = 1 << CHUNK_BITS
 ALIGNMENT = 8
 TRAILER = struct.Struct("<I64s")  # The zeros keep wide loads near the end inside the mapping.
 WRITE_BYTES = 4 << 20
-PENDING_BYTES = 256 << 10
+PENDING_BYTES = 256 << 10  # Smaller parts gather before they are checksummed and written.
 
 
 class Chunks(Struct):

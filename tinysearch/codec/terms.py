@@ -263,8 +263,8 @@ def seek_ahead(cursor: TermCursor, term: Ptr[u8], size: int, matched: int) -> No
     """`seek` a term that sorts after the cursor's, shares `matched` bytes with it, and is probably close."""
     dictionary, key = cursor.dictionary, sort_key(term, size)
     block = cursor.ordinal // BLOCK_TERMS
-    is_close = (block + NEARBY + 1) * BLOCK_TERMS < dictionary.count
-    passed = trailing_zeros(~(load_vector(dictionary.keys + (block + 1)) < key)) if is_close else NEARBY
+    has_keys = (block + NEARBY + 1) * BLOCK_TERMS < dictionary.count
+    passed = trailing_zeros(~(load_vector(dictionary.keys + (block + 1)) < key)) if has_keys else NEARBY
     if passed >= NEARBY or (size >= 8 and dictionary.keys[block + passed + 1] == key):
         seek(cursor, dictionary, term, size)
     elif passed:

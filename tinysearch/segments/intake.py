@@ -81,8 +81,9 @@ class Batch:
     def drop_unfinished(self, places: int) -> None:
         """Forget what a document left before its id, which comes last, was added."""
         for buffer, sizes in (self.records, self.record_sizes), (self.texts, self.text_sizes):
-            del sizes[len(self.ids) :]
-            buffer.seek(sum(sizes))
+            if len(sizes) > len(self.ids):  # A size is noted before its bytes are written.
+                sizes.pop()
+                buffer.seek(sum(sizes))
         del self.places[places:]
         for docs, values in self.columns.values():
             while docs and docs[-1] == len(self.ids):
@@ -118,7 +119,7 @@ class Intake:
                     fields[name] = value = storable(fields[name])
                     size += self._add_value(name, value, texts, batch)
             if self._unstored:
-                fields = fields.copy()
+                texts = fields.copy() if texts is fields else texts
                 for name in self._unstored.intersection(fields):
                     del fields[name]
             try:
@@ -130,8 +131,10 @@ class Intake:
             if size > DOCUMENT_BYTES or len(record) > DOCUMENT_BYTES:
                 name = None
                 raise DocumentError(f"it takes more than {DOCUMENT_BYTES >> 20} MB. Split it up.")
-            batch.record_sizes.append(batch.records.write(record))
-            batch.text_sizes.append(batch.texts.write(packed))
+            batch.record_sizes.append(len(record))
+            batch.records.write(record)
+            batch.text_sizes.append(len(packed))
+            batch.texts.write(packed)
             batch.ids.append(id)
         except BaseException as error:
             batch.drop_unfinished(places)

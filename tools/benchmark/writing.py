@@ -31,7 +31,7 @@ def index_rows(bench: Bench, name: str, dataset: str, cores: int, target: float)
         return
     time = Row(name, "s", target)
     memory = Row(f"{name}, peak anonymous memory", "MB", 1, {"limit": MEMORY_LIMIT_MB}, baseline="limit")
-    for engine in [*bench.engines(FULL_TEXT_PEERS)] * bench.passes:
+    for engine in bench.engines(FULL_TEXT_PEERS) * bench.passes:
         with bench.attempt(name, engine), bench.scratch() as path, warmed(bench, engine, cores) as process:
             job = bench.job(path, dataset, threads=cores)
             with sampling(process.anonymous_mb) as megabytes:
