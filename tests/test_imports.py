@@ -15,11 +15,12 @@ LAYERS = [
     "__main__ cli",
     "distributed evaluation langchain",
     "sources",
-    "frames maintenance searcher sharding warming writer",
+    "dataframes maintenance searcher sharding warming writer",
     "search",
     "segments",
     "codec",
     "analysis",
+    "store",
     "native",
     "errors lazy limits parameters schema similarity values",
 ]

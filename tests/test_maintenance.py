@@ -23,7 +23,7 @@ from tinysearch import (
 )
 from tinysearch.maintenance import export
 from tinysearch.schema import schema_from_dict, schema_to_dict
-from tinysearch.segments.working import WorkingSet
+from tinysearch.segments.merge.manager import SegmentManager
 
 
 def build(path, *commits, schema=None):
@@ -136,7 +136,7 @@ def test_an_empty_index_can_be_compacted_merged_and_checked(tmp_path):
 
 
 def test_check_finds_an_id_that_is_live_twice(tmp_path, monkeypatch):
-    monkeypatch.setattr(WorkingSet, "delete_ids", lambda *_: 0)
+    monkeypatch.setattr(SegmentManager, "delete_ids", lambda *_: 0)
     with pytest.raises(CorruptIndexError, match="shares a live id"):
         check(build(tmp_path, notes([1, 2]), notes([2])))
 

@@ -23,8 +23,8 @@ from tinysearch import (
     Text,
     TinysearchError,
 )
-from tinysearch.segments.directory import Directory
-from tinysearch.segments.inverter import Inverter
+from tinysearch.segments.write.inverter import Inverter
+from tinysearch.store.directory import Directory
 
 
 def ids_at(path):

@@ -28,7 +28,7 @@ from tinysearch import (
     merge,
 )
 from tinysearch.schema import schema_from_dict, schema_to_dict
-from tinysearch.segments import intake
+from tinysearch.segments.write import intake
 
 
 def indexed(path, documents, schema=None, **options):

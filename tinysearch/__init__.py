@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from tinysearch.search.query import Range as Range
     from tinysearch.search.snippets import Snippet as Snippet
     from tinysearch.searcher import Searcher as Searcher
-    from tinysearch.segments.policy import MergePolicy as MergePolicy
+    from tinysearch.segments.merge.policy import MergePolicy as MergePolicy
     from tinysearch.similarity import BM25 as BM25
     from tinysearch.similarity import TfIdf as TfIdf
     from tinysearch.warming import warm as warm
@@ -67,7 +67,7 @@ _MODULES = {
     "search.query": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
     "search.snippets": "Snippet",
     "searcher": "Searcher",
-    "segments.policy": "MergePolicy",
+    "segments.merge.policy": "MergePolicy",
     "similarity": "BM25 TfIdf",
     "warming": "warm",
     "writer": "IndexWriter",

@@ -12,7 +12,7 @@ from tinysearch.schema import Column, Field, Keyword, Schema, Stored, Text
 from tinysearch.search.hits import Hit
 from tinysearch.search.query import Bool
 from tinysearch.searcher import Searcher
-from tinysearch.segments.inference import infer_field, present
+from tinysearch.segments.write.inference import infer_field, present
 from tinysearch.writer import IndexWriter
 
 try:

@@ -13,16 +13,16 @@ from typing import Any, TypeVar
 from tinysearch.errors import DocumentError, IndexNotFoundError, StorageError
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, is_stored
+from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.commits import Commits
-from tinysearch.segments.directory import Directory, Path, new_name
-from tinysearch.segments.merge import merge_segments
-from tinysearch.segments.policy import plan_compaction
+from tinysearch.segments.merge.manager import Progress, SegmentManager, size_of
+from tinysearch.segments.merge.merger import merge_segments
+from tinysearch.segments.merge.policy import plan_compaction
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.shards import open_snapshots, shard_count
-from tinysearch.segments.snapshot import Snapshot, joint_schema
 from tinysearch.segments.verify import verify_snapshot
-from tinysearch.segments.working import Progress, WorkingSet, size_of
 from tinysearch.sharding import compact_shards
+from tinysearch.store.directory import Directory, Path, new_name
 from tinysearch.writer import IndexWriter
 
 T = TypeVar("T")
@@ -133,7 +133,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
         )
         entries = tuple(segment.entry for segment in merged)
         manifest = replace(snapshots[-1].manifest, generation=0, entries=entries, schema=schema)
-        commits.publish(Snapshot(directory.path, manifest, merged))
+        commits.publish(CommitPoint(directory.path, manifest, merged))
         tick(total, total)
         return Change(measure(snapshots), measure([commits.last]))
     finally:
@@ -161,8 +161,8 @@ def _each_in_turn(progress: Progress | None, work: Callable[[int], T], shards: S
             progress(shard + 1, len(shards))
 
 
-def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[Segment]:
-    working = WorkingSet(directory, [], None, threaded=False)
+def _without_replaced(directory: Directory, snapshots: list[CommitPoint]) -> list[Segment]:
+    working = SegmentManager(directory, [], None, threaded=False)
     for snapshot in snapshots:
         for segment in snapshot.segments if working.segments else []:
             for docs in segment.live_documents(window=1 << 20):
@@ -171,7 +171,7 @@ def _without_replaced(directory: Directory, snapshots: list[Snapshot]) -> list[S
     return working.segments
 
 
-def measure(snapshots: list[Snapshot]) -> Stats:
+def measure(snapshots: list[CommitPoint]) -> Stats:
     """Describe these commits as one index."""
     parts: Counter[str] = Counter()
     tokens: Counter[str] = Counter()
@@ -204,7 +204,7 @@ def _part_of(section: str) -> str:
     return next((part for part in PARTS if section.startswith(part.removesuffix("s"))), "other")
 
 
-def _estimate_compacted(before: Stats, snapshots: list[Snapshot], count: int) -> Stats:
+def _estimate_compacted(before: Stats, snapshots: list[CommitPoint], count: int) -> Stats:
     after: list[SegmentStats] = []
     for snapshot in snapshots:
         sizes, kept = list(map(size_of, snapshot.segments)), measure([snapshot]).segments

@@ -16,10 +16,10 @@ from tinysearch.search.ranking import Search, Searches
 from tinysearch.search.sorting import Sort
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
 from tinysearch.search.view import View
-from tinysearch.segments.directory import Path
+from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.shards import open_snapshots
-from tinysearch.segments.snapshot import Snapshot
 from tinysearch.similarity import Similarity
+from tinysearch.store.directory import Path
 
 if TYPE_CHECKING:
     from tinysearch.search.aids import AidedSearch
@@ -55,17 +55,17 @@ class Searcher:
         self._adopt({os.path.abspath(path): open_snapshots(path, []) for path in paths})
 
     @classmethod
-    def from_snapshots(cls, snapshots: Sequence[Snapshot]) -> Self:
+    def from_snapshots(cls, snapshots: Sequence[CommitPoint]) -> Self:
         """A searcher of these very commits."""
         return cls._restore({snapshot.path: [snapshot] for snapshot in snapshots})
 
     @classmethod
-    def _restore(cls, snapshots: dict[str, list[Snapshot]]) -> Self:
+    def _restore(cls, snapshots: dict[str, list[CommitPoint]]) -> Self:
         searcher = cls.__new__(cls)
         searcher._adopt(snapshots)
         return searcher
 
-    def _adopt(self, snapshots: dict[str, list[Snapshot]]) -> None:
+    def _adopt(self, snapshots: dict[str, list[CommitPoint]]) -> None:
         view = View([snapshot for group in snapshots.values() for snapshot in group])
         self._searches: Searches | Closed = Searches(view)
         self._snapshots = snapshots  # Last, since the view refuses indexes that disagree.

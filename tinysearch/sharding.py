@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from tinysearch.errors import IndexNotFoundError, QueryError
 from tinysearch.search.query import MatchAll, Query
-from tinysearch.segments.directory import Path
-from tinysearch.segments.intake import check_id
 from tinysearch.segments.shards import Update, updating
-from tinysearch.segments.transaction import Counts
+from tinysearch.segments.write.intake import check_id
+from tinysearch.segments.write.transaction import Counts
+from tinysearch.store.directory import Path
 from tinysearch.writer import IndexWriter
 
 Map = Callable[[Callable[[int], Any], Sequence[int]], Iterable[Any]]  # The built-in `map`, or a cluster's.

@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable, unpack
+from tinysearch.dataframes import documents_of
 from tinysearch.errors import ClosedError, DocumentError, QueryError, SchemaError, StorageError
-from tinysearch.frames import documents_of
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema, amend_schema
+from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.commits import Commits
-from tinysearch.segments.directory import Directory, Path
-from tinysearch.segments.intake import Intake, check_id
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.policy import MB, MergePolicy
+from tinysearch.segments.merge.manager import Progress, SegmentManager
+from tinysearch.segments.merge.policy import MB, MergePolicy
 from tinysearch.segments.segment import from_bitmap
-from tinysearch.segments.snapshot import Snapshot
-from tinysearch.segments.transaction import Counts, Transaction
-from tinysearch.segments.working import Progress, WorkingSet
+from tinysearch.segments.write.intake import Intake, check_id
+from tinysearch.segments.write.transaction import Counts, Transaction
 from tinysearch.similarity import Similarity
+from tinysearch.store.directory import Directory, Path
 
 if TYPE_CHECKING:
     from tinysearch.search.query import Query
@@ -118,7 +118,7 @@ class IndexWriter:
         with self._changing():
             builder = self._pending.builder
             builder.delete(id)
-            if len(builder.ledger.deletes) % DELETES_AT_A_TIME == 0 and builder.bytes_used >= self._memory:
+            if len(builder.updates.deletes) % DELETES_AT_A_TIME == 0 and builder.bytes_used >= self._memory:
                 self._make_room()
 
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
@@ -219,7 +219,7 @@ class IndexWriter:
     def _begin(self) -> None:
         last = self._commits.last
         intake = Intake(amend_schema(last.schema, self._declared), self._analyzer or last.manifest.analyzer)
-        working = WorkingSet(self._directory, last.segments, self._policy, self._threaded)
+        working = SegmentManager(self._directory, last.segments, self._policy, self._threaded)
         self._pending = Transaction(
             self._directory, working, intake, self._memory, self._threaded, self._committed_counts
         )
@@ -274,12 +274,12 @@ class IndexWriter:
         self._commits.publish(self._snapshot(last.metadata if metadata is None else metadata))
         self._committed_counts = self._pending.counts
 
-    def _snapshot(self, metadata: dict[str, Any]) -> Snapshot:
+    def _snapshot(self, metadata: dict[str, Any]) -> CommitPoint:
         last, segments = self._commits.last.manifest, list(self._pending.working.segments)
         entries = tuple(segment.entry for segment in segments)
         analyzer, similarity = self._analyzer or last.analyzer, self._similarity or last.similarity
         manifest = Manifest(last.generation, entries, self._pending.schema, analyzer, similarity, metadata)
-        return Snapshot(self.path, manifest, segments)
+        return CommitPoint(self.path, manifest, segments)
 
     def _tidy(self) -> None:
         with contextlib.suppress(StorageError):  # Orphans do no harm, and the next commit tries again.

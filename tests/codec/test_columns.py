@@ -11,7 +11,7 @@ from tinysearch import Boolean, CorruptIndexError, Float, Integer, Keyword
 from tinysearch.codec import columns as codec
 from tinysearch.codec.column_merge import merge_columns
 from tinysearch.codec.columns import Columns, ColumnsWriter, Content, write_columns
-from tinysearch.codec.container import Container, ContainerWriter
+from tinysearch.store.container import Container, ContainerWriter
 
 SCHEMA = {"tag": Keyword(), "tags": Keyword(), "count": Integer(), "price": Float(), "rare": Boolean()}
 WORDS = ["", "a", "a\0", "ab", "B", "é", "\uffff", "茶", "🙂", "x" * 300]

@@ -4,8 +4,8 @@ import random
 
 import zstandard
 
-from tinysearch.codec.hashing import hash_bytes
 from tinysearch.native import Ptr, i64, kernel, pointer, u8
+from tinysearch.store.hashing import hash_bytes
 
 
 @kernel

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from tinysearch.codec.container import Container, ContainerWriter
 from tinysearch.codec.ids import IdColumn, join_ids, write_ids
+from tinysearch.store.container import Container, ContainerWriter
 
 
 def write(ids, piece=1000, live=None):

@@ -7,7 +7,7 @@ import pytest
 
 from tinysearch import IndexWriter, Searcher, Text
 from tinysearch.codec.postings import TextIndex
-from tinysearch.codec.terms import TermCursor, read_entry, seek, spell
+from tinysearch.codec.terms import TermCursor, read_term_info, seek, spell
 from tinysearch.native import Ptr, Struct, kernel, local, pointer, u8
 
 
@@ -23,7 +23,7 @@ def seek_and_spell(index: TextIndex, term: Ptr[u8], size: int, place: Place) -> 
     found = seek(cursor, index.dictionary, term, size)
     place.ordinal, place.size = cursor.ordinal, spell(cursor, term)
     if found:
-        place.documents = read_entry(cursor).documents
+        place.documents = read_term_info(cursor).documents
     return found
 
 

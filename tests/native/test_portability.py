@@ -9,7 +9,7 @@ import numpy as np
 from tinysearch.native import Buffer, Ptr, kernel, loader, pointer, u32
 
 loader.CPU, loader.FEATURES = "generic", ""
-from tinysearch.codec.frames import FRAME, read_gaps, write_frame
+from tinysearch.codec.bitpacking import FRAME, read_gaps, write_frame
 
 @kernel
 def recode(out: Buffer, gaps: Ptr[u32], docs: Ptr[u32]) -> None:

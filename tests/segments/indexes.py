@@ -5,7 +5,7 @@ import random
 
 from tinysearch import IndexNotFoundError, IndexWriter, Keyword, Searcher, Text
 from tinysearch.search.query import Phrase
-from tinysearch.segments.snapshot import open_snapshot
+from tinysearch.segments.commit_point import open_snapshot
 
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
 WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]

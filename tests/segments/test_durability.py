@@ -10,7 +10,7 @@ from indexes import SCHEMA, build, document, documents, orphans
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, StorageError, TinysearchError
-from tinysearch.segments import directory
+from tinysearch.store import directory
 
 
 def change(writer):

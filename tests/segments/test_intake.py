@@ -4,7 +4,7 @@ import pytest
 
 from tinysearch import IndexWriter, Phrase, Searcher, Text
 from tinysearch.codec.records import unpack
-from tinysearch.segments.intake import Batch, Intake
+from tinysearch.segments.write.intake import Batch, Intake
 
 
 @pytest.mark.parametrize("still_viewed", [False, True])

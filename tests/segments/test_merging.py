@@ -12,9 +12,10 @@ from indexes import SCHEMA, answers, answers_at, build, document, documents, orp
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, SchemaError, Searcher
-from tinysearch.segments import directory, merge
-from tinysearch.segments.policy import MB, Size, plan_compaction
-from tinysearch.segments.snapshot import open_snapshot
+from tinysearch.segments.commit_point import open_snapshot
+from tinysearch.segments.merge import merger as merge
+from tinysearch.segments.merge.policy import MB, Size, plan_compaction
+from tinysearch.store import directory
 
 
 def simulate(policy, flushes):

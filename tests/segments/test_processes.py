@@ -19,8 +19,8 @@ from indexes import answers, answers_at, build, document, documents, orphans
 
 import tinysearch
 from tinysearch import ClosedError, IndexWriter, LockedIndexError, Searcher
-from tinysearch.segments import snapshot
-from tinysearch.segments.snapshot import open_snapshot
+from tinysearch.segments import commit_point as snapshot
+from tinysearch.segments.commit_point import open_snapshot
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, forks and users"),
@@ -91,7 +91,8 @@ def test_the_next_writer_clears_what_a_killed_one_left(victim, new, tmp_path):
     before = documents(path)
     script = f"""
         import os
-        from tinysearch.segments import builder, merge
+        from tinysearch.segments.merge import merger as merge
+        from tinysearch.segments.write import builder
         writer = IndexWriter(path, SCHEMA, memory_mb=0.001, threads=1, merge_policy=MergePolicy(4))
         writer.add_many([document("a"), document("b")])
         {victim} = lambda *_: os.kill(os.getpid(), 9)

@@ -24,8 +24,8 @@ class Definition:
 
     @classmethod
     def of_index(cls, index: Path) -> "Definition":
+        from tinysearch.segments.commit_point import joint_schema
         from tinysearch.segments.shards import open_snapshots
-        from tinysearch.segments.snapshot import joint_schema
 
         snapshots = open_snapshots(index)
         return cls(joint_schema(snapshots), snapshots[0].manifest.analyzer, snapshots[0].similarity)

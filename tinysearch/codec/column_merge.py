@@ -17,8 +17,8 @@ from tinysearch.codec.columns import (
     blocks,
     write_columns,
 )
-from tinysearch.codec.container import ContainerWriter
 from tinysearch.schema import Float, Schema
+from tinysearch.store.container import ContainerWriter
 
 
 class Survivors:
@@ -49,7 +49,7 @@ class Survivors:
         return renumbered.compress(onward & 1)
 
 
-class Source:
+class ColumnInput:
     """One segment's share of a merged column."""
 
     def __init__(self, column: Column, survivors: Survivors, tick: Callable[[], None]) -> None:
@@ -97,7 +97,7 @@ def merge_columns(
         for name in dict.fromkeys(name for columns, _ in sources for name in columns.layouts):
             field = schema.get(name)
             shares = [
-                Source(columns.get(name, field), documents, tick)
+                ColumnInput(columns.get(name, field), documents, tick)
                 for (columns, _), documents in zip(sources, survivors, strict=True)
             ]
             if any(share.ordinals.any() for share in shares):
@@ -109,7 +109,7 @@ def merge_columns(
     write_columns(out, survivors[-1].end if survivors else 0, contents())
 
 
-def _merge_values(sources: list[Source], floats: bool) -> Iterator[Array]:
+def _merge_values(sources: list[ColumnInput], floats: bool) -> Iterator[Array]:
     """The distinct values. On the way, each source learns its new ordinals."""
     written = 0
     for pieces in _in_step(source.values() for source in sources):
@@ -125,7 +125,7 @@ def _merge_values(sources: list[Source], floats: bool) -> Iterator[Array]:
         yield values[is_new]
 
 
-def _merge_pairs(sources: list[Source]) -> Iterator[Array]:
+def _merge_pairs(sources: list[ColumnInput]) -> Iterator[Array]:
     for pieces in _in_step(source.pairs() for source in sources):
         yield np.sort(np.concatenate([piece[0] for piece in pieces.values()]))
 

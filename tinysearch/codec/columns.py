@@ -22,9 +22,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import schema
-from tinysearch.codec.container import Container, ContainerWriter
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
+from tinysearch.store.container import Container, ContainerWriter
 from tinysearch.values import EXACT_FLOATS
 
 Array = NDArray[Any]

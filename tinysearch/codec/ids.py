@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from tinysearch import limits
 from tinysearch.codec.bitmaps import get_bit
-from tinysearch.codec.container import Container, ContainerWriter, Region, verified
-from tinysearch.codec.hashing import hash_bytes
 from tinysearch.codec.ordering import PADDING, shared_prefix, string_size
 from tinysearch.native import (
     Buffer,
@@ -39,6 +37,8 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.store.container import Container, ContainerWriter, Region, verified
+from tinysearch.store.hashing import hash_bytes
 
 BLOCK = 16
 BLOCK_EDGES = BLOCK + 1

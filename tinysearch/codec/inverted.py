@@ -9,8 +9,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.codec.bounds import impact_slope
-from tinysearch.codec.container import WRITE_BYTES, Container, ContainerWriter
+from tinysearch.codec.impacts import impact_slope
 from tinysearch.codec.ordering import compare_bytes
 from tinysearch.codec.postings import (
     BLOCK_ROOM,
@@ -21,9 +20,10 @@ from tinysearch.codec.postings import (
     open_postings,
     read_docs,
 )
-from tinysearch.codec.terms import Stream, TermCursor, end_block, read_entry, spell_next, start_at
+from tinysearch.codec.terms import Stream, TermCursor, end_block, read_term_info, spell_next, start_at
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
+from tinysearch.store.container import WRITE_BYTES, Container, ContainerWriter
 
 DRAIN_BYTES = 4 << 20
 Totals = dict[str, tuple[int, int]]  # For each text field, the documents that have a token, and the tokens.
@@ -100,7 +100,7 @@ def count_sound_terms(index: TextIndex, term: Ptr[u8], previous: Ptr[u8]) -> int
     size, previous_size = spell_next(cursor, term), 0
     while size:
         sound = compare_bytes(previous, previous_size, term, size) < 0
-        open_postings(postings, index, read_entry(cursor))
+        open_postings(postings, index, read_term_info(cursor))
         last = -1
         for block in range(postings.blocks):
             for i in range(read_docs(postings, block, docs)):

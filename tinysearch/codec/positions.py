@@ -3,7 +3,7 @@
 They run by document, then field, then place, as frames. Each is stored less the one before it in that field.
 """
 
-from tinysearch.codec.frames import FRAME, frame_size, read_frame, read_value, write_frame
+from tinysearch.codec.bitpacking import FRAME, frame_size, read_frame, read_value, write_frame
 from tinysearch.native import Buffer, Ptr, Struct, inline, routine, u8, u32
 
 VALUE_GAP = 1024  # Between the strings of a list. It exceeds the largest slop, so no phrase spans two.

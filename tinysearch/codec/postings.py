@@ -18,11 +18,10 @@ from typing import Annotated
 import numpy as np
 
 from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count, set_bit
-from tinysearch.codec.bounds import encode_impact, impact_of
-from tinysearch.codec.container import Region, verified
-from tinysearch.codec.frames import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
+from tinysearch.codec.bitpacking import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
+from tinysearch.codec.impacts import encode_impact, impact_of
 from tinysearch.codec.positions import write_positions
-from tinysearch.codec.terms import Dictionary, DictionaryWriter, Entry, Stream, add_term, tell
+from tinysearch.codec.terms import Dictionary, DictionaryWriter, Stream, TermInfo, add_term, tell
 from tinysearch.errors import StorageError
 from tinysearch.native import (
     Buffer,
@@ -46,6 +45,7 @@ from tinysearch.native import (
     u16,
     u32,
 )
+from tinysearch.store.container import Region, verified
 
 BLOCK_BITS = FRAME_BITS
 BLOCK = 1 << BLOCK_BITS
@@ -80,7 +80,7 @@ class PostingsWriter(Struct):
     postings: Stream
     positions: Stream
 
-    entry: Entry
+    entry: TermInfo
     term_fields: Ptr[u16]
     term_field_count: int
     blocks_start: int
@@ -246,7 +246,7 @@ class Postings(Struct):
 
 
 @inline
-def prefetch_postings(index: TextIndex, entry: Entry) -> None:
+def prefetch_postings(index: TextIndex, entry: TermInfo) -> None:
     start = index.postings.chunks.data + (index.postings.start + entry.postings_start)
     prefetch(start)
     prefetch(start + (entry.postings_size - 1))
@@ -258,7 +258,7 @@ def set_count(postings: Postings, count: int) -> None:
 
 
 @routine
-def open_postings(postings: Postings, index: TextIndex, entry: Entry) -> None:
+def open_postings(postings: Postings, index: TextIndex, entry: TermInfo) -> None:
     start = verified(index.postings, entry.postings_start, entry.postings_size)
     lone = cast(u32, LONE_BLOCK)
     set_count(postings, entry.documents)

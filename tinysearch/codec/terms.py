@@ -7,7 +7,6 @@
 Two arrays index the blocks: the sort key of each one's first term, and its offset.
 """
 
-from tinysearch.codec.container import Region, verified
 from tinysearch.codec.ordering import compare_bytes, shared_prefix, sort_key
 from tinysearch.codec.varints import Reader, read_varint, write_varint
 from tinysearch.native import (
@@ -30,13 +29,14 @@ from tinysearch.native import (
     trailing_zeros,
     u8,
 )
+from tinysearch.store.container import Region, verified
 
 BLOCK_TERMS = 16
 LONG = 15
 NEARBY = 4  # The blocks whose keys fill a vector.
 
 
-class Entry(Struct):
+class TermInfo(Struct):
     """Where a term's lists are."""
 
     documents: int
@@ -81,7 +81,7 @@ def end_block(writer: DictionaryWriter) -> None:
 
 
 @routine
-def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: Entry) -> None:
+def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: TermInfo) -> None:
     """Terms come in ascending order, and their lists lie end to end. After the last, call `end_block`."""
     out, entries, previous = writer.terms, writer.entries, writer.previous
     if writer.count % BLOCK_TERMS == 0:
@@ -124,7 +124,7 @@ class TermCursor(Struct):
     suffix_size: int
     entries: Reader
     entry_ordinal: int  # Entries are read only when asked for.
-    entry: Entry
+    entry: TermInfo
 
 
 @inline
@@ -169,7 +169,7 @@ def next_term(cursor: TermCursor) -> bool:
 
 
 @routine
-def read_entry(cursor: TermCursor) -> Entry:
+def read_term_info(cursor: TermCursor) -> TermInfo:
     """Where the current term's lists are."""
     reader, entry = cursor.entries, cursor.entry
     if (cursor.entry_ordinal + 1) % BLOCK_TERMS == 0 and cursor.entry_ordinal < cursor.ordinal:

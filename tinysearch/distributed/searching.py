@@ -24,11 +24,11 @@ from tinysearch.search.sorting import Sort, SortKey, sort_keys, sort_order
 from tinysearch.search.statistics import Statistics
 from tinysearch.search.view import View
 from tinysearch.searcher import Searcher
-from tinysearch.segments.directory import Path
+from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.shards import open_snapshots, shard_count
-from tinysearch.segments.snapshot import Snapshot, open_commit
 from tinysearch.similarity import Similarity
+from tinysearch.store.directory import Path
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class OpenShard:
     @cached_property
     def searcher(self) -> Searcher:
         # They may have widened a field, or added one.
-        other_shards = Snapshot("the other shards", Manifest(schema=self.schema), [])
+        other_shards = CommitPoint("the other shards", Manifest(schema=self.schema), [])
         return Searcher.from_snapshots([open_commit(self.path, self.manifest), other_shards])
 
     def opened(self) -> "OpenShard":

@@ -7,11 +7,11 @@ from distributed import Client
 from tinysearch.distributed.cluster import client_or_default, run_each
 from tinysearch.maintenance import Change, Stats, measure, stats
 from tinysearch.parameters import check_setting
-from tinysearch.segments.directory import Path
+from tinysearch.segments.commit_point import open_commit
 from tinysearch.segments.shards import open_snapshots, shard_count
-from tinysearch.segments.snapshot import open_commit
 from tinysearch.segments.verify import verify_snapshot
 from tinysearch.sharding import compact_shards
+from tinysearch.store.directory import Path
 
 
 def compact(path: Path, segments: int = 1, *, client: Client | None = None) -> Change:

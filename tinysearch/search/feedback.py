@@ -15,7 +15,7 @@ from tinysearch.search.planner import Planner
 from tinysearch.search.query import Match, Query, check_count
 from tinysearch.search.view import Group, View
 from tinysearch.search.wording import wanted_words
-from tinysearch.segments.inference import present
+from tinysearch.segments.write.inference import present
 
 READ_LENGTH = 50_000  # Characters of each field, so that a book among the hits does not cost seconds.
 LEAST_QUERY_WEIGHT = 0.01

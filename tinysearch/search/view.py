@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.analysis import Analyzer, get_analyzer
-from tinysearch.codec.bounds import impact_scale
+from tinysearch.codec.impacts import impact_scale
 from tinysearch.codec.norms import point_norms
 from tinysearch.errors import QueryError
 from tinysearch.lazy import lazy
@@ -29,8 +29,8 @@ from tinysearch.search.kernels.scoring import (
 )
 from tinysearch.search.query import Fields
 from tinysearch.search.statistics import Statistics
+from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.snapshot import Snapshot, joint_schema
 from tinysearch.similarity import BM25, Similarity, TfIdf
 
 KEPT_RANKINGS = 64
@@ -108,7 +108,7 @@ class Group:
 class View:
     """Immutable, and safe to share between threads. `statistics` stand in for its own if it is a shard."""
 
-    def __init__(self, snapshots: Sequence[Snapshot], statistics: Statistics | None = None) -> None:
+    def __init__(self, snapshots: Sequence[CommitPoint], statistics: Statistics | None = None) -> None:
         self.snapshots = snapshots
         self.schema = joint_schema(snapshots)
         self.similarity = snapshots[0].similarity

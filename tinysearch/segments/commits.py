@@ -6,9 +6,9 @@ from collections.abc import Set
 from dataclasses import replace
 
 from tinysearch.errors import IndexNotFoundError, StorageError
-from tinysearch.segments.directory import LOCK, MANIFEST, PENDING_MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import MAGIC, Manifest, read_manifest
-from tinysearch.segments.snapshot import Snapshot, open_commit
+from tinysearch.store.directory import LOCK, MANIFEST, PENDING_MANIFEST, SHARDS, Directory, is_data_file
 
 # What a folder may hold and still count as empty: a first writer's traces, and the system's own litter.
 IGNORED = frozenset({LOCK, PENDING_MANIFEST, ".DS_Store", "lost+found"})
@@ -40,7 +40,7 @@ class Commits:
             self._unlock()
             raise
 
-    def publish(self, snapshot: Snapshot) -> None:
+    def publish(self, snapshot: CommitPoint) -> None:
         """Make this change to `last`, whose files are written and synced, the newest commit."""
         self._settle()
         last = self.last
@@ -51,7 +51,7 @@ class Commits:
         manifest = replace(snapshot.manifest, generation=self._newest.generation + 1)
         encoded = manifest.to_bytes()
         self._write_manifest(encoded)
-        self.last = Snapshot(last.path, manifest, snapshot.segments, encoded)
+        self.last = CommitPoint(last.path, manifest, snapshot.segments, encoded)
         self._newest, self._in_doubt = manifest, False
 
     def clear_orphans(self, in_use: Set[str]) -> None:
@@ -73,7 +73,7 @@ class Commits:
                     self._directory.sync()  # Or a power cut could bring back segments without a manifest.
                     self._remove_index()
         finally:
-            self.last = Snapshot(
+            self.last = CommitPoint(
                 self.last.path, self.last.manifest, [], self.last.encoded
             )  # Unmaps the files.
             self._unlock()

@@ -14,8 +14,8 @@ from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, unpack
 from tinysearch.errors import CorruptIndexError, IncompatibleIndexError, IndexNotFoundError, SchemaError
 from tinysearch.schema import Field, Text, schema_from_dict, schema_to_dict
-from tinysearch.segments.directory import MANIFEST, SHARDS, Directory, is_data_file
 from tinysearch.similarity import BM25, Similarity, similarity_from_dict, similarity_to_dict
+from tinysearch.store.directory import MANIFEST, SHARDS, Directory, is_data_file
 
 MAGIC = b"tinyidx\n"
 FORMAT = 1

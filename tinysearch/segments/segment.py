@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.columns import Columns
-from tinysearch.codec.container import Container
-from tinysearch.codec.documents import Documents, Records
 from tinysearch.codec.ids import IdColumn
 from tinysearch.codec.inverted import InvertedIndex, Totals
 from tinysearch.codec.records import unpack
+from tinysearch.codec.stored_fields import Documents, Records
 from tinysearch.lazy import lazy
-from tinysearch.segments.directory import Directory, new_name
 from tinysearch.segments.manifest import Entry, File, damaged
+from tinysearch.store.container import Container
+from tinysearch.store.directory import Directory, new_name
 
 Bitmap = NDArray[np.int64]
 

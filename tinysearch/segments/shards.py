@@ -15,10 +15,10 @@ from typing import NamedTuple, Self
 
 from tinysearch.errors import CorruptIndexError, IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
+from tinysearch.segments.commit_point import CommitPoint, open_commit, open_snapshot
 from tinysearch.segments.commits import IGNORED
-from tinysearch.segments.directory import LOCK, MANIFEST, SHARDS, Directory, Path, new_name
 from tinysearch.segments.manifest import Manifest, damaged, read_manifest, seal, unseal
-from tinysearch.segments.snapshot import Snapshot, open_commit, open_snapshot
+from tinysearch.store.directory import LOCK, MANIFEST, SHARDS, Directory, Path, new_name
 
 MAGIC = b"tinyshd\n"
 PENDING = "shards.pending"
@@ -60,13 +60,13 @@ def shard_count(path: Path) -> int:
     return len(root.shards) if root else 0
 
 
-def open_snapshots(path: Path, previous: Sequence[Snapshot] = ()) -> list[Snapshot]:
+def open_snapshots(path: Path, previous: Sequence[CommitPoint] = ()) -> list[CommitPoint]:
     """The newest commit: one snapshot for a plain index, or one a shard. Unchanged ones are `previous`'s."""
     directory = Directory(path)
     while root := Root.read(directory):
         if not root.generation:
             raise IndexNotFoundError(f"The index at {directory.path} has no commit yet. Build it first.")
-        known: Sequence[Snapshot | None] = previous
+        known: Sequence[CommitPoint | None] = previous
         if len(known) != len(root.shards):
             known = [None] * len(root.shards)
         try:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.snapshot import Snapshot
 
 
-def verify_snapshot(snapshot: Snapshot) -> Iterator[Segment]:
+def verify_snapshot(snapshot: CommitPoint) -> Iterator[Segment]:
     """Yield each segment once it has passed; raise CorruptIndexError at the first that does not."""
     for place, segment in enumerate(snapshot.segments):
         container = segment.source.container

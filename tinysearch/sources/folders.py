@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tinysearch.errors import InputError
-from tinysearch.segments.directory import Path as AnyPath
 from tinysearch.sources.batch import Document, Note
 from tinysearch.sources.options import STDIN, Options, format_of
 from tinysearch.sources.stream import Stream
+from tinysearch.store.directory import Path as AnyPath
 
 TITLE_SEARCH = 10_000  # Characters at the start of a file in which to look for its title.
 FRONT_MATTER = re.compile(r"---\n(.*?\n)---\n", re.DOTALL)

@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from typing import Any, cast
 
+from tinysearch.dataframes import documents_of
 from tinysearch.errors import missing_extra
-from tinysearch.frames import documents_of
 from tinysearch.sources.batch import Batch, Document, Unreadable
 
 MAGIC = b"PAR1"

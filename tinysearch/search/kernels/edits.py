@@ -6,7 +6,7 @@ Terms that share a start share its states, and a start that no state survives is
 A letter is its UTF-8 bytes as a big-endian integer, so that letters order as terms do.
 """
 
-from tinysearch.codec.frames import LANES
+from tinysearch.codec.bitpacking import LANES
 from tinysearch.codec.terms import Dictionary, TermCursor, next_term, seek_ahead, spell, start_at
 from tinysearch.native import (
     Buffer,

@@ -5,7 +5,7 @@ Each step of a look-up waits for memory, so all the terms take each step togethe
 
 from tinysearch.codec.bitmaps import bitmap_words, count_common, get_bit
 from tinysearch.codec.postings import open_postings, prefetch_postings
-from tinysearch.codec.terms import Entry, TermCursor, find_block, prefetch_block, read_entry, seek_from
+from tinysearch.codec.terms import TermCursor, TermInfo, find_block, prefetch_block, read_term_info, seek_from
 from tinysearch.native import Ptr, cast, copy, extend, i64, inline, local, prefetch, routine
 from tinysearch.search.kernels.run import FREQUENCIES, Run
 from tinysearch.search.kernels.scoring import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
@@ -13,7 +13,7 @@ from tinysearch.search.kernels.sources import TERM, Batch, Source, list_block
 
 
 @routine
-def open_term(source: Source, segment: SegmentView, fields: Ptr[FieldScorer], entry: Entry) -> None:
+def open_term(source: Source, segment: SegmentView, fields: Ptr[FieldScorer], entry: TermInfo) -> None:
     """Make a source of the term with this entry. It is empty unless the term occurs in a searched field."""
     postings = source.postings
     open_postings(postings, segment.text, entry)
@@ -66,7 +66,7 @@ def locate_terms(run: Run) -> None:
             if source.kind == TERM and seek_from(
                 cursor, text.dictionary, source.term_block, source.term, source.size
             ):
-                copy(cast(Entry, source.entry), cast(Entry, read_entry(cursor)), 1)
+                copy(cast(TermInfo, source.entry), cast(TermInfo, read_term_info(cursor)), 1)
                 source.ordinal = cursor.ordinal
                 prefetch_postings(text, source.entry)
                 prefetch(source.scorer.segments[number].counts + (source.ordinal & (COUNT_SLOTS - 1)))

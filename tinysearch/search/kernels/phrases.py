@@ -5,7 +5,7 @@ repeated word's in ascending order, and distinct), with the greatest at most `sl
 The phrase's frequency is the number of different least values.
 """
 
-from tinysearch.codec.frames import LANES
+from tinysearch.codec.bitpacking import LANES
 from tinysearch.codec.norms import length_of
 from tinysearch.codec.positions import read_delta
 from tinysearch.codec.postings import (

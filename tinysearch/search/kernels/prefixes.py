@@ -3,7 +3,7 @@
 from tinysearch.codec.bitmaps import bitmap_words, count_common
 from tinysearch.codec.ordering import string_size
 from tinysearch.codec.postings import NO_DOC, set_count
-from tinysearch.codec.terms import TermCursor, next_term, read_entry, seek, starts_with
+from tinysearch.codec.terms import TermCursor, next_term, read_term_info, seek, starts_with
 from tinysearch.native import Ptr, cast, fill, i64, inline, local, resize, routine, u32
 from tinysearch.search.kernels.lookup import open_term
 from tinysearch.search.kernels.run import Run
@@ -20,7 +20,7 @@ def mark_prefixed(run: Run, source: Source, number: int, bitmap: Ptr[i64], enoug
         size = string_size(term)
         found = seek(cursor, dictionary, term, size) or (is_prefix and cursor.ordinal < dictionary.count)
         while found and starts_with(cursor, term, size):
-            open_term(member, segment, source.scorer.segments[number].fields, read_entry(cursor))
+            open_term(member, segment, source.scorer.segments[number].fields, read_term_info(cursor))
             if member.postings.count:
                 mark(member, run.found, bitmap, bitmap_words(segment.text.documents), enough)
             found = is_prefix and next_term(cursor)

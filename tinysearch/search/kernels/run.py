@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from tinysearch.codec.bitmaps import get_bit, places_of_bits, set_bit
-from tinysearch.codec.frames import LANES
+from tinysearch.codec.bitpacking import LANES
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import (
     Buffer,

@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from tinysearch.codec.bitmaps import get_bit, list_members, rank_of
-from tinysearch.codec.bounds import decode_impact
-from tinysearch.codec.frames import LANES
+from tinysearch.codec.bitpacking import LANES
+from tinysearch.codec.impacts import decode_impact
 from tinysearch.codec.norms import gather_lengths
 from tinysearch.codec.positions import FrameCursor
 from tinysearch.codec.postings import (
@@ -19,7 +19,7 @@ from tinysearch.codec.postings import (
     read_frequencies,
     read_frequency,
 )
-from tinysearch.codec.terms import Entry
+from tinysearch.codec.terms import TermInfo
 from tinysearch.native import (
     Ptr,
     Ref,
@@ -88,7 +88,7 @@ class Source(Struct):
     size: int
     holders: int  # Its document frequency if that is given, else -1.
     term_block: int
-    entry: Entry
+    entry: TermInfo
     scorer: Ref[Scorer]
     fields: Ptr[FieldScorer]
     partial: bool  # It also occurs in fields that are not searched.

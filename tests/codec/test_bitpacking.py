@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from tinysearch.codec.frames import FRAME, frame_size, read_frame, read_gaps, read_value, write_frame
+from tinysearch.codec.bitpacking import FRAME, frame_size, read_frame, read_gaps, read_value, write_frame
 from tinysearch.codec.varints import Reader, read_varint, write_varint
 from tinysearch.native import Buffer, Ptr, i64, kernel, local, pointer, u8, u32
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.bitmaps import get_bit
-from tinysearch.codec.container import ContainerWriter
-from tinysearch.codec.frames import LANES
+from tinysearch.codec.bitpacking import LANES
 from tinysearch.codec.inverted import InvertedIndex, TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, point_norms
 from tinysearch.codec.ordering import compare_bytes, sort_key
@@ -30,7 +29,7 @@ from tinysearch.codec.postings import (
     read_docs,
     read_frequencies,
 )
-from tinysearch.codec.terms import TermCursor, read_entry, spell_next, start_at
+from tinysearch.codec.terms import TermCursor, read_term_info, spell_next, start_at
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -53,9 +52,10 @@ from tinysearch.native import (
     u16,
     u32,
 )
+from tinysearch.store.container import ContainerWriter
 
 
-class Source(Struct):
+class MergeInput(Struct):
     index: Ref[TextIndex]
     norms: Ptr[Norms]
     new_fields: Ptr[u16]  # The merged segment's number for each field.
@@ -70,7 +70,7 @@ class Source(Struct):
 
 
 class Merge(Struct):
-    sources: Ptr[Source]
+    sources: Ptr[MergeInput]
     count: int
     documents: int  # Deleted ones included.
     started: bool
@@ -80,7 +80,7 @@ class Merge(Struct):
 
 
 @routine
-def advance(source: Source) -> None:
+def advance(source: MergeInput) -> None:
     source.size = spell_next(source.cursor, source.term)
     source.key = sort_key(source.term, source.size)
 
@@ -108,7 +108,7 @@ def find_holders(merge: Merge) -> int:
 
 
 @inline
-def decode_block(merge: Merge, source: Source, block: int, count: int) -> None:
+def decode_block(merge: Merge, source: MergeInput, block: int, count: int) -> None:
     """Fill `merge.frequencies`, BLOCK for each slot, and `merge.deltas`."""
     postings = source.postings
     frequencies = cast(u32, resize(merge.frequencies, 4 * BLOCK * postings.field_count))
@@ -123,7 +123,7 @@ def decode_block(merge: Merge, source: Source, block: int, count: int) -> None:
 
 
 @inline
-def new_number(source: Source, doc: int) -> int:
+def new_number(source: MergeInput, doc: int) -> int:
     if not source.live:
         return source.first_doc + doc
     return (
@@ -141,7 +141,7 @@ def append_deltas(out: Buffer, deltas: Ptr[u32], count: int) -> None:
 
 
 @inline
-def prefetch_documents(source: Source, docs: Ptr[u32], count: int) -> None:
+def prefetch_documents(source: MergeInput, docs: Ptr[u32], count: int) -> None:
     """In a large index each posting's norm is a trip to memory. The whole block takes it together."""
     for slot in range(source.postings.field_count):
         norms = source.norms[source.postings.fields[slot]]
@@ -153,7 +153,7 @@ def prefetch_documents(source: Source, docs: Ptr[u32], count: int) -> None:
 
 
 @routine
-def copy_postings(merge: Merge, source: Source, writer: PostingsWriter) -> None:
+def copy_postings(merge: Merge, source: MergeInput, writer: PostingsWriter) -> None:
     postings, docs = source.postings, stack(u32, BLOCK_ROOM)
     for block in range(postings.blocks):
         count = read_docs(postings, block, docs)
@@ -180,7 +180,7 @@ def merge_term(merge: Merge, holders: int, writer: PostingsWriter) -> None:
     documents = 0
     for i in range(holders):
         source = merge.sources[merge.holders[i]]
-        open_postings(source.postings, source.index, read_entry(source.cursor))
+        open_postings(source.postings, source.index, read_term_info(source.cursor))
         documents += source.postings.count
         for slot in range(source.postings.field_count):
             writer.fields[source.new_fields[source.postings.fields[slot]]].used = True
@@ -221,7 +221,7 @@ def merge_text(
         tick()
         fields.append(_merge_norms(sources, name, out))
 
-    inputs, documents = Source.array(len(sources)), 0
+    inputs, documents = MergeInput.array(len(sources)), 0
     for source, (index, live) in zip(inputs, sources, strict=True):
         source.first_doc = documents
         documents += _open_source(source, index, live, names)
@@ -253,7 +253,7 @@ def _merge_norms(sources: Sources, name: str, out: ContainerWriter) -> TextField
 
 
 def _open_source(
-    source: Source, index: InvertedIndex, live: NDArray[np.int64] | None, names: list[str]
+    source: MergeInput, index: InvertedIndex, live: NDArray[np.int64] | None, names: list[str]
 ) -> int:
     """Fill in a source, and return how many live documents it has."""
     norms = Norms.array(len(index.fields))

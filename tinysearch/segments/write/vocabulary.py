@@ -5,7 +5,6 @@ spelling is analysed once.
 """
 
 from tinysearch.analysis.tokenizer import SPANS
-from tinysearch.codec.hashing import PRIME_1, PRIME_2, hash_bytes
 from tinysearch.codec.ordering import Pair, first_word, shared_prefix, sort_key, sort_pairs, string_size
 from tinysearch.native import (
     Buffer,
@@ -29,6 +28,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.store.hashing import PRIME_1, PRIME_2, hash_bytes
 
 FIRST_BITS = 10
 SHORT = 12  # A spelling of up to this many bytes lies in its slot, so finding it takes one trip to memory.

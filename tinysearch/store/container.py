@@ -15,9 +15,9 @@ import msgpack
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tinysearch.codec.hashing import hash_bytes
 from tinysearch.errors import CorruptIndexError
 from tinysearch.native import Failure, Ptr, Ref, Struct, fail, inline, kernel, pointer, u8, u32
+from tinysearch.store.hashing import hash_bytes
 
 MAGIC = b"tinyseg\x01"  # The last byte is the format version.
 CHUNK_BITS = 12

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from tinysearch.codec.ids import join_ids
 from tinysearch.errors import StorageError
 from tinysearch.schema import Field
-from tinysearch.segments.builder import SegmentBuilder
-from tinysearch.segments.directory import Directory
-from tinysearch.segments.intake import Batch, Intake
-from tinysearch.segments.inverter import MAX_DOCUMENTS
-from tinysearch.segments.working import WorkingSet
+from tinysearch.segments.merge.manager import SegmentManager
+from tinysearch.segments.write.builder import SegmentBuilder
+from tinysearch.segments.write.intake import Batch, Intake
+from tinysearch.segments.write.inverter import MAX_DOCUMENTS
+from tinysearch.store.directory import Directory
 
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
@@ -36,7 +36,7 @@ class Transaction:
     def __init__(
         self,
         directory: Directory,
-        working: WorkingSet,
+        working: SegmentManager,
         intake: Intake,
         memory: int,
         threaded: bool,
@@ -112,7 +112,7 @@ class Transaction:
         segment = sealed.save(self._directory) if sealed.size else None
         _, deleted_here, deleted_elsewhere = sealed.outcome
         deleted = deleted_here + self.working.delete_ids(join_ids(deleted_elsewhere))
-        replaced = self.working.delete_ids(b"".join(sealed.ledger.ids))
+        replaced = self.working.delete_ids(b"".join(sealed.updates.ids))
         if segment:
             replaced += segment.size - segment.live_count - deleted_here
             self.working.append(segment)

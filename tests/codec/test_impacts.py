@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from tinysearch.codec.bounds import (
+from tinysearch.codec.impacts import (
     STORED_B,
     decode_impact,
     encode_impact,

@@ -11,7 +11,6 @@ import numpy as np
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.analysis.tokenizer import SPAN_ROOM, WINDOW, Scanner, lower_ascii, scan
-from tinysearch.codec.container import ContainerWriter
 from tinysearch.codec.inverted import TextField, norms_section, should_drain, write_postings
 from tinysearch.codec.norms import Norms, length_of, norm_width, point_norms
 from tinysearch.codec.ordering import Pair
@@ -45,7 +44,8 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.schema import Field, Schema, Text
-from tinysearch.segments.vocabulary import TermOrder, Vocabulary, number_tokens, sort_terms
+from tinysearch.segments.write.vocabulary import TermOrder, Vocabulary, number_tokens, sort_terms
+from tinysearch.store.container import ContainerWriter
 
 # An occurrence is one integer, doc | field | position, so that a term's occurrences sort as they are encoded.
 POSITION_BITS = 31

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tinysearch.codec.container import Container, ContainerWriter
 from tinysearch.lazy import lazy
+from tinysearch.store.container import Container, ContainerWriter
 
 if TYPE_CHECKING:
     from zstandard import ZstdCompressor, ZstdDecompressor

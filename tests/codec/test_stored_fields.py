@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tinysearch.codec.container import Container, ContainerWriter
-from tinysearch.codec.documents import EMPTY, Documents, DocumentsWriter, Records
+from tinysearch.codec.stored_fields import EMPTY, Documents, DocumentsWriter, Records
+from tinysearch.store.container import Container, ContainerWriter
 
 
 def write(*pieces):

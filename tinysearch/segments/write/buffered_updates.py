@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     deleted_elsewhere: list[str]  # Ids that were deleted before any document here had them.
 
 
-class Ledger:
+class BufferedUpdates:
     """A dict of all ids would cost more than their text's postings; their hashes show which few need one."""
 
     def __init__(self) -> None:

@@ -6,15 +6,15 @@ import numpy as np
 
 from tinysearch import limits
 from tinysearch.codec.column_merge import merge_columns
-from tinysearch.codec.container import ContainerWriter
-from tinysearch.codec.documents import BATCH_BYTES, DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
+from tinysearch.codec.stored_fields import BATCH_BYTES, DocumentsWriter, Records
 from tinysearch.errors import SchemaError
 from tinysearch.schema import Schema
-from tinysearch.segments.directory import Directory
 from tinysearch.segments.manifest import File
+from tinysearch.segments.merge.postings import merge_text
 from tinysearch.segments.segment import Segment, SegmentFile
-from tinysearch.segments.text_merge import merge_text
+from tinysearch.store.container import ContainerWriter
+from tinysearch.store.directory import Directory
 
 Tick = Callable[[int], None]  # Called every few milliseconds with the bytes written so far. It may raise.
 

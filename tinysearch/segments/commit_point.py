@@ -5,12 +5,12 @@ from typing import Any
 
 from tinysearch.errors import IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
-from tinysearch.segments.directory import Directory, Path
 from tinysearch.segments.manifest import Manifest, damaged, read_manifest
 from tinysearch.segments.segment import Segment
+from tinysearch.store.directory import Directory, Path
 
 
-class Snapshot:
+class CommitPoint:
     """A commit's segments, in the order of adding. `encoded` is its manifest as it lies on disk."""
 
     def __init__(self, path: str, manifest: Manifest, segments: list[Segment], encoded: bytes = b"") -> None:
@@ -31,7 +31,7 @@ class CommitGoneError(IndexNotFoundError):
     """A later commit has replaced the one that was asked for, and its files are cleared."""
 
 
-def open_snapshot(path: Path, previous: Snapshot | None = None) -> Snapshot:
+def open_snapshot(path: Path, previous: CommitPoint | None = None) -> CommitPoint:
     """The newest commit. It shares unchanged segments with `previous`, or is `previous` if that is newest."""
     directory = Directory(path)
     while True:
@@ -44,7 +44,7 @@ def open_snapshot(path: Path, previous: Snapshot | None = None) -> Snapshot:
         return snapshot
 
 
-def open_commit(path: Path, encoded: bytes, previous: Snapshot | None = None) -> Snapshot:
+def open_commit(path: Path, encoded: bytes, previous: CommitPoint | None = None) -> CommitPoint:
     """The commit with this manifest, newest or not."""
     if previous is not None and previous.encoded == encoded:
         return previous
@@ -59,7 +59,7 @@ def open_commit(path: Path, encoded: bytes, previous: Snapshot | None = None) ->
             f"Commit {manifest.generation} of {directory.path} has been replaced, and its files are gone. "
             "Refresh the searcher, or open the index by its path."
         ) from None
-    return Snapshot(directory.path, manifest, segments, encoded)
+    return CommitPoint(directory.path, manifest, segments, encoded)
 
 
 def _open_segments(directory: Directory, manifest: Manifest, known: Sequence[Segment]) -> list[Segment]:
@@ -71,6 +71,6 @@ def _open_segments(directory: Directory, manifest: Manifest, known: Sequence[Seg
     ]
 
 
-def joint_schema(snapshots: Iterable[Snapshot]) -> dict[str, Field]:
+def joint_schema(snapshots: Iterable[CommitPoint]) -> dict[str, Field]:
     """The fields of all the snapshots; a SchemaError where two disagree."""
     return unite_schemas({snapshot.path: snapshot.schema for snapshot in snapshots})

@@ -17,7 +17,7 @@ from tinysearch.codec.records import packer, storable
 from tinysearch.errors import DocumentError
 from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
-from tinysearch.segments.inference import infer_field, present
+from tinysearch.segments.write.inference import infer_field, present
 from tinysearch.values import column_values
 
 ITEM_BYTES = 80  # What Python spends on each record or value in a batch, beside its contents.

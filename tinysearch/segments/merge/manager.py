@@ -6,11 +6,11 @@ from concurrent import futures
 from dataclasses import dataclass
 
 from tinysearch.schema import Schema
-from tinysearch.segments.directory import Directory, new_name
-from tinysearch.segments.merge import carry_deletes, merge_segments
-from tinysearch.segments.policy import MergePolicy, Size, plan_compaction
+from tinysearch.segments.merge.merger import carry_deletes, merge_segments
+from tinysearch.segments.merge.policy import MergePolicy, Size, plan_compaction
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.workers import Workers
+from tinysearch.store.directory import Directory, new_name
 
 MERGE_THREADS = 2  # So that a long merge does not keep small segments waiting.
 
@@ -28,7 +28,7 @@ def size_of(segment: Segment) -> Size:
     return Size(segment.source.file.size, 1 - segment.live_count / segment.size)
 
 
-class WorkingSet:
+class SegmentManager:
     """Only the writer's thread changes it: a merge's thread writes a file, and the writer collects that."""
 
     def __init__(

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from tinysearch.codec.columns import ColumnsWriter
-from tinysearch.codec.container import ContainerWriter
-from tinysearch.codec.documents import DocumentsWriter, Records
 from tinysearch.codec.ids import write_ids
+from tinysearch.codec.stored_fields import DocumentsWriter, Records
 from tinysearch.errors import StorageError
 from tinysearch.native.memory import trim_heap
 from tinysearch.schema import Column, Schema
-from tinysearch.segments.directory import Directory, new_name
-from tinysearch.segments.intake import Batch
-from tinysearch.segments.inverter import Inverter
-from tinysearch.segments.ledger import Ledger, Outcome
 from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
 from tinysearch.segments.workers import Workers
+from tinysearch.segments.write.buffered_updates import BufferedUpdates, Outcome
+from tinysearch.segments.write.intake import Batch
+from tinysearch.segments.write.inverter import Inverter
+from tinysearch.store.container import ContainerWriter
+from tinysearch.store.directory import Directory, new_name
 
 QUEUED_BATCHES = 3
 TRIMMED_BYTES = 1 << 20  # A smaller segment leaves too little free memory to be worth returning.
@@ -37,7 +37,7 @@ class SegmentBuilder:
         """`spent` holds batches whose buffers can be used again. One builder after another shares it."""
         self.name = new_name("segment")
         self.batch = Batch(spent.pop() if spent else None)
-        self.ledger = Ledger()
+        self.updates = BufferedUpdates()
         self._parts: list[Any] = []
         self._out = ContainerWriter(self._parts.append)
         self._documents = DocumentsWriter(self._out)
@@ -53,31 +53,31 @@ class SegmentBuilder:
 
     @property
     def bytes_used(self) -> int:
-        held = self._indexed_bytes + self.ledger.bytes_used + sum(map(len, self._parts))
+        held = self._indexed_bytes + self.updates.bytes_used + sum(map(len, self._parts))
         return held + sum(batch.size for batch, _ in self._queued)
 
     @property
     def size(self) -> int:
-        return self.ledger.size + len(self.batch.ids)
+        return self.updates.size + len(self.batch.ids)
 
     @cached_property
     def outcome(self) -> Outcome:
         """Only for after the last add or delete."""
-        return self.ledger.replay()
+        return self.updates.replay()
 
     @property
     def is_empty(self) -> bool:
-        return not (self.size or self.ledger.deletes)
+        return not (self.size or self.updates.deletes)
 
     def delete(self, id: str) -> None:
-        self.ledger.delete(id, self.size)
+        self.updates.delete(id, self.size)
 
     def hand_over(self, schema: Schema, last: bool = False) -> None:
         """Encode the batch, and start another. A segment of one batch is not worth any threads."""
-        batch, start = self.batch, self.ledger.size
+        batch, start = self.batch, self.updates.size
         if not batch.ids:
             return
-        self.ledger.add(batch.ids)
+        self.updates.add(batch.ids)
         self.batch = Batch(self._spent.pop() if self._spent else None)
         if self._may_start_threads and not last:
             self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
@@ -94,7 +94,7 @@ class SegmentBuilder:
         """Go on to `save` in the background, once the last batch is handed over."""
         self._spent.append(self.batch)
         self.batch = Batch()
-        if self.ledger.size:
+        if self.updates.size:
             self._saving = self._inverting.submit(lambda: self._save(directory))
 
     @property
@@ -152,8 +152,8 @@ class SegmentBuilder:
             self._finish_batch()
         assert self._inverter is not None and self._columns is not None
         self._documents.finish()
-        write_ids(self._out, self.ledger.ids, self.ledger.size, live)
-        self._columns.write(self._out, self.ledger.size)
-        self._inverter.write(self._out, self.ledger.size)
+        write_ids(self._out, self.updates.ids, self.updates.size, live)
+        self._columns.write(self._out, self.updates.size)
+        self._inverter.write(self._out, self.updates.size)
         self._inverter, self._columns, self._indexed_bytes = None, None, 0
         return File(self.name, *self._out.finish())

@@ -1,0 +1,1 @@
+"""Chooses segments to merge, and writes them as one."""

@@ -1,0 +1,1 @@
+"""Turns added documents into a new segment."""

@@ -1,0 +1,1 @@
+"""Where an index's bytes live: the directory, and the checksummed files in it."""
