@@ -70,9 +70,8 @@ def whole_version(opened):
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_writer_stopped_at_any_moment_leaves_its_last_commit_whole(stop, tmp_path):
     path = tmp_path / "index"
-    restore_ctrl_c = "\n    import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     for delay in (0, 0.007, 0.019, 0.043):
-        with running(restore_ctrl_c + CHURN, path) as process:
+        with running(CHURN, path) as process:
             acknowledged = [int(process.stdout.readline()) for _ in range(3)]
             time.sleep(delay)
             process.send_signal(getattr(signal, stop))
