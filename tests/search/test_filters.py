@@ -7,8 +7,21 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 from catalogue import COLUMNS, SHARES, build_catalogue, index_of, values_of
+from small_indexes import searcher_of
 
-from tinysearch import Date, Keyword, MatchAll, QueryError, Range, Stored, compact, parse
+from tinysearch import (
+    Date,
+    IndexWriter,
+    Keyword,
+    Match,
+    MatchAll,
+    QueryError,
+    Range,
+    Searcher,
+    Stored,
+    compact,
+    parse,
+)
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["segments", "compacted"])
@@ -137,3 +150,35 @@ def test_a_bad_filter_says_what_is_wrong(tmp_path, wanted, message):
     for query in ("tea", "absent"):
         with pytest.raises(QueryError, match=message):
             searcher.search(query, filter=wanted)
+
+
+TAGGED = {"tag": Keyword()}
+
+
+def test_a_filter_applies_before_the_best_are_chosen(tmp_path):
+    documents = [{"text": "tea tea", "tag": "old"}] * 30 + [{"text": "tea and much else", "tag": "new"}] * 5
+    searcher = searcher_of(tmp_path / "index", documents, schema=TAGGED)
+    assert searcher.search("tea", 3, filter={"tag": "new"}).ids == ["30", "31", "32"]
+
+
+def test_a_filter_that_nothing_passes_differs_from_a_misspelt_one(tmp_path):
+    searcher = searcher_of(tmp_path / "index", [{"text": "tea", "tag": "old"}], schema=TAGGED)
+    assert (
+        searcher.search("tea", filter={"tag": "new"}).ids
+        == searcher.search("tea", filter={"tag": []}).ids
+        == []
+    )
+    with pytest.raises(QueryError, match=r"'tga'.*'tag'"):
+        searcher.search("tea", filter={"tga": "old"})
+
+
+@pytest.mark.parametrize("condition", ["year>2020", "year >= 2020", "tag:tea", "-tag:tea", "tag!=x", "id=a"])
+def test_a_condition_in_a_string_is_not_taken_for_words(tmp_path, condition):
+    with IndexWriter(tmp_path, {"tag": Keyword()}) as writer:
+        writer.add({"id": "a", "text": "tag the year's tea by id", "tag": "jam", "year": 1999})
+        with pytest.raises(QueryError, match="looks like a condition"):
+            writer.delete_by_query(filter=condition)
+    searcher = Searcher(tmp_path)
+    with pytest.raises(QueryError, match="looks like a condition"):
+        searcher.search("tea", filter=condition)
+    assert searcher.count(filter=Match(condition)) == searcher.count(filter="note: tea") == 1

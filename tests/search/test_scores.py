@@ -145,3 +145,10 @@ def test_scifact_is_ranked_exactly_and_as_well_as_by_lucene(tmp_path):
         gains.append(discounts[[id in wanted for id in hits.ids]].sum() / discounts[: len(wanted)].sum())
     assert len(gains) == 300
     assert np.mean(gains) >= 0.68  # nDCG@10. Lucene's EnglishAnalyzer gets 0.683.
+
+
+def test_a_word_in_half_or_all_of_the_documents_scores_above_zero(tmp_path):
+    half = searcher_of(tmp_path / "half", ["tea", "jam"]).search("tea")
+    every = searcher_of(tmp_path / "every", ["tea bun", "tea tea"]).search("tea")
+    assert (half.ids, every.ids) == (["0"], ["1", "0"])
+    assert min(*half.scores, *every.scores) > 0

@@ -227,3 +227,11 @@ REFUSALS = [
 def test_nonsense_is_refused_by_name(searcher, use, message):
     with pytest.raises(QueryError, match=message):
         use(searcher)
+
+
+def test_a_list_of_tokens_points_to_match(tmp_path):
+    with IndexWriter(tmp_path) as writer:
+        writer.add({"id": "a", "text": "red kettle"})
+    with pytest.raises(QueryError, match=r"Match\(tokens\)"):
+        Searcher(tmp_path).search(["red", "kettle"])
+    assert Searcher(tmp_path).search(Match(["red", "kettle"])).ids == ["a"]

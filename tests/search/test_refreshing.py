@@ -1,0 +1,40 @@
+"""A searcher that is refreshed while others refresh or close it."""
+
+import threading
+
+import pytest
+
+import tinysearch.searcher
+from tinysearch import IndexWriter, Searcher
+
+
+@pytest.mark.parametrize("step", ["open_snapshots", "View"])
+def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_path, monkeypatch, step):
+    def commit(id):
+        with IndexWriter(tmp_path) as writer:
+            writer.add({"id": id})
+
+    commit("a")
+    searcher, seen, real = Searcher(tmp_path), [], getattr(tinysearch.searcher, step)
+    other = threading.Thread(target=lambda: (searcher.refresh(), seen.append(len(searcher))))
+    other_has_begun, first_is_done = threading.Event(), threading.Event()
+
+    def interleaved(*arguments):
+        """Each thread stalls after the step, so that the one with the older commit finishes first."""
+        result = real(*arguments)
+        if threading.current_thread() is other:
+            other_has_begun.set()
+            first_is_done.wait(10)
+        else:
+            if step == "open_snapshots":
+                commit("c")
+            other.start()
+            other_has_begun.wait(10 if step == "open_snapshots" else 0.2)
+        return result
+
+    commit("b")
+    monkeypatch.setattr(tinysearch.searcher, step, interleaved)
+    searcher.refresh()
+    first_is_done.set()
+    other.join()
+    assert seen == [len(searcher)] == [3 if step == "open_snapshots" else 2]
