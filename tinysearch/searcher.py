@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from tinysearch.errors import ClosedError, IndexNotFoundError
+from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
 from tinysearch.search.hits import Hits
 from tinysearch.search.inspection import gather_statistics, term_statistics
@@ -29,10 +30,11 @@ if TYPE_CHECKING:
 
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
 
-_adopting = threading.Lock()  # A refresh must not return while another thread is halfway to the same commit.
+# Held to swap a searcher's snapshot. It is re-entrant, since a signal handler may close a searcher.
+_swapping = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_adopting.acquire, after_in_parent=_adopting.release, after_in_child=_adopting.release
+        before=_swapping.acquire, after_in_parent=_swapping.release, after_in_child=_swapping.release
     )
 
 
@@ -66,9 +68,8 @@ class Searcher:
         return searcher
 
     def _adopt(self, snapshots: dict[str, list[CommitPoint]]) -> None:
-        view = View([snapshot for group in snapshots.values() for snapshot in group])
-        self._searches: Searches | Closed = Searches(view)
-        self._snapshots = snapshots  # Last, since the view refuses indexes that disagree.
+        self._searches: Searches | Closed = _searches_of(snapshots)
+        self._snapshots = snapshots
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.view and self._restore, (self._snapshots,)
@@ -167,16 +168,16 @@ class Searcher:
         """How the document's score for the query comes about."""
         from tinysearch.search.explanation import explain
 
-        return explain(self._searches.get(similarity, fields, None).planner, as_query(query), str(id))
+        return explain(self._searches.get(similarity, fields, None).planner, as_query(query), sought_id(id))
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The stored fields of the document with this id, or `None`."""
-        view = self.view
-        number = view.find(str(id))
+        view, id = self.view, sought_id(id)
+        number = view.find(id)
         if number < 0:
             return None
         segment, doc = view.locate(number)
-        return segment.document(doc, str(id))
+        return segment.document(doc, id)
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """Every document, in the order of adding."""
@@ -224,20 +225,23 @@ class Searcher:
 
     def refresh(self) -> bool:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
-        while self.view is not None:  # It raises once the searcher is closed.
-            held = self._snapshots
+        while True:
+            with _swapping:
+                view, held = self.view, self._snapshots
             newest = {path: open_snapshots(path, known) for path, known in held.items()}
-            with _adopting:
-                if self._snapshots is held:  # Or another thread has moved it, maybe to an older commit.
-                    if newest == held:
-                        break
-                    self._adopt(newest)
+            if newest == held:
+                return False
+            searches = _searches_of(newest)
+            with _swapping:
+                # `view` raises if it was closed meanwhile. Another refresh may have taken an older commit.
+                if self.view is view and self._snapshots is held:
+                    self._searches, self._snapshots = searches, newest
                     return True
-        return False
 
     def close(self) -> None:
         """Let go of the files. A search that is running, and hits that were returned, keep what they need."""
-        self._searches, self._snapshots = Closed(), {}
+        with _swapping:
+            self._searches, self._snapshots = Closed(), {}
 
     def __enter__(self) -> Self:
         return self
@@ -249,12 +253,16 @@ class Searcher:
         return self.view.size
 
     def __contains__(self, id: object) -> bool:
-        return self.view.find(str(id)) >= 0
+        return self.view.find(sought_id(id)) >= 0
 
     def __repr__(self) -> str:
         if isinstance(self._searches, Closed):
             return "<closed Searcher>"
         return f"<Searcher of {len(self):,} documents at {', '.join(self._snapshots)}>"
+
+
+def _searches_of(snapshots: dict[str, list[CommitPoint]]) -> Searches:
+    return Searches(View([snapshot for group in snapshots.values() for snapshot in group]))
 
 
 def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") -> "AidedSearch":

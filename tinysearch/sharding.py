@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tinysearch.errors import IndexNotFoundError, QueryError
+from tinysearch.ids import check_id, one_or_many
 from tinysearch.search.query import MatchAll, Query
 from tinysearch.segments.shards import Update, updating
-from tinysearch.segments.write.intake import check_id
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.store.directory import Path
 from tinysearch.writer import IndexWriter
@@ -28,7 +28,7 @@ def shard_of(id: str, shards: int) -> int:
 
 def ids_by_shard(ids: Iterable[str | int], shards: int) -> list[list[str]]:
     routed: list[list[str]] = [[] for _ in range(shards)]
-    for id in map(check_id, [ids] if isinstance(ids, str | int) else ids):
+    for id in map(check_id, one_or_many(ids)):
         routed[shard_of(id, shards)].append(id)
     return routed
 

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from tinysearch.ids import spell
 from tinysearch.schema import Boolean, Column, Date, Float, Integer, Keyword
 
 INTEGER_LIMIT = 1 << 63
@@ -103,14 +104,6 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | date | np.generic | Decimal) and bool(value != value))
 
 
-def _keyword(value: Any) -> str:
-    if isinstance(value, str):
-        return str.__str__(value)  # The text itself, also of an enum's member.
-    if isinstance(value, int | np.integer) and not isinstance(value, bool):
-        return str(int(value))
-    raise ValueError
-
-
 def _number(value: Any) -> Any:
     """The value as a number that compares exactly with ints."""
     if type(value) is int:
@@ -176,7 +169,7 @@ def _date(value: Any) -> int:
 
 
 CONVERTERS: dict[type, Callable[[Any], Any]] = {
-    Keyword: _keyword,
+    Keyword: spell,
     Integer: _integer,
     Float: _float,
     Boolean: _boolean,

@@ -14,6 +14,7 @@ from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable, unpack
 from tinysearch.dataframes import documents_of
 from tinysearch.errors import ClosedError, DocumentError, QueryError, SchemaError, StorageError
+from tinysearch.ids import check_id
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema, amend_schema
 from tinysearch.segments.commit_point import CommitPoint
@@ -22,7 +23,7 @@ from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.merge.manager import Progress, SegmentManager
 from tinysearch.segments.merge.policy import MB, MergePolicy
 from tinysearch.segments.segment import from_bitmap
-from tinysearch.segments.write.intake import Intake, check_id
+from tinysearch.segments.write.intake import Intake
 from tinysearch.segments.write.transaction import Counts, Transaction
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Directory, Path

@@ -3,9 +3,10 @@
 import threading
 
 import pytest
+from small_indexes import searcher_of
 
 import tinysearch.searcher
-from tinysearch import IndexWriter, Searcher
+from tinysearch import ClosedError, IndexWriter, Searcher
 
 
 @pytest.mark.parametrize("step", ["open_snapshots", "View"])
@@ -38,3 +39,24 @@ def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_pat
     first_is_done.set()
     other.join()
     assert seen == [len(searcher)] == [3 if step == "open_snapshots" else 2]
+
+
+@pytest.mark.parametrize("step", ["open_snapshots", "View"])
+@pytest.mark.parametrize("closer", ["another thread", "a signal handler"])
+def test_a_searcher_that_is_closed_during_a_refresh_stays_closed(tmp_path, monkeypatch, step, closer):
+    searcher, real = searcher_of(tmp_path, ["tea"]), getattr(tinysearch.searcher, step)
+    searcher_of(tmp_path, ["jam"])
+
+    def closing(*arguments):
+        if closer == "another thread":
+            thread = threading.Thread(target=searcher.close)
+            thread.start()
+            thread.join()
+        else:
+            searcher.close()
+        return real(*arguments)
+
+    monkeypatch.setattr(tinysearch.searcher, step, closing)
+    for use in (searcher.refresh, searcher.count):
+        with pytest.raises(ClosedError):
+            use()

@@ -13,9 +13,9 @@ from tinysearch.codec.records import SCALARS, storable
 from tinysearch.dataframes import documents_of
 from tinysearch.distributed.spools import Block, SpoolWriter
 from tinysearch.errors import DocumentError
+from tinysearch.ids import check_id
 from tinysearch.schema import Field
 from tinysearch.segments.write.inference import infer_field
-from tinysearch.segments.write.intake import check_id
 from tinysearch.sharding import shard_of
 from tinysearch.sources.batch import Document
 from tinysearch.store.directory import Directory, new_name

@@ -175,7 +175,7 @@ class ClusterSearcher(Searcher):
         self._held = view, [submit(self._client, "open", shard.opened) for shard in shards]
 
     def _remote(self) -> tuple[View, list[Any]]:
-        if self._held is None:
+        if self._held is None or self.view is None:  # A refresh may have spread it again, but `view` raises.
             raise ClosedError("The searcher is closed. Open a new one.")
         return self._held
 

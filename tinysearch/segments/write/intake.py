@@ -1,20 +1,18 @@
 """Checks each document as it is added, and splits it into what the encoders take."""
 
 import datetime as dt
-import operator
 import reprlib
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 from io import BytesIO
-from pathlib import PurePath
 from typing import Any
-from uuid import UUID
 
 from tinysearch import limits
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable
 from tinysearch.errors import DocumentError
+from tinysearch.ids import check_id
 from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
 from tinysearch.segments.write.inference import infer_field, present
@@ -24,29 +22,6 @@ ITEM_BYTES = 80  # What Python spends on each record or value in a batch, beside
 RUN_BYTES = 24
 DOCUMENT_OVERHEAD = 2 * ITEM_BYTES
 SHORT_ID = limits.ID_BYTES // 4  # In characters, of up to four bytes each.
-
-
-def check_id(id: Any) -> str:
-    """The id as the index holds it."""
-    if isinstance(id, str):
-        text = str.__str__(id)
-    elif isinstance(id, UUID | PurePath):
-        text = str(id)
-    elif isinstance(id, bool) or not hasattr(type(id), "__index__") or getattr(id, "shape", ()) != ():
-        shown = "none" if id is None else reprlib.repr(id)
-        raise DocumentError(f'A document needs an "id" that is a string or an integer, got {shown}.')
-    else:
-        number = operator.index(id)
-        text = str(number) if number.bit_length() <= 3 * limits.ID_BYTES else " " * (limits.ID_BYTES + 1)
-    try:
-        size = len(text.encode())
-    except UnicodeEncodeError:
-        raise DocumentError(f"The id {reprlib.repr(text)} holds a lone surrogate. Remove it.") from None
-    if size > limits.ID_BYTES:
-        raise DocumentError(f"An id is longer than {limits.ID_BYTES} bytes. Use a hash of it.")
-    if not text or "\0" in text:
-        raise DocumentError(f"An id cannot be empty or hold a NUL, got {reprlib.repr(text)}.")
-    return text
 
 
 def _as_dict(document: Any) -> dict[Any, Any]:
