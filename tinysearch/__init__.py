@@ -28,21 +28,21 @@ if TYPE_CHECKING:
     from tinysearch.schema import Stored as Stored
     from tinysearch.schema import Text as Text
     from tinysearch.search.explanation import Explanation as Explanation
-    from tinysearch.search.feedback import RM3 as RM3
+    from tinysearch.search.highlight.snippets import Snippet as Snippet
     from tinysearch.search.hits import Hit as Hit
     from tinysearch.search.hits import Hits as Hits
-    from tinysearch.search.parser import parse as parse
-    from tinysearch.search.proximity import Proximity as Proximity
-    from tinysearch.search.query import Bool as Bool
-    from tinysearch.search.query import Filter as Filter
-    from tinysearch.search.query import Fuzzy as Fuzzy
-    from tinysearch.search.query import Match as Match
-    from tinysearch.search.query import MatchAll as MatchAll
-    from tinysearch.search.query import Phrase as Phrase
-    from tinysearch.search.query import Prefix as Prefix
-    from tinysearch.search.query import Query as Query
-    from tinysearch.search.query import Range as Range
-    from tinysearch.search.snippets import Snippet as Snippet
+    from tinysearch.search.queries.base import Bool as Bool
+    from tinysearch.search.queries.base import Filter as Filter
+    from tinysearch.search.queries.base import Fuzzy as Fuzzy
+    from tinysearch.search.queries.base import Match as Match
+    from tinysearch.search.queries.base import MatchAll as MatchAll
+    from tinysearch.search.queries.base import Phrase as Phrase
+    from tinysearch.search.queries.base import Prefix as Prefix
+    from tinysearch.search.queries.base import Query as Query
+    from tinysearch.search.queries.base import Range as Range
+    from tinysearch.search.queries.parser import parse as parse
+    from tinysearch.search.rerank.feedback import RM3 as RM3
+    from tinysearch.search.rerank.proximity import Proximity as Proximity
     from tinysearch.searcher import Searcher as Searcher
     from tinysearch.segments.merge.policy import MergePolicy as MergePolicy
     from tinysearch.similarity import BM25 as BM25
@@ -60,12 +60,12 @@ _MODULES = {
     "maintenance": "check compact merge stats",
     "schema": "Boolean Date Float Integer Keyword Stored Text",
     "search.explanation": "Explanation",
-    "search.feedback": "RM3",
+    "search.rerank.feedback": "RM3",
     "search.hits": "Hit Hits",
-    "search.parser": "parse",
-    "search.proximity": "Proximity",
-    "search.query": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
-    "search.snippets": "Snippet",
+    "search.queries.parser": "parse",
+    "search.rerank.proximity": "Proximity",
+    "search.queries.base": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
+    "search.highlight.snippets": "Snippet",
     "searcher": "Searcher",
     "segments.merge.policy": "MergePolicy",
     "similarity": "BM25 TfIdf",

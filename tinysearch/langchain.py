@@ -10,7 +10,7 @@ from tinysearch.codec.records import storable
 from tinysearch.errors import DocumentError, missing_extra
 from tinysearch.schema import Column, Field, Keyword, Schema, Stored, Text
 from tinysearch.search.hits import Hit
-from tinysearch.search.query import Bool
+from tinysearch.search.queries.base import Bool
 from tinysearch.searcher import Searcher
 from tinysearch.segments.write.inference import infer_field, present
 from tinysearch.writer import IndexWriter
@@ -98,7 +98,7 @@ class TinySearchRetriever(BaseRetriever):
         options.pop("verbose", None)  # LangChain's own, which it passes on.
         hits = self._searcher.search(query, **options)
         if hits:
-            self._searcher.view.text_field(self.content_field)
+            self._searcher.reader.text_field(self.content_field)
         return list(map(self._document, hits))
 
     async def _aget_relevant_documents(

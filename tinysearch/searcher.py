@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 from tinysearch.errors import ClosedError, IndexNotFoundError
 from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
+from tinysearch.search.collect.sorting import Sort
+from tinysearch.search.executor import Search, Searches
 from tinysearch.search.hits import Hits
 from tinysearch.search.inspection import gather_statistics, term_statistics
-from tinysearch.search.query import Clause, Fields, MatchAll, as_query, check_count, list_queries
-from tinysearch.search.ranking import Search, Searches
-from tinysearch.search.sorting import Sort
+from tinysearch.search.queries.base import Clause, Fields, MatchAll, as_query, check_count, list_queries
+from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
-from tinysearch.search.view import View
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.shards import open_snapshots
 from tinysearch.similarity import Similarity
@@ -25,8 +25,8 @@ from tinysearch.store.directory import Path
 if TYPE_CHECKING:
     from tinysearch.search.aids import AidedSearch
     from tinysearch.search.explanation import Explanation
-    from tinysearch.search.feedback import RM3
-    from tinysearch.search.proximity import Proximity
+    from tinysearch.search.rerank.feedback import RM3
+    from tinysearch.search.rerank.proximity import Proximity
 
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
 
@@ -72,12 +72,12 @@ class Searcher:
         self._snapshots = snapshots
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.view and self._restore, (self._snapshots,)
+        return self.reader and self._restore, (self._snapshots,)
 
     @property
-    def view(self) -> View:
+    def reader(self) -> IndexReader:
         """The snapshot's segments, for the package's own use."""
-        return self._searches.view
+        return self._searches.reader
 
     def search(
         self,
@@ -131,7 +131,9 @@ class Searcher:
         """
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
-        searches = self._searches if statistics is None else Searches(View(self.view.snapshots, statistics))
+        searches = (
+            self._searches if statistics is None else Searches(IndexReader(self.reader.snapshots, statistics))
+        )
         plain, queries = searches.get(similarity, fields, filter), list_queries(queries)
         search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
 
@@ -172,30 +174,32 @@ class Searcher:
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The stored fields of the document with this id, or `None`."""
-        view, id = self.view, sought_id(id)
-        number = view.find(id)
+        reader, id = self.reader, sought_id(id)
+        number = reader.find(id)
         if number < 0:
             return None
-        segment, doc = view.locate(number)
+        segment, doc = reader.locate(number)
         return segment.document(doc, id)
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """Every document, in the order of adding."""
-        return itertools.chain.from_iterable(segment.documents() for segment in self.view.segments)
+        return itertools.chain.from_iterable(segment.documents() for segment in self.reader.segments)
 
     def ids(self) -> Iterator[str]:
         """Every id, in the order of adding."""
-        return itertools.chain.from_iterable(segment.live_ids() for segment in self.view.segments)
+        return itertools.chain.from_iterable(segment.live_ids() for segment in self.reader.segments)
 
     def term_statistics(self, word: str, fields: Fields | None = None) -> TermStatistics:
         """A word's term, document frequency and idf in the searched fields, which must share an analyzer."""
-        return term_statistics(self.view, word, fields)
+        return term_statistics(self.reader, word, fields)
 
     def field_statistics(self, field: str) -> FieldStatistics:
         """How many documents have a token in a text field, their tokens, and their mean length."""
-        view = self.view
-        view.text_field(field)
-        return FieldStatistics(*view.statistics.totals.get(field, (0, 0)), view.statistics.mean_length(field))
+        reader = self.reader
+        reader.text_field(field)
+        return FieldStatistics(
+            *reader.statistics.totals.get(field, (0, 0)), reader.statistics.mean_length(field)
+        )
 
     def statistics(
         self,
@@ -211,30 +215,30 @@ class Searcher:
 
     @property
     def schema(self) -> Schema:
-        return MappingProxyType(self.view.schema)
+        return MappingProxyType(self.reader.schema)
 
     @property
     def similarity(self) -> Similarity:
         """The default for searches; with several indexes, the first one's."""
-        return self.view.similarity
+        return self.reader.similarity
 
     @property
     def metadata(self) -> dict[str, Any]:
         """What the caller gave to the commit; with several indexes, to the first one's."""
-        return dict(self.view.snapshots[0].metadata)
+        return dict(self.reader.snapshots[0].metadata)
 
     def refresh(self) -> bool:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
         while True:
             with _swapping:
-                view, held = self.view, self._snapshots
+                reader, held = self.reader, self._snapshots
             newest = {path: open_snapshots(path, known) for path, known in held.items()}
             if newest == held:
                 return False
             searches = _searches_of(newest)
             with _swapping:
-                # `view` raises if it was closed meanwhile. Another refresh may have taken an older commit.
-                if self.view is view and self._snapshots is held:
+                # `reader` raises if it was closed meanwhile. Another refresh may have taken an older commit.
+                if self.reader is reader and self._snapshots is held:
                     self._searches, self._snapshots = searches, newest
                     return True
 
@@ -250,10 +254,10 @@ class Searcher:
         self.close()
 
     def __len__(self) -> int:
-        return self.view.size
+        return self.reader.size
 
     def __contains__(self, id: object) -> bool:
-        return self.view.find(sought_id(id)) >= 0
+        return self.reader.find(sought_id(id)) >= 0
 
     def __repr__(self) -> str:
         if isinstance(self._searches, Closed):
@@ -262,7 +266,7 @@ class Searcher:
 
 
 def _searches_of(snapshots: dict[str, list[CommitPoint]]) -> Searches:
-    return Searches(View([snapshot for group in snapshots.values() for snapshot in group]))
+    return Searches(IndexReader([snapshot for group in snapshots.values() for snapshot in group]))
 
 
 def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") -> "AidedSearch":

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tinysearch.errors import IndexNotFoundError, QueryError
 from tinysearch.ids import check_id, one_or_many
-from tinysearch.search.query import MatchAll, Query
+from tinysearch.search.queries.base import MatchAll, Query
 from tinysearch.segments.shards import Update, updating
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.store.directory import Path

@@ -29,7 +29,7 @@ from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Directory, Path
 
 if TYPE_CHECKING:
-    from tinysearch.search.query import Query
+    from tinysearch.search.queries.base import Query
 
 DEFAULT_POLICY = MergePolicy()
 DELETES_AT_A_TIME = 1024  # Between looks at the memory in use.
@@ -125,7 +125,7 @@ class IndexWriter:
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
         """Delete every document that matches, committed or not. Return how many there were."""
         from tinysearch.search.matching import matching_documents
-        from tinysearch.search.query import MatchAll
+        from tinysearch.search.queries.base import MatchAll
 
         if query is None and not filter:
             raise QueryError(

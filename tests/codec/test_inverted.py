@@ -23,7 +23,7 @@ def random_document(generator, number, names):
 
 
 def text_sections(path):
-    [segment] = Searcher(path).view.segments
+    [segment] = Searcher(path).reader.segments
     container = segment.source.container
     names = [
         name for name in container.sections if name.startswith(("postings", "positions", "term", "norms"))

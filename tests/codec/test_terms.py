@@ -43,7 +43,7 @@ def test_seek_finds_the_term_or_the_next_one(tmp_path, count):
     terms = sorted(distinct)
     with IndexWriter(tmp_path, {"text": Text(analyzer="pretokenized")}) as writer:
         writer.add_many([{"id": "all", "text": terms}, {"id": "even", "text": terms[::2]}])
-    [segment] = Searcher(tmp_path).view.segments
+    [segment] = Searcher(tmp_path).reader.segments
     neighbours = [
         near for term in terms for near in (term[:-1] or "b", term + "\x01", random_term(generator))
     ]

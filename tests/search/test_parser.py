@@ -8,8 +8,8 @@ import pytest
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
-from tinysearch.search.parser import parse
-from tinysearch.search.query import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
+from tinysearch.search.queries.base import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
+from tinysearch.search.queries.parser import parse
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from oracle import Oracle
 from small_indexes import searcher_of
 
 from tinysearch import BM25, Fuzzy, IndexWriter, Match, Phrase, Prefix, Searcher, Text, TfIdf
-from tinysearch.search.kernels.scoring import idf
+from tinysearch.search.kernels.formula import idf
 
 SCIFACT = Path(__file__).parents[3] / "shared" / "data" / "scifact"
 LENGTHS = [50, 100, 1000]

@@ -6,7 +6,7 @@ import pytest
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.errors import QueryError
-from tinysearch.search.snippets import PIECE, Marks, best_snippet
+from tinysearch.search.highlight.snippets import PIECE, Marks, best_snippet
 
 FILLER = "lorem ipsum dolor sit amet " * 20
 

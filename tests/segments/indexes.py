@@ -4,7 +4,7 @@ import os
 import random
 
 from tinysearch import IndexNotFoundError, IndexWriter, Keyword, Searcher, Text
-from tinysearch.search.query import Phrase
+from tinysearch.search.queries.base import Phrase
 from tinysearch.segments.commit_point import open_snapshot
 
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}

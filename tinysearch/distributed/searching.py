@@ -15,14 +15,14 @@ from tinysearch.codec.columns import Array
 from tinysearch.distributed.cluster import client_or_default, gather, submit
 from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
 from tinysearch.schema import Field
-from tinysearch.search.facets import add_counts
+from tinysearch.search.collect.facets import add_counts
+from tinysearch.search.collect.sorting import Sort, SortKey, sort_keys, sort_order
+from tinysearch.search.executor import Search
 from tinysearch.search.hits import Hits
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Clause, Fields, MatchAll, check_count, list_queries
-from tinysearch.search.ranking import Search
-from tinysearch.search.sorting import Sort, SortKey, sort_keys, sort_order
+from tinysearch.search.queries.base import Clause, Fields, MatchAll, check_count, list_queries
+from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics
-from tinysearch.search.view import View
 from tinysearch.searcher import Searcher
 from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import Manifest
@@ -69,7 +69,7 @@ class OpenShard:
         return self.searcher.statistics(queries, **ranking)
 
     def count(self, query: Clause, ranking: dict[str, Any], statistics: Statistics) -> int:
-        return Search(View(self.searcher.view.snapshots, statistics), **ranking).count(query)
+        return Search(IndexReader(self.searcher.reader.snapshots, statistics), **ranking).count(query)
 
     def page(self, queries: list[Clause], statistics: Statistics, sort: Sort | None, **options: Any) -> Page:
         results = self.searcher.search_many(queries, statistics=statistics, sort=sort, **options)
@@ -78,10 +78,10 @@ class OpenShard:
         if sort is None:
             keys = [SortKey(scores, np.zeros(len(scores), bool), descending=True)]
         else:
-            view = self.searcher.view
-            bases = np.array(view.bases)
+            reader = self.searcher.reader
+            bases = np.array(reader.bases)
             segments = bases.searchsorted(numbers, "right") - 1
-            keys = sort_keys(view.segments, segments, numbers - bases[segments], view.schema, sort)
+            keys = sort_keys(reader.segments, segments, numbers - bases[segments], reader.schema, sort)
         ids = [id for hits in results for id in hits.ids]
         facets = [hits.facets for hits in results]
         return Page(list(map(len, results)), ids, scores, numbers + self.base, keys, facets)
@@ -93,7 +93,7 @@ class ClusterSearcher(Searcher):
     Everything else, and each hit's document and snippet, is read from the files by this process.
     """
 
-    _held: tuple[View, list[Any]] | None  # A view, and the future of each of its shards.
+    _held: tuple[IndexReader, list[Any]] | None  # A reader, and the future of each of its shards.
 
     def __init__(self, path: Path, client: Client | None = None) -> None:
         super().__init__([path])
@@ -103,7 +103,7 @@ class ClusterSearcher(Searcher):
         self._spread()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher.from_snapshots, (self.view.snapshots,)  # A client does not pickle.
+        return Searcher.from_snapshots, (self.reader.snapshots,)  # A client does not pickle.
 
     def search(self, query: Clause, k: int = 10, **options: Any) -> Hits:
         """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
@@ -128,17 +128,17 @@ class ClusterSearcher(Searcher):
         A search with `feedback` or `rescore` needs each query's best hits midway, and runs in this process.
         """
         end = check_count("offset", offset) + check_count("k", k)
-        queries, (view, shards) = list_queries(queries), self._remote()
-        planner = Planner(view, similarity, fields)
+        queries, (reader, shards) = list_queries(queries), self._remote()
+        planner = Planner(reader, similarity, fields)
         if not queries:
             return []
         ranking: dict[str, Any] = {"similarity": similarity, "fields": fields, "filter": filter}
         options: dict[str, Any] = {"threads": threads, "sort": sort, "facets": facets, **ranking}
         second = partial(OpenShard.page, queries=queries, k=end, **options)
         is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
-        if is_plain and (pages := self._two_rounds(view, shards, queries, ranking, second)):
+        if is_plain and (pages := self._two_rounds(reader, shards, queries, ranking, second)):
             return _merge(planner, queries, pages, slice(offset, end))
-        return Searcher.from_snapshots(view.snapshots).search_many(
+        return Searcher.from_snapshots(reader.snapshots).search_many(
             queries, k, offset=offset, **options, **aids
         )
 
@@ -146,11 +146,11 @@ class ClusterSearcher(Searcher):
         self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
     ) -> int:
         """As `Searcher.count`. It takes both rounds: what a fuzzy word matches depends on all shards."""
-        query, (view, shards) = MatchAll() if query is None else query, self._remote()
+        query, (reader, shards) = MatchAll() if query is None else query, self._remote()
         ranking: dict[str, Any] = {"fields": fields, "filter": filter}
         second = partial(OpenShard.count, query=query, ranking=ranking)
-        if (counts := self._two_rounds(view, shards, [query], ranking, second)) is None:
-            return Searcher.from_snapshots(view.snapshots).count(query, **ranking)
+        if (counts := self._two_rounds(reader, shards, [query], ranking, second)) is None:
+            return Searcher.from_snapshots(reader.snapshots).count(query, **ranking)
         return sum(counts)
 
     def refresh(self) -> bool:
@@ -165,23 +165,25 @@ class ClusterSearcher(Searcher):
         self._cleanup.close()
 
     def _spread(self) -> None:
-        view = self.view
-        firsts = itertools.accumulate((len(snapshot.segments) for snapshot in view.snapshots), initial=0)
+        reader = self.reader
+        firsts = itertools.accumulate((len(snapshot.segments) for snapshot in reader.snapshots), initial=0)
         shards = [
-            OpenShard(snapshot.path, snapshot.encoded, view.schema, view.bases[first])
-            for snapshot, first in zip(view.snapshots, firsts, strict=False)
+            OpenShard(snapshot.path, snapshot.encoded, reader.schema, reader.bases[first])
+            for snapshot, first in zip(reader.snapshots, firsts, strict=False)
         ]
-        # One assignment, so that a search in another thread never pairs a view with another's shards.
-        self._held = view, [submit(self._client, "open", shard.opened) for shard in shards]
+        # One assignment, so that a search in another thread never pairs a reader with another's shards.
+        self._held = reader, [submit(self._client, "open", shard.opened) for shard in shards]
 
-    def _remote(self) -> tuple[View, list[Any]]:
-        if self._held is None or self.view is None:  # A refresh may have spread it again, but `view` raises.
+    def _remote(self) -> tuple[IndexReader, list[Any]]:
+        if (
+            self._held is None or self.reader is None
+        ):  # A refresh may have spread it again, but `reader` raises.
             raise ClosedError("The searcher is closed. Open a new one.")
         return self._held
 
     def _two_rounds(
         self,
-        view: View,
+        reader: IndexReader,
         shards: list[Any],
         queries: list[Clause],
         ranking: dict[str, Any],
@@ -196,7 +198,7 @@ class ClusterSearcher(Searcher):
             shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
             return on_each("search", partial(second, statistics=reduce(operator.add, shares)))
         except IndexNotFoundError as error:
-            if open_snapshots(self._path, view.snapshots) == list(view.snapshots):
+            if open_snapshots(self._path, reader.snapshots) == list(reader.snapshots):
                 raise IndexNotFoundError(
                     f"A worker cannot find {self._path}. Put it where every machine sees it by that path."
                 ) from error

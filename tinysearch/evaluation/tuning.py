@@ -13,7 +13,7 @@ from tinysearch.errors import InputError
 from tinysearch.evaluation.files import FilePath, Qrels, Queries
 from tinysearch.evaluation.measures import DEPTH, Judge
 from tinysearch.schema import Text
-from tinysearch.search.query import check_count
+from tinysearch.search.queries.base import check_count
 from tinysearch.searcher import Searcher
 from tinysearch.segments.shards import shard_count, updating
 from tinysearch.sharding import revise
@@ -172,7 +172,7 @@ def save_setting(path: FilePath, setting: Setting) -> None:
     """Make the setting the default of the index at `path`. Nothing is indexed again."""
     with Searcher(path) as searcher:
         schema = {
-            name: dataclasses.replace(searcher.view.text_field(name), weight=weight)
+            name: dataclasses.replace(searcher.reader.text_field(name), weight=weight)
             for name, weight in setting.fields.items()
         }
     settings: dict[str, Any] = {"schema": schema, "similarity": setting.similarity, "merge_policy": None}

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinysearch.errors import QueryError
-from tinysearch.search.engine import bitmaps, compile_program, evaluate
-from tinysearch.search.facets import count_facets
-from tinysearch.search.feedback import RM3
+from tinysearch.search.collect.facets import count_facets
+from tinysearch.search.collect.sorting import Sort
+from tinysearch.search.compiler import bitmaps, compile_program, evaluate
+from tinysearch.search.executor import NO_HITS, Search
 from tinysearch.search.hits import Hits
 from tinysearch.search.kernels.run import MATCH, RANK
 from tinysearch.search.nodes import Node
-from tinysearch.search.proximity import Proximity
-from tinysearch.search.query import Clause, as_query
-from tinysearch.search.ranking import NO_HITS, Search
-from tinysearch.search.sorting import Sort
+from tinysearch.search.queries.base import Clause, as_query
+from tinysearch.search.rerank.feedback import RM3
+from tinysearch.search.rerank.proximity import Proximity
 
 
 class AidedSearch:
@@ -25,7 +25,7 @@ class AidedSearch:
             raise QueryError(f"feedback takes RM3(...), got {feedback!r}.")
         if not isinstance(rescore, Proximity | None):
             raise QueryError(f"rescore takes Proximity(...), got {rescore!r}.")
-        if search.view.is_shard:
+        if search.reader.is_shard:
             raise QueryError(
                 "feedback and rescore need the best hits of all shards. Search them with one Searcher."
             )
@@ -42,10 +42,10 @@ class AidedSearch:
             raise QueryError(
                 "sort orders by fields, and feedback and rescore by score. Use one or the other."
             )
-        view, node = self._search.view, self._plan(query)
-        hits, matches = self._rank(query, node, k), evaluate(view, node, MATCH, self._search.filter)
+        reader, node = self._search.reader, self._plan(query)
+        hits, matches = self._rank(query, node, k), evaluate(reader, node, MATCH, self._search.filter)
         if facets is not None:
-            hits.facets = count_facets(view.segments, bitmaps(view, matches), view.schema, facets)
+            hits.facets = count_facets(reader.segments, bitmaps(reader, matches), reader.schema, facets)
         return hits
 
     def _plan(self, query: Clause) -> Node:
@@ -57,8 +57,8 @@ class AidedSearch:
         return self._feedback.expand(search.planner, as_query(query), best)
 
     def _top(self, query: Clause, node: Node, filter: Node | None, k: int) -> Hits:
-        view = self._search.view
-        k, program = min(k, view.size), compile_program(view, node, filter, scored=True)
+        reader = self._search.reader
+        k, program = min(k, reader.size), compile_program(reader, node, filter, scored=True)
         return Hits(self._search.planner, query, program.run(RANK, k) if k else NO_HITS)
 
     def _rank(self, query: Clause, node: Node, k: int) -> Hits:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tinysearch.errors import QueryError
-from tinysearch.search.engine import rank_among
+from tinysearch.search.compiler import rank_among
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.fuzzy import nearest_terms
 from tinysearch.search.hits import Hits
-from tinysearch.search.kernels.scoring import FieldScorer, idf, normalised
+from tinysearch.search.kernels.formula import FieldScorer, idf, normalised
 from tinysearch.search.nodes import Adjacent, Combination, Head, Near, Node, Starting, Terms, leaves
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Filter, MatchAll, Query
-from tinysearch.search.view import Group, SearchedField
+from tinysearch.search.queries.base import Filter, MatchAll, Query
+from tinysearch.search.reader import CombinedFields, SearchedField
 from tinysearch.similarity import BM25, TfIdf
 
 Operation = Literal["sum", "product", "max"]
@@ -54,7 +54,7 @@ class Explanation:
 
 
 def explain(planner: Planner, query: Query, id: str) -> Explanation:
-    number = planner.view.find(id)
+    number = planner.reader.find(id)
     if number < 0:
         raise QueryError(f"Cannot explain {id!r}: no document has that id. Take one from a search's hits.")
     explainer, node = Explainer(planner, number), planner.plan(query)
@@ -78,7 +78,7 @@ def _clauses(nodes: Sequence[Node]) -> Iterator[Node]:
         yield from (node._replace(terms=[term]) for term in node.terms) if isinstance(node, Terms) else [node]
 
 
-def _curve(group: Group) -> tuple[str, list[Explanation]]:
+def _curve(group: CombinedFields) -> tuple[str, list[Explanation]]:
     """What the group makes of t: its formula, and the formula's parameters."""
     if isinstance(group.similarity, TfIdf):
         return "raw tf = t" if group.similarity.tf == "raw" else "log tf = 1 + ln(t), or t below 1", []
@@ -90,11 +90,11 @@ class Explainer:
     """Explains nodes for one document."""
 
     def __init__(self, planner: Planner, number: int) -> None:
-        self.planner, self.view, self.number = planner, planner.view, number
+        self.planner, self.reader, self.number = planner, planner.reader, number
 
     def score(self, node: Node) -> float | None:
         """The engine's score, or `None` if the document does not match."""
-        hits = Hits(self.planner, "", rank_among(self.view, node, [self.number]))
+        hits = Hits(self.planner, "", rank_among(self.reader, node, [self.number]))
         return hits[0].score if hits else None
 
     def explain(self, node: Node) -> Explanation:
@@ -111,13 +111,13 @@ class Explainer:
 
     def fields(self, node: Node) -> dict[str, float]:
         """What each field alone would score, with no weight or boost, if any of the words were enough."""
-        similarity = self.planner.similarity or self.view.similarity
+        similarity = self.planner.similarity or self.reader.similarity
         bm25 = similarity if isinstance(similarity, BM25) else BM25()
         found: dict[str, list[Node]] = {name: [] for group in self.planner.groups for name in group.names}
         for leaf in leaves(node, wanted_only=True):
             if isinstance(leaf, Terms | Adjacent | Near):
                 for name in leaf.group.names:
-                    [alone] = self.view.groups(bm25, {name: 1})
+                    [alone] = self.reader.groups(bm25, {name: 1})
                     found.setdefault(name, []).append(leaf._replace(group=alone))
         return {name: self.score(Combination(should=own, minimum=1)) or 0.0 for name, own in found.items()}
 
@@ -158,7 +158,7 @@ class Explainer:
 
     def _near(self, node: Near) -> Explanation:
         wanted = f"a word within {node.edits} edit{'s' * (node.edits != 1)} of {node.term!r}"
-        nearest = nearest_terms(self.view, node)
+        nearest = nearest_terms(self.reader, node)
         score = self.score(nearest)
         if score is None:
             return _miss(f"the document lacks {wanted} in {_listed(node.group.names)}")
@@ -196,23 +196,23 @@ class Explainer:
         if isinstance(node, Adjacent):
             words = [self._idf(Terms(node.group, [term])) for term in node.terms]
             return Explanation(sum(word.value for word in words), "idf", words, "sum")
-        holders = node.frequency or document_frequencies(self.view, node.group, node.terms)[0]
+        holders = node.frequency or document_frequencies(self.reader, node.group, node.terms)[0]
         having = "the commonest of the near words" if node.frequency else repr(node.terms[0])
         counts = [
-            Explanation(self.view.size, "N, documents"),
+            Explanation(self.reader.size, "N, documents"),
             Explanation(holders, f"n, documents with {having}"),
         ]
-        return Explanation(idf(self.view.size, holders), "idf = ln(1 + (N - n + 0.5) / (n + 0.5))", counts)
+        return Explanation(idf(self.reader.size, holders), "idf = ln(1 + (N - n + 0.5) / (n + 0.5))", counts)
 
     def _share(self, node: Terms | Adjacent, field: SearchedField) -> Explanation | None:
         """One field's part of t, if it has the words."""
-        [counting] = self.view.groups(TfIdf("raw"), {field.name: 1})
+        [counting] = self.reader.groups(TfIdf("raw"), {field.name: 1})
         raw = node._replace(group=counting)
         score = self.score(raw)
         if score is None:
             return None
         tf = round(score / self._idf(raw).value)
-        segment, doc = self.view.locate(self.number)
+        segment, doc = self.reader.locate(self.number)
         length = next(
             int(segment.text.lengths(own)[doc]) for own in segment.text.fields if own.name == field.name
         )

@@ -13,7 +13,7 @@ import numpy as np
 from tinysearch.errors import QueryError
 from tinysearch.schema import Column, Keyword, Schema, Text
 from tinysearch.search.kernels.conditions import Condition
-from tinysearch.search.query import Filter, Range
+from tinysearch.search.queries.base import Filter, Range
 from tinysearch.values import value_span
 
 if TYPE_CHECKING:

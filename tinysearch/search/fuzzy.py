@@ -6,25 +6,25 @@ from tinysearch.native import pointer
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.kernels.edits import Findings, find_near
 from tinysearch.search.nodes import Combination, Near, Terms
+from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import uncovered
-from tinysearch.search.view import View
 
 MOST_TERMS = 50
 
 
-def near_terms(view: View, node: Near) -> Iterator[dict[str, int]]:
+def near_terms(reader: IndexReader, node: Near) -> Iterator[dict[str, int]]:
     """For each number of edits, the live terms that far from the word, with their document frequencies."""
     findings = Findings()
-    find_near(view.corpus, pointer(node.term.encode()), len(node.term), node.edits, findings)
+    find_near(reader.corpus, pointer(node.term.encode()), len(node.term), node.edits, findings)
     found = set(findings.terms.view().tobytes().decode().split("\0"))
     for digit in "012"[: node.edits + 1]:
         terms = [entry[1:] for entry in found if entry[:1] == digit]
-        counts = document_frequencies(view, node.group, terms)
+        counts = document_frequencies(reader, node.group, terms)
         yield {term: count for term, count in zip(terms, counts, strict=True) if count}
 
 
-def _near_terms_of_all_shards(view: View, node: Near) -> Iterator[dict[str, int]]:
-    names, statistics = node.group.names, view.statistics
+def _near_terms_of_all_shards(reader: IndexReader, node: Near) -> Iterator[dict[str, int]]:
+    names, statistics = node.group.names, reader.statistics
     found = statistics.near_terms.get((names, node.term, node.edits))
     if found is None:
         raise uncovered(node.term)
@@ -32,10 +32,10 @@ def _near_terms_of_all_shards(view: View, node: Near) -> Iterator[dict[str, int]
         yield {term: statistics.frequencies[names, term] for term in found if found[term] == edits}
 
 
-def nearest_terms(view: View, node: Near) -> Combination:
+def nearest_terms(reader: IndexReader, node: Near) -> Combination:
     """The nearest terms, then the commonest. They share the commonest's idf, so a rare typo does not win."""
     tiers, room, frequency = [], MOST_TERMS, 0
-    for counts in (_near_terms_of_all_shards if view.is_shard else near_terms)(view, node):
+    for counts in (_near_terms_of_all_shards if reader.is_shard else near_terms)(reader, node):
         tiers.append(sorted(sorted(counts), key=counts.__getitem__, reverse=True)[:room])
         frequency = max([frequency, *counts.values()])
         room -= len(tiers[-1])

@@ -8,10 +8,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.search.highlighting import marks_of
+from tinysearch.search.highlight.marks import marks_of
+from tinysearch.search.highlight.snippets import Marks, Snippet, best_snippet
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Clause
-from tinysearch.search.snippets import Marks, Snippet, best_snippet
+from tinysearch.search.queries.base import Clause
 
 SHOWN = 20
 HEADER = 16
@@ -111,7 +111,7 @@ class Hit:
     def doc(self) -> dict[str, Any]:
         """The stored fields, and the id."""
         if self._doc is None:
-            segment, doc = self._hits._planner.view.locate(self._number)
+            segment, doc = self._hits._planner.reader.locate(self._number)
             self._doc = segment.document(doc, self.id)
         return self._doc
 
@@ -121,7 +121,7 @@ class Hit:
         if hits._marks is None:
             hits._marks = marks_of(hits._planner, hits._query)
         if field is not None:
-            hits._planner.view.text_field(field)
+            hits._planner.reader.text_field(field)
         return best_snippet(self.doc, hits._marks, field, length)
 
     def __eq__(self, other: object) -> bool:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.search.engine import bitmaps
-from tinysearch.search.query import Clause
-from tinysearch.search.ranking import Search
-from tinysearch.search.view import View
+from tinysearch.search.compiler import bitmaps
+from tinysearch.search.executor import Search
+from tinysearch.search.queries.base import Clause
+from tinysearch.search.reader import IndexReader
 from tinysearch.segments.commit_point import CommitPoint
 
 
@@ -14,6 +14,6 @@ def matching_documents(
     snapshot: CommitPoint, query: Clause, filter: Clause | None
 ) -> list[NDArray[np.int64]]:
     """A bitmap of the live matches for each of the snapshot's segments."""
-    view = View([snapshot])
-    matches = Search(view, filter=filter).matches(query)
-    return [bitmap.copy() for bitmap in bitmaps(view, matches)]
+    reader = IndexReader([snapshot])
+    matches = Search(reader, filter=filter).matches(query)
+    return [bitmap.copy() for bitmap in bitmaps(reader, matches)]

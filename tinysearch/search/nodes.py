@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tinysearch.search.query import Filter, MatchAll
-from tinysearch.search.view import Group
+from tinysearch.search.queries.base import Filter, MatchAll
+from tinysearch.search.reader import CombinedFields
 
 
 class Terms(NamedTuple):
     """At least one distinct term. Each is a clause of its own in the combination that holds them."""
 
-    group: Group
+    group: CombinedFields
     terms: list[str]
     boost: float = 1.0
     frequency: int = 0  # If not zero, the document frequency that gives every term its idf.
@@ -19,7 +19,7 @@ class Terms(NamedTuple):
 class Adjacent(NamedTuple):
     """A phrase of two or more terms. A `lifted` one outscores any document that only has its terms."""
 
-    group: Group
+    group: CombinedFields
     terms: list[str]
     slop: int = 0
     lifted: bool = False
@@ -28,13 +28,13 @@ class Adjacent(NamedTuple):
 class Starting(NamedTuple):
     """The terms that start with `prefix`, and the whole `terms`, in each group. Every match scores 1."""
 
-    choices: list[tuple[Group, str, list[str]]]
+    choices: list[tuple[CombinedFields, str, list[str]]]
 
 
 class Near(NamedTuple):
     """The terms within some edits of one."""
 
-    group: Group
+    group: CombinedFields
     term: str
     edits: int
 

@@ -10,7 +10,7 @@ from tinysearch.analysis import has_joined_script
 from tinysearch.errors import QueryError
 from tinysearch.schema import Column, Keyword
 from tinysearch.search.nodes import NOTHING, Adjacent, Combination, Near, Node, Starting, Terms
-from tinysearch.search.query import (
+from tinysearch.search.queries.base import (
     Bool,
     Fields,
     Filter,
@@ -23,14 +23,14 @@ from tinysearch.search.query import (
     Range,
     TextQuery,
 )
-from tinysearch.search.view import Group, View
+from tinysearch.search.reader import CombinedFields, IndexReader
 from tinysearch.similarity import Similarity
 
 MOST_PAIRS = 64  # Each is worked out over the whole corpus; a pasted page would give thousands.
 QueryText = str | tuple[str, ...]
 
 
-def counted(group: Group, terms: list[str]) -> list[Terms]:
+def counted(group: CombinedFields, terms: list[str]) -> list[Terms]:
     """The terms as clauses, each once, boosted by how often it is given."""
     if len(set(terms)) == len(terms):
         return [Terms(group, terms)] if terms else []
@@ -43,13 +43,13 @@ def counted(group: Group, terms: list[str]) -> list[Terms]:
 class Planner:
     """Plans the queries of one search, which gives the defaults for the similarity and the fields."""
 
-    def __init__(self, view: View, similarity: Similarity | None, fields: Fields | None) -> None:
-        self.view, self.similarity, self.fields = view, similarity, fields
-        self.groups = view.groups(similarity, fields)
-        self.best = (similarity or view.similarity).mode == "best_fields"
+    def __init__(self, reader: IndexReader, similarity: Similarity | None, fields: Fields | None) -> None:
+        self.reader, self.similarity, self.fields = reader, similarity, fields
+        self.groups = reader.groups(similarity, fields)
+        self.best = (similarity or reader.similarity).mode == "best_fields"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Planner, (self.view, self.similarity, self.fields)
+        return Planner, (self.reader, self.similarity, self.fields)
 
     def plan(self, query: Query) -> Node:
         """The result is never bare `Terms`."""
@@ -83,10 +83,10 @@ class Planner:
         if query.fields is not None:
             fields = query.fields
             if isinstance(fields, str) and (
-                fields == "id" or isinstance(self.view.schema.get(fields), Column)
+                fields == "id" or isinstance(self.reader.schema.get(fields), Column)
             ):
                 return self._on_column(query, fields)
-            groups = self.view.groups(self.similarity, fields)
+            groups = self.reader.groups(self.similarity, fields)
         if isinstance(query, Match):
             if self.best:
                 return self._any([self._match(query, text, [group], fields) for group in groups])
@@ -107,14 +107,16 @@ class Planner:
         if (
             isinstance(query, Prefix)
             and isinstance(query.text, str)
-            and isinstance(self.view.schema.get(name), Keyword)
+            and isinstance(self.reader.schema.get(name), Keyword)
         ):
             return Filter(name, Range(ge=query.text, le=query.text + chr(0x10FFFF)))
         raise QueryError(
             f"{type(query).__name__} cannot search {name!r}, which is not a text field. Give a whole value."
         )
 
-    def _match(self, query: Match, text: QueryText, groups: list[Group], fields: Fields | None) -> Node:
+    def _match(
+        self, query: Match, text: QueryText, groups: list[CombinedFields], fields: Fields | None
+    ) -> Node:
         needs_all, minimum = query.operator == "and", query.minimum_should_match
         optional: list[Node] = []
         if len(groups) > 1 and (needs_all or minimum > 1):
@@ -134,7 +136,7 @@ class Planner:
             optional += self._pairs(text, groups, fields)
         return Combination(must=[node], should=optional) if optional else node
 
-    def _words_across(self, text: QueryText, groups: list[Group]) -> tuple[list[Node], list[Node]]:
+    def _words_across(self, text: QueryText, groups: list[CombinedFields]) -> tuple[list[Node], list[Node]]:
         """A clause for each distinct word, which any group may match. Those that some drop come apart."""
         analysed = [group.analyzer.words(text) for group in groups]
         counts = Counter(
@@ -147,12 +149,12 @@ class Planner:
             (needed if all(terms) else optional).append(Combination(should=clauses, minimum=1))
         return (needed, optional) if needed else (optional, [])
 
-    def _pairs(self, text: str, groups: list[Group], fields: Fields | None) -> list[Node]:
+    def _pairs(self, text: str, groups: list[CombinedFields], fields: Fields | None) -> list[Node]:
         """Neighbouring characters of a script without spaces. Documents that keep them so rank first."""
         names = {name for group in groups for name in group.names}
         most = min(MOST_PAIRS, (limits.QUERY_SETS - 1) // len(groups))  # The words take one set.
         pairs: list[Node] = []
-        for group in self.view.groups(self.similarity, fields, positions=True):
+        for group in self.reader.groups(self.similarity, fields, positions=True):
             words = group.analyzer.words(text) if names.issuperset(group.names) else []
             distinct = dict.fromkeys(
                 (words[i - 1].term, word.term) for i, word in enumerate(words) if word.joined
@@ -160,8 +162,10 @@ class Planner:
             pairs += [Adjacent(group, list(pair), lifted=True) for pair in islice(distinct, most)]
         return pairs
 
-    def _phrase(self, text: QueryText, slop: int, groups: list[Group], fields: Fields | None) -> Node:
-        with_positions = self.view.groups(self.similarity, fields, positions=True)
+    def _phrase(
+        self, text: QueryText, slop: int, groups: list[CombinedFields], fields: Fields | None
+    ) -> Node:
+        with_positions = self.reader.groups(self.similarity, fields, positions=True)
         if groups and not with_positions:
             names = ", ".join(repr(name) for group in groups for name in group.names)
             raise QueryError(
@@ -177,11 +181,11 @@ class Planner:
             )
         return self._any(nodes)
 
-    def _fuzzy(self, text: QueryText, edits: int, group: Group) -> Node:
+    def _fuzzy(self, text: QueryText, edits: int, group: CombinedFields) -> Node:
         words = [Near(group, term, edits) for term in group.analyzer.query_terms(text)]
         return words[0] if len(words) == 1 else Combination(should=words, minimum=1)
 
-    def _prefix(self, text: QueryText, groups: list[Group]) -> Node:
+    def _prefix(self, text: QueryText, groups: list[CombinedFields]) -> Node:
         analysed = [(group, words) for group in groups if (words := group.analyzer.words(text))]
         last = Starting(
             [

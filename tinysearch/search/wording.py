@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tinysearch.search.nodes import Adjacent, Terms, leaves
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Bool, Match, Phrase, Query
-from tinysearch.search.view import Group
+from tinysearch.search.queries.base import Bool, Match, Phrase, Query
+from tinysearch.search.reader import CombinedFields
 
 
 class Wanted(NamedTuple):
@@ -14,9 +14,9 @@ class Wanted(NamedTuple):
     boost: float
 
 
-def wanted_words(planner: Planner, query: Query) -> dict[Group, list[Wanted]]:
+def wanted_words(planner: Planner, query: Query) -> dict[CombinedFields, list[Wanted]]:
     """For each group of fields, the words of the `Match` and `Phrase` clauses that score, less stop words."""
-    words: dict[Group, list[Wanted]] = {}
+    words: dict[CombinedFields, list[Wanted]] = {}
     for clause, boost in _scoring_clauses(query, 1.0):
         nodes = leaves(planner.plan(clause))
         for group in dict.fromkeys(node.group for node in nodes if isinstance(node, Terms | Adjacent)):

@@ -29,7 +29,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
-from tinysearch.search.kernels.scoring import Corpus
+from tinysearch.search.kernels.formula import Corpus
 
 CENTRE = 3
 LANE = 16

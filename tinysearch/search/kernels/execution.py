@@ -24,11 +24,11 @@ from tinysearch.native import (
 )
 from tinysearch.native.memory import MEMORY
 from tinysearch.search.kernels.collector import Hit, begin_collecting, rank
+from tinysearch.search.kernels.formula import Corpus
 from tinysearch.search.kernels.lookup import look_up
 from tinysearch.search.kernels.prefixes import expand_prefixes
 from tinysearch.search.kernels.program import read_query
 from tinysearch.search.kernels.run import COUNT, FREQUENCIES, RANK, Matches, Run
-from tinysearch.search.kernels.scoring import Corpus
 from tinysearch.search.kernels.strategy import evaluate, plan_segments
 
 KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.

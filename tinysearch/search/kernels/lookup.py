@@ -7,8 +7,8 @@ from tinysearch.codec.bitmaps import bitmap_words, count_common, get_bit
 from tinysearch.codec.postings import open_postings, prefetch_postings
 from tinysearch.codec.terms import TermCursor, TermInfo, find_block, prefetch_block, read_term_info, seek_from
 from tinysearch.native import Ptr, cast, copy, extend, i64, inline, local, prefetch, routine
+from tinysearch.search.kernels.formula import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
 from tinysearch.search.kernels.run import FREQUENCIES, Run
-from tinysearch.search.kernels.scoring import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
 from tinysearch.search.kernels.sources import TERM, Batch, Source, list_block
 
 

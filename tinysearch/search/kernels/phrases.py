@@ -32,8 +32,8 @@ from tinysearch.native import (
     store_vector,
     u32,
 )
+from tinysearch.search.kernels.formula import normalised
 from tinysearch.search.kernels.run import Plan, Run, collect, drop_hopeless, exclude, require
-from tinysearch.search.kernels.scoring import normalised
 from tinysearch.search.kernels.sources import (
     MUST,
     Source,

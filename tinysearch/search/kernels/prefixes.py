@@ -8,7 +8,7 @@ from tinysearch.native import Ptr, cast, fill, i64, inline, local, resize, routi
 from tinysearch.search.kernels.lookup import open_term
 from tinysearch.search.kernels.run import Run
 from tinysearch.search.kernels.sources import PREFIX, SET, Source
-from tinysearch.search.kernels.sweeping import mark
+from tinysearch.search.kernels.windows import mark
 
 
 @inline

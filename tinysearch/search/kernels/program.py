@@ -27,8 +27,8 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.kernels.conditions import Condition
+from tinysearch.search.kernels.formula import Scorer
 from tinysearch.search.kernels.run import SCORE, Matches, Request, Run
-from tinysearch.search.kernels.scoring import Scorer
 from tinysearch.search.kernels.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
 
 END_BYTES = 8

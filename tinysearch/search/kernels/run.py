@@ -23,7 +23,7 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.kernels.collector import Collector, offer, raise_threshold
-from tinysearch.search.kernels.scoring import Corpus, SegmentView
+from tinysearch.search.kernels.formula import Corpus, SegmentView
 from tinysearch.search.kernels.sources import Batch, Source, find
 
 # What a run is for: the best k; the set of matches with scores, or without; a count; its terms' frequencies.

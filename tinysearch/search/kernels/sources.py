@@ -40,7 +40,7 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.kernels.conditions import Condition, keep_passing, list_passing
-from tinysearch.search.kernels.scoring import FieldScorer, Scorer, damped, normalised, on_grid, saturated
+from tinysearch.search.kernels.formula import FieldScorer, Scorer, damped, normalised, on_grid, saturated
 
 TERM, SET, CONDITION, PREFIX = 1, 2, 3, 4
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3

@@ -17,10 +17,10 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.kernels.conditions import is_ordered, mark_passing
-from tinysearch.search.kernels.following import follow, rest_from
+from tinysearch.search.kernels.formula import on_grid
+from tinysearch.search.kernels.maxscore import follow, rest_from
 from tinysearch.search.kernels.phrases import follow_phrase
 from tinysearch.search.kernels.run import COUNT, RANK, SCORE, Plan, Run
-from tinysearch.search.kernels.scoring import on_grid
 from tinysearch.search.kernels.sources import (
     CONDITION,
     MUST_NOT,
@@ -32,7 +32,7 @@ from tinysearch.search.kernels.sources import (
     rewind,
     term_bound,
 )
-from tinysearch.search.kernels.sweeping import sweep, unite
+from tinysearch.search.kernels.windows import sweep, unite
 
 GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
 FEW_SOURCES = 16  # With more optional sources than this, probing them all in every pass costs too much.

@@ -9,8 +9,8 @@ from tinysearch.analysis import has_joined_script
 from tinysearch.search.kernels.program import pack_clause, pack_request, pack_terms
 from tinysearch.search.kernels.sources import MUST, PREFIX, SHOULD, TERM
 from tinysearch.search.planner import counted
-from tinysearch.search.query import Match, Phrase, Prefix
-from tinysearch.search.view import Group, View
+from tinysearch.search.queries.base import Match, Phrase, Prefix
+from tinysearch.search.reader import CombinedFields, IndexReader
 
 
 def form_of(query: Any) -> str | None:
@@ -31,14 +31,14 @@ def form_of(query: Any) -> str | None:
 class Shortcut:
     """Encodes the queries of one form, exactly as planning them would."""
 
-    def __init__(self, view: View, group: Group, form: str) -> None:
+    def __init__(self, reader: IndexReader, group: CombinedFields, form: str) -> None:
         analyzer = group.analyzer
         self._group, self._form = group, form
         self._analyse = {"phrase": analyzer.terms, "prefix": analyzer.prefix_terms}.get(
             form, analyzer.query_terms
         )
         self._clause = PREFIX if form == "prefix" else TERM, SHOULD if form == "or" else MUST, group.address
-        self._request = pack_request(view.address, form == "or", False, 0 if form == "phrase" else -1)
+        self._request = pack_request(reader.address, form == "or", False, 0 if form == "phrase" else -1)
         self._opening = self._request + pack_clause(*self._clause, 1, 1, 0)
 
     def encode(self, text: str) -> bytes | None:

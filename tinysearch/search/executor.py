@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
-from tinysearch.search.engine import Program, bitmaps, compile_program
-from tinysearch.search.facets import count_facets
+from tinysearch.search.collect.facets import count_facets
+from tinysearch.search.collect.sorting import Sort, sorted_documents
+from tinysearch.search.compiler import Program, bitmaps, compile_program
 from tinysearch.search.hits import HEADER, Hits, read_header
 from tinysearch.search.kernels.execution import run_program
 from tinysearch.search.kernels.program import END
@@ -13,10 +14,9 @@ from tinysearch.search.kernels.run import COUNT, MATCH, RANK, Matches
 from tinysearch.search.kernels.sources import FILTER
 from tinysearch.search.nodes import Combination, Head
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Clause, Fields, Range, as_filter, as_query, settled
-from tinysearch.search.shortcuts import Shortcut, form_of
-from tinysearch.search.sorting import Sort, sorted_documents
-from tinysearch.search.view import KEPT_RANKINGS, View, fields_key
+from tinysearch.search.queries.base import Clause, Fields, Range, as_filter, as_query, settled
+from tinysearch.search.reader import KEPT_RANKINGS, IndexReader, fields_key
+from tinysearch.search.templates import Shortcut, form_of
 from tinysearch.similarity import Similarity
 
 NO_HITS = bytes(HEADER)
@@ -28,15 +28,15 @@ class Search:
 
     def __init__(
         self,
-        view: View,
+        reader: IndexReader,
         similarity: Similarity | None = None,
         fields: Fields | None = None,
         filter: Clause | None = None,
     ) -> None:
-        self.view = view
-        self.planner = Planner(view, similarity, fields)
-        self.filter = None if filter is None else self.planner.plan(as_filter(filter, view.schema))
-        self._filters = Program(view, scored=False)
+        self.reader = reader
+        self.planner = Planner(reader, similarity, fields)
+        self.filter = None if filter is None else self.planner.plan(as_filter(filter, reader.schema))
+        self._filters = Program(reader, scored=False)
         if self.filter is not None:
             self._filters.add(self.filter, FILTER)
         self._ending = b"".join([*self._filters.clauses, END])
@@ -51,10 +51,10 @@ class Search:
         try:
             shortcut = self._shortcuts[form]
         except KeyError:
-            groups = self.view.groups(self.planner.similarity, self.planner.fields, form == "phrase")
+            groups = self.reader.groups(self.planner.similarity, self.planner.fields, form == "phrase")
             made = (
-                Shortcut(self.view, groups[0], str(form))
-                if len(groups) == 1 and not self.view.is_shard
+                Shortcut(self.reader, groups[0], str(form))
+                if len(groups) == 1 and not self.reader.is_shard
                 else None
             )
             shortcut = self._shortcuts.setdefault(form, made)
@@ -63,18 +63,18 @@ class Search:
         node = self.planner.plan(as_query(query))
         if k and isinstance(node, Combination) and node.best:  # Each winner is among its best field's best k.
             node = node._replace(should=[Head(part, k, self.filter) for part in node.should])
-        owned.append(compile_program(self.view, node, None, scored))
+        owned.append(compile_program(self.reader, node, None, scored))
         return owned[-1].opening()
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
-        if k > self.view.size:
-            k = self.view.size
+        if k > self.reader.size:
+            k = self.reader.size
         program = self._opening(query, owned, True, k) + self._ending + END
         return Hits(self.planner, query, run_program(program, RANK, k) if k else NO_HITS)
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
-        k, planner = min(k, self.view.size), self.planner
+        k, planner = min(k, self.reader.size), self.planner
         if not k:
             return [self.top(query, k) for query in queries]
         hits: list[Hits] = []
@@ -104,23 +104,25 @@ class Search:
 
     def arranged(self, query: Clause, k: int, sort: Sort | None, facets: Sequence[str] | None) -> Hits:
         """The first k in the order of `sort`, else of score, with the facets of all matches."""
-        view, matches = self.view, self.matches(query)
-        found = bitmaps(view, matches)
+        reader, matches = self.reader, self.matches(query)
+        found = bitmaps(reader, matches)
         if sort is None:
             hits = self.top(query, k)
         else:
-            segments, docs = sorted_documents(view.segments, found, view.schema, sort, min(k, view.size))
+            segments, docs = sorted_documents(
+                reader.segments, found, reader.schema, sort, min(k, reader.size)
+            )
             places = zip(segments.tolist(), docs.tolist(), strict=True)
-            hits = self._scored(query, [view.bases[segment] + doc for segment, doc in places])
+            hits = self._scored(query, [reader.bases[segment] + doc for segment, doc in places])
         if facets is not None:
-            hits.facets = count_facets(view.segments, found, view.schema, facets)
+            hits.facets = count_facets(reader.segments, found, reader.schema, facets)
         return hits
 
     def _scored(self, query: Clause, numbers: list[int]) -> Hits:
         """These matching documents, in this order."""
         if not numbers:
             return Hits(self.planner, query, NO_HITS)
-        owned = [Program(self.view, scored=False)]
+        owned = [Program(self.reader, scored=False)]
         owned[0].restrict(numbers)
         program = b"".join([self._opening(query, owned), *owned[0].clauses, END, END])
         hits = Hits(self.planner, query, run_program(program, RANK, len(numbers)))
@@ -129,13 +131,13 @@ class Search:
 
 
 class Searches:
-    """A view's searches, kept by their options, since programs repeat those far more often than queries.
+    """A reader's searches, kept by their options, since programs repeat those far more often than queries.
 
     A kept search holds field weights and the ordinals of filter values, never documents.
     """
 
-    def __init__(self, view: View) -> None:
-        self.view = view
+    def __init__(self, reader: IndexReader) -> None:
+        self.reader = reader
         self._kept: dict[Any, Search] = {}
 
     def get(self, similarity: Similarity | None, fields: Fields | None, filter: Clause | None) -> Search:
@@ -146,11 +148,11 @@ class Searches:
         try:
             return self._kept[key]
         except TypeError:  # Not to be kept; or wrong, and then the search will say how.
-            return Search(self.view, similarity, fields, filter)
+            return Search(self.reader, similarity, fields, filter)
         except KeyError:
             if len(self._kept) > KEPT_RANKINGS:
                 self._kept = {}
-        search = self._kept[key] = Search(self.view, similarity, fields, filter or None)
+        search = self._kept[key] = Search(self.reader, similarity, fields, filter or None)
         return search
 
 

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
-from tinysearch.search.query import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
+from tinysearch.search.queries.base import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
 
 _ENDS = r'(?=[\s()"\[{]|\Z)'
 _SPACE = re.compile(r"\s*")

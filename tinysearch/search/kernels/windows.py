@@ -24,7 +24,7 @@ from tinysearch.native import (
     trailing_zeros,
     u32,
 )
-from tinysearch.search.kernels.following import apply_optional, apply_required, rest_from
+from tinysearch.search.kernels.maxscore import apply_optional, apply_required, rest_from
 from tinysearch.search.kernels.run import RANK, Plan, Run
 from tinysearch.search.kernels.sources import Batch, Source, list_block, rewind, score
 

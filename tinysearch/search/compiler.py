@@ -18,15 +18,15 @@ from tinysearch.search.kernels.program import END, pack_clause, pack_request, pa
 from tinysearch.search.kernels.run import MATCH, RANK, SCORE, Matches
 from tinysearch.search.kernels.sources import CONDITION, FILTER, MUST, MUST_NOT, PREFIX, SET, SHOULD, TERM
 from tinysearch.search.nodes import Adjacent, Combination, Head, Near, Node, Starting, Terms
-from tinysearch.search.query import Filter, MatchAll
-from tinysearch.search.view import Group, View
+from tinysearch.search.queries.base import Filter, MatchAll
+from tinysearch.search.reader import CombinedFields, IndexReader
 
 
 class Program:
     """One flat query in the making. It keeps alive all that its bytes point to."""
 
-    def __init__(self, view: View, scored: bool) -> None:
-        self.view, self.scored = view, scored
+    def __init__(self, reader: IndexReader, scored: bool) -> None:
+        self.reader, self.scored = reader, scored
         self.minimum, self.best, self.slop = 0, False, -1
         self.has_optional = False
         self.sets = 0
@@ -35,7 +35,9 @@ class Program:
 
     def opening(self) -> bytes:
         """The query's bytes so far. More clauses may follow, and END must."""
-        return b"".join([pack_request(self.view.address, self.minimum, self.best, self.slop), *self.clauses])
+        return b"".join(
+            [pack_request(self.reader.address, self.minimum, self.best, self.slop), *self.clauses]
+        )
 
     def run(self, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
         return run_program(self.opening() + END + END, goal, k, matches)
@@ -52,9 +54,11 @@ class Program:
         elif isinstance(node, Starting):
             self._add_prefix(node, occur, boost)
         elif isinstance(node, Near):
-            self.add(nearest_terms(self.view, node), occur, boost, alone)
+            self.add(nearest_terms(self.reader, node), occur, boost, alone)
         elif isinstance(node, Filter) and occur != SHOULD:
-            self._add_conditions(conditions(node, self.view.schema, self.view.segments), max(occur, FILTER))
+            self._add_conditions(
+                conditions(node, self.reader.schema, self.reader.segments), max(occur, FILTER)
+            )
         else:
             self._add_set(node, occur, boost)
 
@@ -83,10 +87,12 @@ class Program:
                 self.add(child, child_occur, boost)
         return True
 
-    def _add_terms(self, group: Group, terms: list[str], occur: int, boost: float, frequency: int) -> None:
+    def _add_terms(
+        self, group: CombinedFields, terms: list[str], occur: int, boost: float, frequency: int
+    ) -> None:
         given = 0
-        if frequency or self.view.is_shard:
-            known = self.view.statistics.frequency
+        if frequency or self.reader.is_shard:
+            known = self.reader.statistics.frequency
             frequencies = array("q", [frequency or known(group.names, term) for term in terms])
             given = frequencies.buffer_info()[0]
             self.owned.append(frequencies)
@@ -114,11 +120,11 @@ class Program:
     def _add_set(self, node: Node, occur: int, boost: float) -> None:
         self._count_set()
         if isinstance(node, MatchAll):
-            matches, constant = _everything(self.view), boost * node.boost
+            matches, constant = _everything(self.reader), boost * node.boost
         elif isinstance(node, Head):
-            matches, constant = evaluate(self.view, node.node, RANK, node.filter, node.k), 0
+            matches, constant = evaluate(self.reader, node.node, RANK, node.filter, node.k), 0
         else:
-            matches = evaluate(self.view, node, SCORE if self.scored and occur <= MUST else MATCH)
+            matches = evaluate(self.reader, node, SCORE if self.scored and occur <= MUST else MATCH)
             constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
         rank_matches(matches)
         self.owned.append(matches)
@@ -126,48 +132,48 @@ class Program:
 
     def restrict(self, docs: Collection[int]) -> None:
         """Let only these documents of the corpus match."""
-        self._add_conditions(among(self.view.split(sorted(set(docs)))), FILTER)
+        self._add_conditions(among(self.reader.split(sorted(set(docs)))), FILTER)
 
     def _add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:
         self.owned.append(found)
         self.clauses.append(pack_clause(CONDITION, occur, ctypes.addressof(found), 0, 0, 0))
 
 
-def compile_program(view: View, node: Node, filter: Node | None, scored: bool) -> Program:
-    program = Program(view, scored)
+def compile_program(reader: IndexReader, node: Node, filter: Node | None, scored: bool) -> Program:
+    program = Program(reader, scored)
     program.add(node, MUST, alone=True)
     if filter is not None:
         program.add(filter, FILTER)
     return program
 
 
-def evaluate(view: View, node: Node, goal: int, filter: Node | None = None, k: int = 0) -> Matches:
+def evaluate(reader: IndexReader, node: Node, goal: int, filter: Node | None = None, k: int = 0) -> Matches:
     """The live documents that match: all (MATCH), all with scores (SCORE), or the best k (RANK)."""
-    program, matches = compile_program(view, node, filter, goal != MATCH), Matches()
+    program, matches = compile_program(reader, node, filter, goal != MATCH), Matches()
     program.run(goal, k, matches)
     return matches
 
 
-def rank_among(view: View, node: Node, docs: Collection[int]) -> bytes:
+def rank_among(reader: IndexReader, node: Node, docs: Collection[int]) -> bytes:
     """The kernel's record of hits for those of these documents that match."""
-    program = compile_program(view, node, None, scored=True)
+    program = compile_program(reader, node, None, scored=True)
     program.restrict(docs)
     return program.run(RANK, len(docs))
 
 
-def bitmaps(view: View, matches: Matches) -> Sequence[NDArray[np.int64]]:
+def bitmaps(reader: IndexReader, matches: Matches) -> Sequence[NDArray[np.int64]]:
     """The matches of each segment, valid while `matches` lives."""
     words = matches.bitmap.view(np.int64)
     return [
         words[base >> 6 : (base + segment.size + 63) >> 6]
-        for segment, base in zip(view.segments, view.bases, strict=False)
+        for segment, base in zip(reader.segments, reader.bases, strict=False)
     ]
 
 
-def _everything(view: View) -> Matches:
+def _everything(reader: IndexReader) -> Matches:
     matches = Matches()
-    clear_matches(matches, view.bases[-1])
-    for segment, words in zip(view.segments, bitmaps(view, matches), strict=True):
+    clear_matches(matches, reader.bases[-1])
+    for segment, words in zip(reader.segments, bitmaps(reader, matches), strict=True):
         words[:] = -1
         words[-1] = ~(-1 << segment.size % 64) or -1
     return matches

@@ -18,7 +18,7 @@ from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.parameters import check_parameter
 from tinysearch.schema import Text
-from tinysearch.search.kernels.scoring import (
+from tinysearch.search.kernels.formula import (
     COUNT_SLOTS,
     TINY,
     Corpus,
@@ -27,7 +27,7 @@ from tinysearch.search.kernels.scoring import (
     SegmentScorer,
     SegmentView,
 )
-from tinysearch.search.query import Fields
+from tinysearch.search.queries.base import Fields
 from tinysearch.search.statistics import Statistics
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.segment import Segment
@@ -58,23 +58,28 @@ class SearchedField(NamedTuple):
     mean_length: float
 
 
-class Group:
+class CombinedFields:
     """Fields that share an analyzer and a k1, and are scored as one."""
 
     def __init__(
-        self, view: "View", similarity: Similarity, analyzer: Analyzer, k1: float, fields: list[SearchedField]
+        self,
+        reader: "IndexReader",
+        similarity: Similarity,
+        analyzer: Analyzer,
+        k1: float,
+        fields: list[SearchedField],
     ) -> None:
         self.similarity, self.analyzer, self.k1, self.fields = similarity, analyzer, k1, fields
         self.boost = 1.0
         if similarity.mode != "bm25f":  # The weight of a field scored alone multiplies its score, not its tf.
             self.boost, self.fields = fields[0].weight, [fields[0]._replace(weight=1.0)]
         self.names = tuple(field.name for field in fields)
-        scorers = SegmentScorer.array(len(view.segments))
-        for segment, scorer in zip(view.segments, scorers, strict=True):
+        scorers = SegmentScorer.array(len(reader.segments))
+        for segment, scorer in zip(reader.segments, scorers, strict=True):
             self._fill(scorer, segment)
-        self.scorer = Scorer(pointer(scorers), view.statistics.documents)
+        self.scorer = Scorer(pointer(scorers), reader.statistics.documents)
         self.address = ctypes.addressof(self.scorer)
-        self._shape_curve(view.statistics)
+        self._shape_curve(reader.statistics)
 
     def _fill(self, scorer: SegmentScorer, segment: Segment) -> None:
         searched = {field.name: field for field in self.fields}
@@ -105,7 +110,7 @@ class Group:
         scorer.ceiling = 1 + np.log(most) if scorer.logarithmic else most
 
 
-class View:
+class IndexReader:
     """Immutable, and safe to share between threads. `statistics` stand in for its own if it is a shard."""
 
     def __init__(self, snapshots: Sequence[CommitPoint], statistics: Statistics | None = None) -> None:
@@ -118,17 +123,17 @@ class View:
         self.statistics = statistics or Statistics.of_segments(self.segments)
         # Each segment starts on a rank boundary, so that one bitmap serves the whole corpus.
         self.bases = [0, *itertools.accumulate(-(-segment.size // 128) * 128 for segment in self.segments)]
-        self._groups: dict[Any, list[Group]] = {}
+        self._groups: dict[Any, list[CombinedFields]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return View, (self.snapshots, self.statistics if self.is_shard else None)
+        return IndexReader, (self.snapshots, self.statistics if self.is_shard else None)
 
     @lazy
     def corpus(self) -> Corpus:
         views = SegmentView.array(len(self.segments))
-        for segment, base, view in zip(self.segments, self.bases, views, strict=False):
-            view.text, view.ids = pointer(segment.text.native), pointer(segment.ids.native)
-            view.live, view.base = pointer(segment.live), base
+        for segment, base, reader in zip(self.segments, self.bases, views, strict=False):
+            reader.text, reader.ids = pointer(segment.text.native), pointer(segment.ids.native)
+            reader.live, reader.base = pointer(segment.live), base
         longest = max((segment.text.longest_term for segment in self.segments), default=0)
         return Corpus(pointer(views), len(views), self.bases[-1], longest)
 
@@ -171,7 +176,7 @@ class View:
 
     def groups(
         self, similarity: Similarity | None, fields: Fields | None, positions: bool = False
-    ) -> list[Group]:
+    ) -> list[CombinedFields]:
         """The groups that search these fields; with `positions`, only the fields that have them."""
         key = fields_key(fields)
         if not isinstance(similarity, BM25 | TfIdf | None):
@@ -202,7 +207,9 @@ class View:
             }
         return weights
 
-    def _make_groups(self, similarity: Similarity, weights: dict[str, float], positions: bool) -> list[Group]:
+    def _make_groups(
+        self, similarity: Similarity, weights: dict[str, float], positions: bool
+    ) -> list[CombinedFields]:
         for name in getattr(similarity, "per_field", ()):
             self.text_field(name)
         grouped: dict[tuple[str, float, str], list[SearchedField]] = {}
@@ -214,7 +221,7 @@ class View:
                 searched = SearchedField(name, weights[name], b, self.statistics.mean_length(name) or 1)
                 grouped.setdefault(key, []).append(searched)
         return [
-            Group(self, similarity, get_analyzer(analyzer), k1, fields)
+            CombinedFields(self, similarity, get_analyzer(analyzer), k1, fields)
             for (analyzer, k1, _), fields in grouped.items()
         ]
 

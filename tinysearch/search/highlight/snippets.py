@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tinysearch.analysis import Analyzer
-from tinysearch.search.query import check_count
+from tinysearch.search.queries.base import check_count
 
 PIECE = 8192  # Characters. A longer text is read a piece at a time, so memory does not grow with it.
 LONG_WORD = 30  # A passage gives up at most this many characters to end at a space.

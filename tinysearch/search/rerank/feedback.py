@@ -9,11 +9,11 @@ from typing import Any
 from tinysearch.errors import QueryError
 from tinysearch.search.frequencies import document_frequencies
 from tinysearch.search.hits import Hits
-from tinysearch.search.kernels.scoring import idf
+from tinysearch.search.kernels.formula import idf
 from tinysearch.search.nodes import Combination, Node, Terms
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Match, Query, check_count
-from tinysearch.search.view import Group, View
+from tinysearch.search.queries.base import Match, Query, check_count
+from tinysearch.search.reader import CombinedFields, IndexReader
 from tinysearch.search.wording import wanted_words
 from tinysearch.segments.write.inference import present
 
@@ -44,12 +44,12 @@ class RM3:
         """The query with the words of its best hits added. Its own words score as they did."""
         additions: list[Node] = []
         for group, words in wanted_words(planner, query).items():
-            _require_stored(planner.view, group)
+            _require_stored(planner.reader, group)
             own_weight = math.fsum(word.boost for word in words)
             added_weight = own_weight * (1 - self.query_weight) / self.query_weight
             if best and added_weight:
                 model = _relevance_model(group, best, own_weight / len(words))
-                shares = _most_telling(planner.view, group, model, self.terms)
+                shares = _most_telling(planner.reader, group, model, self.terms)
                 terms = [Terms(group, [term], added_weight * share) for term, share in shares.items()]
                 additions.append(Combination(should=terms, minimum=1))
         node, added = planner.plan(query), Combination(should=additions, minimum=1, best=planner.best)
@@ -59,16 +59,16 @@ class RM3:
         return Combination(must=[node], should=[added])
 
 
-def _require_stored(view: View, group: Group) -> None:
+def _require_stored(reader: IndexReader, group: CombinedFields) -> None:
     for name in group.names:
-        if not view.text_field(name).stored:
+        if not reader.text_field(name).stored:
             raise QueryError(
                 f"Feedback reads the text of the best hits, and {name!r} is not stored. "
                 "Index it with stored=True, or search only fields that are."
             )
 
 
-def _relevance_model(group: Group, best: Hits, boost: float) -> dict[str, float]:
+def _relevance_model(group: CombinedFields, best: Hits, boost: float) -> dict[str, float]:
     """How likely each term is in a relevant document, up to a factor."""
     model: dict[str, float] = {}
     for hit in best:
@@ -81,7 +81,7 @@ def _relevance_model(group: Group, best: Hits, boost: float) -> dict[str, float]
     return {term: likelihood for term, likelihood in model.items() if likelihood}
 
 
-def _term_counts(group: Group, document: dict[str, Any]) -> dict[str, float]:
+def _term_counts(group: CombinedFields, document: dict[str, Any]) -> dict[str, float]:
     """Each term's count in the searched fields, by their weights. Stop words are left out."""
     counts: dict[str, float] = {}
     for field in group.fields:
@@ -95,10 +95,12 @@ def _term_counts(group: Group, document: dict[str, Any]) -> dict[str, float]:
     return counts
 
 
-def _most_telling(view: View, group: Group, model: dict[str, float], count: int) -> dict[str, float]:
+def _most_telling(
+    reader: IndexReader, group: CombinedFields, model: dict[str, float], count: int
+) -> dict[str, float]:
     """The terms that would add most to a score, with their shares of the likelihood."""
-    holders = document_frequencies(view, group, list(model))
-    worth = {term: model[term] * idf(view.size, n) for term, n in zip(model, holders, strict=True) if n}
+    holders = document_frequencies(reader, group, list(model))
+    worth = {term: model[term] * idf(reader.size, n) for term, n in zip(model, holders, strict=True) if n}
     chosen = sorted(worth, key=lambda term: (-worth[term], term))[:count]
     total = sum(model[term] for term in chosen)
     return {term: model[term] / total for term in chosen}

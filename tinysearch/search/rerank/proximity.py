@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from tinysearch.errors import QueryError
 from tinysearch.parameters import check_parameter
-from tinysearch.search.engine import rank_among
+from tinysearch.search.compiler import rank_among
 from tinysearch.search.hits import Hits
 from tinysearch.search.nodes import Adjacent
 from tinysearch.search.planner import Planner
-from tinysearch.search.query import Query, check_count
-from tinysearch.search.view import Group
+from tinysearch.search.queries.base import Query, check_count
+from tinysearch.search.reader import CombinedFields
 from tinysearch.search.wording import wanted_words
 
 # By slop. The model's customary weights are 0.85 for words, 0.1 for ordered pairs and 0.05 for a window of 8.
@@ -42,7 +42,7 @@ class Proximity:
         bonuses, numbers = np.zeros(len(hits)), hits.numbers[:depth]
         pairs, order = list(_pairs(planner, query)), np.argsort(numbers)
         for pair, weight in pairs if depth else ():
-            found = Hits(planner, query, rank_among(planner.view, pair, numbers.tolist()))
+            found = Hits(planner, query, rank_among(planner.reader, pair, numbers.tolist()))
             bonuses[order[np.searchsorted(numbers, found.numbers, sorter=order)]] += weight * found.scores
         return self.weight * bonuses
 
@@ -58,11 +58,11 @@ def _pairs(planner: Planner, query: Query) -> Iterator[tuple[Adjacent, float]]:
                         yield Adjacent(group, [first.term, second.term], slop), boost * weight
 
 
-def _with_positions(planner: Planner, group: Group) -> list[Group]:
+def _with_positions(planner: Planner, group: CombinedFields) -> list[CombinedFields]:
     """The part of the group that has positions, if any."""
     weights = {field.name: field.weight * group.boost for field in group.fields}
-    groups = planner.view.groups(planner.similarity, weights, positions=True)
-    if not groups and not planner.view.groups(planner.similarity, planner.fields, positions=True):
+    groups = planner.reader.groups(planner.similarity, weights, positions=True)
+    if not groups and not planner.reader.groups(planner.similarity, planner.fields, positions=True):
         raise QueryError(
             f"Proximity needs positions, and {group.names[0]!r} has none. Index it with Text(positions=True)."
         )

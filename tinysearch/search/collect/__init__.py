@@ -1,0 +1,1 @@
+"""What a search can make of all its matches, besides ranking them."""

@@ -1,0 +1,1 @@
+"""Shows where a document matches a query."""

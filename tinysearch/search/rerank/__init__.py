@@ -1,0 +1,1 @@
+"""Query expansion and rescoring: the steps before and after a search that improve its ranking."""
