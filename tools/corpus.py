@@ -1,10 +1,9 @@
-"""Build the benchmark's corpus, or resample one to several times its size.
+"""Build the benchmark's corpora from packages of Debian 12, or resample one to several times its size.
 
-    python -m tools.corpus build FOLDER
+    python -m tools.corpus build FOLDER [corpus|linux|chinese]...
     python -m tools.corpus resample FOLDER/corpus.jsonl larger.jsonl --times 10
 
-`build` writes about 835,000 English passages (250 MB of JSON Lines) to FOLDER/corpus.jsonl, from the
-dictionaries and manuals of Debian 12. Run `apt-get update` first; it takes about two minutes.
+Run `apt-get update` first. Each corpus takes a minute or two.
 """
 
 import gzip
@@ -12,8 +11,8 @@ import html
 import random
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import click
@@ -21,6 +20,12 @@ import orjson
 
 MIN_WORDS = 20
 NEIGHBOURS = 1000
+LINUX_PASSAGES = 836_000
+LINUX_FILE_BYTES = 200_000  # Larger files are mostly generated tables of registers.
+CHINESE_PASSAGES = 300_000
+MIN_CHARACTERS = 30
+HAN = re.compile("[一-鿿]")
+BREAK = re.compile(r"[ ，。；]|\Z")
 HTML_MANUALS = [
     "postgresql-doc-15",
     "openjdk-17-doc",
@@ -32,12 +37,25 @@ HTML_MANUALS = [
     "python-django-doc",
     "r-doc-html",
 ]
-PATTERNS = {
+ENGLISH = {
     **dict.fromkeys(["dict-gcide", "dict-wn", "dict-foldoc", "dict-jargon"], "**/*.dz"),
     "linux-doc-6.1": "**/Documentation/**/*.gz",
     "python3.11-doc": "**/*.rst.txt",
     "perl-doc": "**/*.pod",
     **dict.fromkeys(HTML_MANUALS, "**/*.html"),
+}
+CHINESE_MANUALS = [
+    "debian-edu-doc",
+    "debian-faq",
+    "debian-reference",
+    "gimp-help",
+    "libreoffice-help",
+    "maint-guide",
+]
+CHINESE = {
+    **{f"{manual}-zh-cn": "**/*.html" for manual in CHINESE_MANUALS},
+    "manpages-zh": "**/zh_CN/**/*.gz",
+    "fortunes-zh": "**/fortunes/*[0e]",  # The texts "chinese", "song100" and "tang300", not their indexes.
 }
 
 
@@ -57,32 +75,68 @@ def paragraphs(path: Path) -> list[str]:
         text = html.unescape(re.sub(r"<[^>]*>", "", text))
     elif path.name.startswith("wn."):  # WordNet has no blank lines: split at entries and senses.
         text = re.sub(r"\n(?=\S)|\n(?= +(\w+ )?\d+: )", "\n\n", text)
+    elif path.parent.name == "fortunes":  # Drop the colours, and split between fortunes.
+        text = re.sub(r"\x1b\[[\d;]*m", "", text).replace("\n%\n", "\n\n")
+    elif path.parent.parent.name == "zh_CN":  # A manual page: drop the escapes, and split at requests.
+        text = re.sub(r"(?m)^\.\S*", "\n", re.sub(r"\\[f*]?\(..|\\f.|\\", "", text))
     return re.split(r"\n\s*\n", text)
 
 
-def passages(folder: Path) -> Iterator[str]:
-    """Join each file's paragraphs, repeats left out, into passages of at least MIN_WORDS words."""
-    seen: set[int] = set()
-    for package, pattern in PATTERNS.items():
+def files(folder: Path, patterns: dict[str, str]) -> Iterator[Path]:
+    for package, pattern in patterns.items():
         root = unpack(package, folder)
         for path in sorted(root.glob(pattern)):
-            if not path.is_file() or {"src", "_modules"} & set(path.relative_to(root).parts):
-                continue
-            passage: list[str] = []
-            for paragraph in paragraphs(path):
-                words = paragraph.split()
-                if (key := hash(tuple(words))) not in seen:
-                    seen.add(key)
-                    passage += words
-                if len(passage) >= MIN_WORDS:
-                    yield " ".join(passage)
-                    passage = []
+            if path.is_file() and not {"src", "_modules"} & set(path.relative_to(root).parts):
+                yield path
+
+
+def passages(texts: Iterable[Iterable[str]], enough: Callable[[list[str]], bool]) -> Iterator[str]:
+    """Join each text's paragraphs, repeats left out, into passages that have enough words."""
+    seen: set[int] = set()
+    for text in texts:
+        passage: list[str] = []
+        for words in map(str.split, text):
+            if (key := hash(tuple(words))) not in seen:
+                seen.add(key)
+                passage += words
+            if enough(passage):
+                yield " ".join(passage)
+                passage = []
+
+
+def english(folder: Path) -> Iterator[str]:
+    """About 835,000 passages (250 MB) of dictionaries and manuals."""
+    return passages(map(paragraphs, files(folder, ENGLISH)), lambda words: len(words) >= MIN_WORDS)
+
+
+def linux(folder: Path) -> Iterator[str]:
+    """As many blocks of C, from files of the kernel picked at random."""
+    root = unpack("linux-source-6.1", folder)
+    subprocess.run(["tar", "-xf", next(root.glob("usr/src/linux-source-*.tar.xz")), "-C", root], check=True)
+    paths = [path for path in sorted(root.glob("**/*.[ch]")) if path.stat().st_size <= LINUX_FILE_BYTES]
+    random.Random(0).shuffle(paths)
+    return islice(passages(map(paragraphs, paths), lambda words: len(words) >= MIN_WORDS), LINUX_PASSAGES)
+
+
+def chinese(folder: Path) -> Iterator[str]:
+    """The Chinese paragraphs of translated manuals, poems and sayings, resampled tenfold to 300,000."""
+
+    def translated(paragraph: str) -> bool:
+        return 2 * len(HAN.findall(paragraph)) > len("".join(paragraph.split()))
+
+    texts = (filter(translated, paragraphs(path)) for path in files(folder, CHINESE))
+    real = list(passages(texts, lambda words: sum(map(len, words)) >= MIN_CHARACTERS))
+    rng = random.Random(0)
+    return islice(chain.from_iterable(spliced(iter(copy), rng) for copy in repeat(real)), CHINESE_PASSAGES)
+
+
+CORPORA = {"corpus": english, "linux": linux, "chinese": chinese}
 
 
 def spliced(texts: Iterator[str], rng: random.Random) -> Iterator[str]:
-    """Cut each text at the space after its middle, and shuffle the second halves among neighbours."""
+    """Cut each text at the break after its middle, and shuffle the second halves among neighbours."""
     while block := list(islice(texts, NEIGHBOURS)):
-        cuts = [(text, f"{text} ".index(" ", len(text) // 2)) for text in block]
+        cuts = [(text, next(BREAK.finditer(text, len(text) // 2)).start()) for text in block]
         tails = [text[cut:] for text, cut in cuts]
         rng.shuffle(tails)
         yield from (text[:cut] + tail for (text, cut), tail in zip(cuts, tails, strict=True))
@@ -105,10 +159,12 @@ def main() -> None:
 
 @main.command()
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-def build(folder: Path) -> None:
-    """Write FOLDER/corpus.jsonl from Debian's dictionaries and manuals."""
+@click.argument("names", nargs=-1, type=click.Choice(list(CORPORA)))
+def build(folder: Path, names: tuple[str, ...]) -> None:
+    """Write FOLDER/NAME.jsonl for each name, or for all: English prose, C source and Chinese text."""
     folder.mkdir(parents=True, exist_ok=True)
-    write_texts(folder / "corpus.jsonl", passages(folder))
+    for name in names or CORPORA:
+        write_texts(folder / f"{name}.jsonl", CORPORA[name](folder))
 
 
 @main.command()
