@@ -11,6 +11,7 @@ import pytest
 
 from tools.benchmark.report import Row, markdown
 from tools.benchmark.searching import agreement
+from tools.corpus import spliced
 
 PROJECT = Path(__file__).parents[2]
 
@@ -41,7 +42,7 @@ def test_benchmark_measures_tinysearch_and_names_a_missing_peer(corpus, tmp_path
     pytest.importorskip("matplotlib")
     monkeypatch.delenv("LUCENE_JAR", raising=False)
     work = tmp_path / "work"
-    options = ["--engines=tinysearch,lucene", "--rows=^keywords, k=10$|two threads|^size", "--passes=1"]
+    options = ["--engines=tinysearch,lucene", "--rows=^keywords, k=10$|two threads|^size w", "--passes=1"]
     table = run("tools.benchmark", corpus, "--work", work, "--limit=20", *options)
 
     rows = {row["name"]: row for row in json.loads((work / "results.json").read_text())["rows"]}
@@ -56,6 +57,16 @@ def test_benchmark_measures_tinysearch_and_names_a_missing_peer(corpus, tmp_path
     assert rows["search_many, two threads"]["agreement"] == {"one thread": 1.0}
     assert "lucene: not installed" in table
     assert "search_many, two threads" in (work / "results.svg").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+def test_benchmark_prints_the_worst_trees_and_a_row_that_it_leaves_out(corpus, tmp_path):
+    pytest.importorskip("matplotlib")
+    options = ["--engines=tinysearch", "--rows=trees|Chinese", "--passes=1", "--limit=50", "--seed=7"]
+    table = run("tools.benchmark", corpus, "--work", tmp_path / "work", *options)
+    assert table.count("| random trees, among the worst: ") == 5
+    assert "--seed 7 draws the same random trees" in table
+    assert "left out (it needs --chinese)" in table
 
 
 def test_ratio_is_to_the_fastest_peer_of_each_pass():
@@ -73,3 +84,11 @@ def test_resampling_multiplies_every_word_without_repeating_passages(corpus, tmp
     assert Counter(" ".join(after).split()) == Counter(" ".join(before * 3).split())
     assert len(after) == 600
     assert len(set(after)) > 580
+
+
+def test_chinese_is_resampled_at_its_punctuation():
+    lines = ["兰叶春葳蕤，桂华秋洁。", "欣欣此生意，自尔佳节。"]
+    assert list(spliced(iter(lines), random.Random(1))) == [
+        "兰叶春葳蕤，自尔佳节。",
+        "欣欣此生意，桂华秋洁。",
+    ]

@@ -1,5 +1,6 @@
 """The benchmark's command line."""
 
+import random
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -59,18 +60,19 @@ def opening(corpus: Corpus) -> Path:
     "--small", type=FILE, help="The small corpus, such as SciFact.  [default: the first 5,000 documents]"
 )
 @click.option("--small-queries", type=FILE, help="Queries for the small corpus.")
+@click.option("--chinese", type=FILE, help="A corpus of Chinese text.")
 @click.option("--suite", "suites", callback=names(list(SUITES)), help=f"Some of: {', '.join(SUITES)}.")
 @click.option(
     "--rows", type=re.compile, default="", help="Run only the rows whose name this pattern is found in."
 )
 @click.option("--engines", callback=names([OURS, *PEERS]), help=f"Some of: {', '.join([OURS, *PEERS])}.")
 @click.option("--lucene-jar", type=FILE, envvar="LUCENE_JAR", help="Anserini's fat jar, which holds Lucene.")
-@click.option("--rebuild", is_flag=True, help="Build tinysearch's indexes anew, and keep the peers'.")
+@click.option("--rebuild", is_flag=True, help="Build tinysearch's indexes anew, as a change of format does.")
 @click.option(
     "--passes", type=click.IntRange(min=1), default=3, help="Passes over each set; quick rows take more."
 )
 @click.option("--limit", type=click.IntRange(min=1), default=300, help="The most queries in a set.")
-@click.option("--seed", default=0, help="Another seed samples, or draws, other queries.")
+@click.option("--seed", type=int, help="Picks the queries.  [default: 0, and a fresh one for random trees]")
 @click.option("--out", type=FOLDER, help="Where results.md, .json and .svg go.  [default: the work folder]")
 def main(
     corpus: Path,
@@ -79,6 +81,7 @@ def main(
     questions: Path | None,
     small: Path | None,
     small_queries: Path | None,
+    chinese: Path | None,
     suites: list[str],
     rows: re.Pattern[str],
     engines: list[str],
@@ -86,12 +89,12 @@ def main(
     rebuild: bool,
     passes: int,
     limit: int,
-    seed: int,
+    seed: int | None,
     out: Path | None,
 ) -> None:
     """Measure tinysearch beside its peers on CORPUS: JSON Lines, plain or gzipped, with a "text" field.
 
-    All engines search the same tokens, the corpus and queries being reduced to lower-case ASCII words.
+    Outside the languages suite all engines search the same tokens, the text being reduced to ASCII words.
     A set of queries that no file gives is drawn from the corpus. The exit status is 1 if an engine fails
     or its hits disagree with the others'; a missed target or a missing peer is only reported.
 
@@ -104,15 +107,20 @@ def main(
     except ValueError as error:
         raise click.ClickException(str(error)) from error
     large = Corpus(corpus, work)
-    little = Corpus(small or opening(large), work)
-    bench = Bench(large, little, Queries(large, little, given, limit, seed), rows, passes, work)
+    corpora = {"large": large, "small": Corpus(small or opening(large), work)}
+    if chinese:
+        corpora["chinese"] = Corpus(chinese, work)
+    tree_seed = random.randrange(1_000_000) if seed is None else seed
+    bench = Bench(corpora, Queries(corpora, given, limit, seed or 0, tree_seed), rows, passes, work)
+    if "trees" in suites:
+        bench.notes.append(f"--seed {tree_seed} draws the same random trees")
     for engine in engines:
         try:
             bench.commands[engine] = command(engine, lucene_jar, work)
         except EngineError as error:
             bench.notes.append(f"{engine}: {error}")
-    if rebuild:
-        for index in {*large.folder.glob(f"*.{OURS}"), *little.folder.glob(f"*.{OURS}")}:
+    if rebuild and OURS in bench.commands:
+        for index in {path for c in corpora.values() for path in c.folder.glob(f"*.{bench.suffix(OURS)}")}:
             shutil.rmtree(index)
 
     results = []
@@ -129,7 +137,7 @@ def main(
 def publish(bench: Bench, rows: list[Row], folder: Path) -> None:
     corpora = [
         f"{corpus.source.parent.name}/{corpus.source.name}: {corpus.size:,} documents"
-        for corpus in (bench.corpus, bench.small)
+        for corpus in bench.corpora.values()
     ]
     notes = [*corpora, *bench.notes, *bench.failures]
     table = report.markdown(rows, notes)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,8 +19,7 @@ from tools.benchmark.queries import Queries
 
 @dataclass
 class Bench:
-    corpus: Corpus
-    small: Corpus
+    corpora: dict[str, Corpus]  # "large", "small" and, if there is one, "chinese".
     queries: Queries
     pattern: re.Pattern[str]
     passes: int
@@ -27,6 +27,23 @@ class Bench:
     commands: dict[str, list[str]] = field(default_factory=dict)  # Of the engines chosen and installed.
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.corpora["large"]
+
+    @property
+    def small(self) -> Corpus:
+        return self.corpora["small"]
+
+    @cached_property
+    def format_stamp(self) -> str:
+        with self.scratch() as path, self.start(OURS) as process:
+            return str(process.ask("stamp", index=str(path))["stamp"])
+
+    def suffix(self, engine: str) -> str:
+        """How the names of an engine's kept indexes end. Ours tell the format, so a new one is built anew."""
+        return f"{engine}-{self.format_stamp}" if engine == OURS else engine
 
     def wants(self, row: str) -> bool:
         return self.pattern.search(row) is not None
@@ -65,26 +82,27 @@ class Bench:
         def build(process: Process, path: Path) -> None:
             process.ask("write", job=self.job(path, dataset, corpus, one_segment=True))
 
-        return self.kept((corpus or self.corpus).folder / f"{dataset}.{engine}", engine, build)
+        return self.kept((corpus or self.corpus).folder, dataset, engine, build)
 
-    def fragmented(self, engine: str) -> Path:
-        """The plain dataset in ten segments, with every tenth document deleted."""
+    def fragmented(self, engine: str, dataset: str = "plain") -> Path:
+        """The dataset in ten segments, with every tenth document deleted."""
 
         def build(process: Process, path: Path) -> None:
             size = self.corpus.size
-            process.ask("write", job=self.job(path, "plain", commit_every=-(-size // 10), merge=False))
+            process.ask("write", job=self.job(path, dataset, commit_every=-(-size // 10), merge=False))
             process.ask("delete", index=str(path), ids=[str(n) for n in range(0, size, 10)])
 
-        return self.kept(self.corpus.folder / f"fragmented.{engine}", engine, build)
+        return self.kept(self.corpus.folder, f"{dataset}-fragmented", engine, build)
 
-    def compacted(self, engine: str) -> Path:
+    def compacted(self, engine: str, dataset: str) -> Path:
         def build(process: Process, path: Path) -> None:
-            shutil.copytree(self.fragmented(engine), path)
+            shutil.copytree(self.fragmented(engine, dataset), path)
             process.ask("compact", index=str(path))
 
-        return self.kept(self.corpus.folder / f"compacted.{engine}", engine, build)
+        return self.kept(self.corpus.folder, f"{dataset}-compacted", engine, build)
 
-    def kept(self, path: Path, engine: str, build: Callable[[Process, Path], None]) -> Path:
+    def kept(self, folder: Path, name: str, engine: str, build: Callable[[Process, Path], None]) -> Path:
+        path = folder / f"{name}.{self.suffix(engine)}"
         if not path.exists():
             print(f"building {path}", file=sys.stderr)
             with self.scratch() as partial, self.start(engine) as process:

@@ -1,6 +1,7 @@
 """The document sets that engines index, each derived deterministically from the corpus."""
 
 import gzip
+import random
 import string
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -8,17 +9,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
 Document = dict[str, Any]
 
+VERSION = 2  # Raise it when a dataset changes, or how a peer indexes one, so that nothing kept is used.
 LONGEST_WORD = 40  # Past this, the engines' tokenizers differ: they drop, cut or keep the word.
 READ_BUFFER = 1 << 20
 TITLE_WORDS = 5
 TITLE_WEIGHT = 2.0
 NUMBERS = 1_000_000
+TENANTS = 100
+LABELS = 5000
 WIDE_FIELDS = tuple(f"field{n}" for n in range(200))
 KEPT = (string.ascii_letters + string.digits).encode()
 TO_WORDS = bytes(byte if byte in KEPT else ord(" ") for byte in range(256)).lower()
@@ -47,7 +51,7 @@ class Corpus:
     def __init__(self, source: Path, work: Path) -> None:
         self.source = source
         # Another corpus, or another version of this one, gets another folder.
-        stamp = zlib.crc32(f"{source.resolve()} {source.stat().st_mtime_ns}".encode())
+        stamp = zlib.crc32(f"{source.resolve()} {source.stat().st_mtime_ns} {VERSION}".encode())
         self.folder = work.resolve() / f"{source.name.partition('.')[0]}-{stamp:08x}"
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -86,11 +90,18 @@ def titled(corpus: Corpus) -> Iterator[Document]:
 
 
 def catalogue(corpus: Corpus) -> Iterator[Document]:
-    """Each text with an integer, one of 20 tags, and a band that 0.1%, 10% or 89.9% of documents share."""
+    """Each text with columns. A band has 0.1%, 10% or 89.9% of the documents; other values spread evenly."""
+    rng = random.Random(0)
     for n, text in enumerate(corpus.texts()):
         number = zlib.crc32(str(n).encode()) % NUMBERS
-        band = "rare" if number % 1000 == 0 else "some" if number % 1000 <= 100 else "most"
-        yield {"text": text, "number": number, "tag": f"tag{number // 1000 % 20}", "band": band}
+        yield {
+            "text": text,
+            "number": number,
+            "tag": f"tag{number // 1000 % 20}",
+            "band": "rare" if number % 1000 == 0 else "some" if number % 1000 <= 100 else "most",
+            "tenant": f"tenant{rng.randrange(TENANTS)}",
+            "label": f"label{rng.randrange(LABELS)}",
+        }
 
 
 def replacements(corpus: Corpus) -> Iterator[Document]:
@@ -137,9 +148,10 @@ class Layout:
     """How a dataset is indexed. Text always has positions, and an id can always be looked up."""
 
     fields: Sequence[str] = ("text",)
-    stemmed: bool = False
+    # "stemming" keeps every word. A language stands for what each engine offers for it by default.
+    analysis: Literal["whitespace", "stemming", "english", "chinese"] = "whitespace"
     stored: bool = False
-    columns: bool = False  # The catalogue's number, tag and band.
+    columns: bool = False  # The catalogue's number, tag and band, and its tenant and label, never stored.
 
 
 @dataclass(frozen=True)
@@ -149,7 +161,9 @@ class Dataset:
 
 
 DATASETS = {
-    "raw": Dataset(raw, Layout(stemmed=True, stored=True)),
+    "raw": Dataset(raw, Layout(analysis="stemming", stored=True)),
+    "english": Dataset(raw, Layout(analysis="english", stored=True)),
+    "chinese": Dataset(raw, Layout(analysis="chinese")),
     "plain": Dataset(plain),
     "titled": Dataset(titled, Layout(fields=("title", "text"))),
     "catalogue": Dataset(catalogue, Layout(stored=True, columns=True)),

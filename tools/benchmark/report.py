@@ -13,7 +13,8 @@ from tools.benchmark.engines import OURS, PEERS
 LEGEND = (
     "Each cell is the best pass, with the first pass over fresh queries in brackets. The ratio is the "
     "fastest peer's figure (or the named baseline) over tinysearch's, so higher is better. Agreement is the "
-    "share of hits that the first engine has in common with the engine least like it."
+    "share of hits that the first engine has in common with the engine least like it, or where they rank "
+    "differently, the smaller number of matches over the larger."
 )
 PACKAGES = ("tinysearch", "numba", "pyterrier-pisa", "tantivy", "bm25s")
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, cycle, islice, product
 from pathlib import Path
+from statistics import fmean
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from tools.benchmark.bench import Bench
-from tools.benchmark.cases import Case
-from tools.benchmark.datasets import DATASETS, Layout
+from tools.benchmark.cases import TAIL_TARGET, Case
+from tools.benchmark.datasets import DATASETS
 from tools.benchmark.engines import BATCH_PEERS, OURS, PEERS, Search
 from tools.benchmark.process import Process
 from tools.benchmark.report import Row
+from tools.benchmark.shapes import shape_of
 
 WARM_SECONDS = 0.1
 JIT_SPELL_SECONDS = 0.3
@@ -25,7 +27,7 @@ SETTLED_SECONDS = 0.3
 MOST_SECONDS = 2.5
 BUSY_SECONDS = 0.015
 HOPELESS = 2.0  # A peer with no JIT, this many times slower than another, sits out the later passes.
-LEAST_AGREEMENT = 0.6  # Engines differ in their idf, in how they round lengths, and in the order of ties.
+COUNTED = 20  # The queries whose numbers of matches are compared, where engines rank differently.
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Entrant:
     process: Process
     slot: int
     passes: list[dict[str, Any]] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
 
     def run(self, queries: list[str]) -> dict[str, Any]:
         return self.process.ask("run", slot=self.slot, queries=queries)
@@ -43,12 +46,14 @@ class Entrant:
     def warm(self, queries: list[str]) -> None:
         """Run other queries in spells, until one passes in which a JIT compiler has little left to do."""
         size, reply = 2, self.run(queries[:2])  # This one may compile kernels.
+        supply = cycle(queries)
         spell = JIT_SPELL_SECONDS if "compiling" in reply else WARM_SECONDS
         for _ in range(MOST_SPELLS):
             before, deadline = reply.get("compiling", 0), perf_counter() + spell
             while perf_counter() < deadline:
-                size = min(2 * size, len(queries))
-                reply = self.run(queries[:size])
+                if reply["seconds"] < spell / 8:
+                    size = min(2 * size, len(queries))
+                reply = self.run(list(islice(supply, size)))
             if reply.get("compiling", 0) - before < spell / 3:
                 return
 
@@ -74,19 +79,13 @@ class Arena(ExitStack):
         return self.processes[engine]
 
     def search(self, engine: str, case: Case, batch: bool, timed: list[str]) -> Search:
-        if case.dataset == "small":
-            index, layout = self.bench.index(engine, "plain", self.bench.small), Layout()
-        elif case.dataset in DATASETS:
-            index, layout = self.bench.index(engine, case.dataset), DATASETS[case.dataset].layout
-        else:
-            kept = {"fragmented": self.bench.fragmented, "compacted": self.bench.compacted}
-            index, layout = kept[case.dataset](engine), Layout()
+        index, layout = kept_index(self.bench, engine, case), DATASETS[case.dataset].layout
         preload(index)
         return Search(str(index), layout, case.kind, case.argument, case.k, batch, case.threads, timed[::5])
 
     def entrants(self, case: Case, timed: list[str]) -> list[Entrant]:
         entrants: list[Entrant] = []
-        warming = self.bench.queries.warming(case.queries)
+        warming = self.bench.queries.warming(case.queries, case.limit) or timed
         for engine in self.bench.engines(case.peers):
             with self.bench.attempt(case.name, engine):
                 process = self.process(engine)
@@ -96,6 +95,20 @@ class Arena(ExitStack):
                     entrant.warm(warming)
                     entrants.append(entrant)
         return entrants
+
+    def count_matches(self, case: Case, entrants: list[Entrant], timed: list[str]) -> None:
+        counting = replace(case, kind=f"count {case.kind}")
+        for entrant in entrants:
+            with self.bench.attempt(case.name, entrant.label):
+                job = self.search(entrant.label, counting, False, timed)
+                entrant.process.ask("open", slot=entrant.slot, job=job)
+                entrant.counts = [int(matches) for (matches,) in entrant.run(timed[:COUNTED])["answers"]]
+
+
+def kept_index(bench: Bench, engine: str, case: Case) -> Path:
+    if case.state == "whole":
+        return bench.index(engine, case.dataset, bench.corpora[case.corpus])
+    return {"fragmented": bench.fragmented, "compacted": bench.compacted}[case.state](engine, case.dataset)
 
 
 def preload(index: Path) -> None:
@@ -142,16 +155,36 @@ def agreement(ours: list[list[Any]], theirs: list[list[Any]]) -> float:
     return sum(len(a & b) for a, b in pairs) / hits if hits else 1.0
 
 
-def summarise(case: Case, entrants: list[Entrant], queries: int) -> Iterator[Row]:
+def count_agreement(ours: list[int], theirs: list[int]) -> float:
+    """The smaller number of matches over the larger, as a mean for a query."""
+    return fmean(min(a, b) / max(a, b) if a != b else 1 for a, b in zip(ours, theirs, strict=True))
+
+
+def summarise(case: Case, entrants: list[Entrant], timed: list[str]) -> Iterator[Row]:
     mean = Row(case.name, "µs", case.target, baseline=case.baseline)
-    tail = Row(f"{case.name}, p99", "µs", 2)
+    tail = Row(f"{case.name}, p99", "µs", TAIL_TARGET)
     for entrant in entrants:
-        record(mean, entrant.label, [reply["seconds"] / queries for reply in entrant.passes])
+        record(mean, entrant.label, [reply["seconds"] / len(timed) for reply in entrant.passes])
         record(tail, entrant.label, [np.percentile(r["each"], 99) for r in entrant.passes if r["each"]])
-    alike = [entrant for entrant in entrants if entrant.label not in case.unlike]
-    for other in alike[1:]:
-        mean.agreement[other.label] = agreement(alike[0].passes[0]["answers"], other.passes[0]["answers"])
+    for first, other in product(entrants[:1], entrants[1:]):
+        if other.label not in case.unlike and first.label not in case.unlike:
+            mean.agreement[other.label] = agreement(first.passes[0]["answers"], other.passes[0]["answers"])
+        elif first.counts and other.counts:
+            mean.agreement[other.label] = count_agreement(first.counts, other.counts)
     yield from [mean, tail] if case.tail else [mean]
+    if case.worst:
+        yield from sorted(shape_rows(case, entrants, timed), key=lambda row: row.ratio(row.best) or 0)[
+            : case.worst
+        ]
+
+
+def shape_rows(case: Case, entrants: list[Entrant], timed: list[str]) -> Iterator[Row]:
+    shapes = np.array(list(map(shape_of, timed)))
+    for shape in np.unique(shapes):
+        row = Row(f"{case.name}, among the worst: {shape}", "µs")
+        for entrant in entrants:
+            record(row, entrant.label, [np.mean(r["each"], where=shapes == shape) for r in entrant.passes])
+        yield row
 
 
 def record(row: Row, label: str, seconds: list[float]) -> None:
@@ -164,13 +197,19 @@ def record(row: Row, label: str, seconds: list[float]) -> None:
 def search_rows(bench: Bench, cases: list[Case]) -> Iterator[Row]:
     with Arena(bench) as arena:
         for case in (case for case in cases if bench.wants(case.name)):
-            timed = bench.queries.timed(case.queries)[: case.limit]
+            if case.corpus not in bench.corpora:
+                bench.notes.append(f"{case.name}: left out (it needs --{case.corpus})")
+                continue
+            timed = bench.queries.timed(case.queries, case.limit)
             entrants = arena.entrants(case, timed)
             race(bench, case, entrants, timed)
-            for row in summarise(case, [entrant for entrant in entrants if entrant.passes], len(timed)):
+            entrants = [entrant for entrant in entrants if entrant.passes]
+            if case.unlike:
+                arena.count_matches(case, entrants, timed)
+            for row in summarise(case, entrants, timed):
                 bench.failures += [
                     f"{row.name}: {label} agrees on only {share:.0%} of the hits"
                     for label, share in row.agreement.items()
-                    if share < LEAST_AGREEMENT
+                    if share < case.least_agreement
                 ]
                 yield row

@@ -29,6 +29,9 @@ class Worker:
     def compact(self, index: str) -> None:
         self.driver.compact(index)
 
+    def stamp(self, index: str) -> dict[str, str]:
+        return {"stamp": self.driver.format_stamp(index)}
+
     def open(self, slot: int, job: dict[str, Any]) -> None:
         search = Search(layout=Layout(**job.pop("layout")), **job)
         self.opened[slot] = self.driver.searcher(search), search.batch

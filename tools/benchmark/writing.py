@@ -45,12 +45,18 @@ def index_rows(bench: Bench, name: str, dataset: str, cores: int, target: float)
 def indexing(bench: Bench) -> Iterator[Row]:
     yield from index_rows(bench, "index with stemming and stored text, one core", "raw", 1, 3)
     yield from index_rows(bench, "index with stemming and stored text, two cores", "raw", 2, 3)
-    size = Row("size with positions, nothing stored", "MB", 1, baseline="lucene")
-    if bench.wants(size.name):
+    yield from size_row(
+        bench, Row("size with positions, nothing stored", "MB", 1, baseline="lucene"), "plain"
+    )
+    yield from size_row(bench, Row("size of the default index", "MB"), "english")
+
+
+def size_row(bench: Bench, row: Row, dataset: str) -> Iterator[Row]:
+    if bench.wants(row.name):
         for engine in bench.engines(FULL_TEXT_PEERS):
-            with bench.attempt(size.name, engine):
-                size.best[engine] = folder_bytes(bench.index(engine, "plain")) / 1e6
-        yield size
+            with bench.attempt(row.name, engine):
+                row.best[engine] = folder_bytes(bench.index(engine, dataset)) / 1e6
+        yield row
 
 
 def odd_indexing(bench: Bench) -> Iterator[Row]:

@@ -1,6 +1,8 @@
 // Lucene, answering the requests that worker.py answers for the Python engines: one JSON object a line.
 // The query cache is off, top-k prunes from the first hit, and ids come from an array in memory.
 
+import static org.apache.lucene.util.automaton.Operations.DEFAULT_DETERMINIZE_WORK_LIMIT;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -10,19 +12,27 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
+import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.CharArraySet;
+import org.apache.lucene.analysis.cjk.CJKAnalyzer;
 import org.apache.lucene.analysis.core.WhitespaceAnalyzer;
 import org.apache.lucene.analysis.en.EnglishAnalyzer;
 import org.apache.lucene.document.*;
 import org.apache.lucene.index.*;
+import org.apache.lucene.queryparser.classic.ParseException;
+import org.apache.lucene.queryparser.classic.QueryParser;
 import org.apache.lucene.search.*;
 import org.apache.lucene.search.BooleanClause.Occur;
 import org.apache.lucene.store.FSDirectory;
+import org.apache.lucene.util.BytesRef;
 
 public class Lucene {
   static final ObjectMapper JSON = new ObjectMapper();
   static final float TITLE_WEIGHT = 2;
   static final int COMPARED = 100;
+  // Quicker than blending the words' statistics, or than one SynonymQuery of them.
+  static final MultiTermQuery.RewriteMethod RANKED = MultiTermQuery.SCORING_BOOLEAN_REWRITE;
+  static final Query NOTHING = new BooleanQuery.Builder().build();
   static final Map<Integer, Search> OPENED = new HashMap<>();
 
   public static void main(String[] arguments) throws Exception {
@@ -57,9 +67,17 @@ public class Lucene {
     return FSDirectory.open(Path.of(job.get("index").asText()));
   }
 
+  static Analyzer analyzer(JsonNode job) {
+    return switch (job.path("layout").path("analysis").asText()) {
+      case "stemming" -> new EnglishAnalyzer(CharArraySet.EMPTY_SET);
+      case "english" -> new EnglishAnalyzer();
+      case "chinese" -> new CJKAnalyzer();
+      default -> new WhitespaceAnalyzer();
+    };
+  }
+
   static IndexWriter writer(JsonNode job, boolean merge) throws IOException {
-    boolean stemmed = job.path("layout").path("stemmed").asBoolean();
-    var config = new IndexWriterConfig(stemmed ? new EnglishAnalyzer(CharArraySet.EMPTY_SET) : new WhitespaceAnalyzer());
+    var config = new IndexWriterConfig(analyzer(job));
     // Merging only neighbours keeps the documents of a search index, and so its ties, in corpus order.
     MergePolicy policy = job.path("one_segment").asBoolean() ? new LogByteSizeMergePolicy() : new TieredMergePolicy();
     policy.setNoCFSRatio(0);
@@ -97,6 +115,7 @@ public class Lucene {
             }
             case "number" -> document.add(new LongField(name, parser.getLongValue(), store));
             case "tag", "band" -> document.add(new KeywordField(name, parser.getText(), store));
+            case "tenant", "label" -> document.add(new KeywordField(name, parser.getText(), Field.Store.NO));
             default -> document.add(new TextField(name, parser.getText(), store));
           }
         }
@@ -124,7 +143,9 @@ public class Lucene {
   static class Search {
     final DirectoryReader reader;
     final IndexSearcher searcher;
+    final QueryParser parser;
     final String kind;
+    final boolean counting, analyzed;
     final JsonNode argument;
     final String[] fields;
     final int k;
@@ -134,7 +155,10 @@ public class Lucene {
       reader = DirectoryReader.open(directory(job));
       searcher = new IndexSearcher(reader);
       searcher.setQueryCache(null);
-      kind = job.get("kind").asText();
+      parser = new QueryParser("text", analyzer(job));
+      analyzed = !(parser.getAnalyzer() instanceof WhitespaceAnalyzer);
+      counting = job.get("kind").asText().startsWith("count ");
+      kind = job.get("kind").asText().replace("count ", "");
       argument = job.get("argument");
       fields = strings(job.get("layout").get("fields"));
       k = Math.min(job.get("k").asInt(), reader.maxDoc());
@@ -143,7 +167,7 @@ public class Lucene {
       while (serials.nextDoc() < ids.length) ids[serials.docID()] = (int) serials.longValue();
     }
 
-    Map<String, Object> run(String[] queries) throws IOException {
+    Map<String, Object> run(String[] queries) throws IOException, ParseException {
       var each = new double[queries.length];
       var answers = new Object[queries.length];
       for (int n = 0; n < queries.length; n++) {
@@ -171,25 +195,57 @@ public class Lucene {
       return builder.build();
     }
 
-    Query within(String text, Query filter) {
-      return new BooleanQuery.Builder().add(words(text, Occur.SHOULD), Occur.MUST).add(filter, Occur.FILTER).build();
+    /** The words in each field on its own, as clauses that may match. */
+    BooleanQuery.Builder inFields(String text, String... names) {
+      var builder = new BooleanQuery.Builder();
+      for (String name : names) {
+        for (String word : text.split(" ")) {
+          Query term = new TermQuery(new Term(name, word));
+          builder.add(name.equals("title") ? new BoostQuery(term, TITLE_WEIGHT) : term, Occur.SHOULD);
+        }
+      }
+      return builder;
     }
 
-    Query query(String text) {
+    /** Words, a tab, and the values of a column or the bounds of a range. */
+    Query filtered(String query) {
+      int tab = query.indexOf('\t');
+      String[] values = query.substring(tab + 1).split(" ");
+      Query filter = kind.equals("range")
+          ? LongField.newRangeQuery("number", Long.parseLong(values[0]), Long.parseLong(values[1]) - 1)
+          : among(argument.asText(), values);
+      Query words = words(query.substring(0, tab), Occur.SHOULD);
+      return new BooleanQuery.Builder().add(words, Occur.MUST).add(filter, Occur.FILTER).build();
+    }
+
+    Query among(String field, String[] values) {
+      if (values.length == 1) return new TermQuery(new Term(field, values[0]));
+      var terms = new ArrayList<BytesRef>(values.length);
+      for (String value : values) terms.add(new BytesRef(value));
+      return field.equals("id") ? new TermInSetQuery(field, terms) : KeywordField.newSetQuery(field, terms);
+    }
+
+    Query query(String text) throws ParseException {
+      if (analyzed) return Objects.requireNonNullElse(parser.createBooleanQuery("text", text), NOTHING);
       return switch (kind) {
-        case "and", "count and" -> words(text, Occur.MUST);
+        case "and" -> words(text, Occur.MUST);
+        case "at least" -> inFields(text, fields).setMinimumNumberShouldMatch(argument.asInt()).build();
         case "phrase" -> new PhraseQuery("text", text.split(" "));
-        case "prefix" -> new PrefixQuery(new Term("text", text));
+        case "parsed" -> parser.parse(text);
+        case "prefix" -> new PrefixQuery(new Term("text", text), RANKED);
+        case "wildcard" -> new WildcardQuery(new Term("text", text), DEFAULT_DETERMINIZE_WORK_LIMIT, RANKED);
         case "fuzzy" -> new FuzzyQuery(new Term("text", text), argument.asInt());
-        case "band" -> within(text, new TermQuery(new Term("band", argument.asText())));
-        case "range" -> within(text, LongField.newRangeQuery("number", 0, argument.asLong() - 1));
+        case "most_fields" -> inFields(text, fields).build();
+        case "best_fields" ->
+            new DisjunctionMaxQuery(List.of(inFields(text, "title").build(), inFields(text, "text").build()), 0);
+        case "values", "range" -> filtered(text);
         default -> words(text, Occur.SHOULD);
       };
     }
 
     Object answer(Query query) throws IOException {
+      if (counting) return new int[] {searcher.count(query)};
       return switch (kind) {
-        case "count or", "count and" -> new int[] {searcher.count(query)};
         case "sort" -> {
           var order = new Sort(LongField.newSortField("number", true, SortedNumericSelector.Type.MIN));
           // Counting every hit turns off skipping by the field's points, which costs more than it saves here.

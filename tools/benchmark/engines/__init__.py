@@ -42,7 +42,7 @@ class Search:
     index: str
     layout: Layout
     kind: str
-    argument: Any  # The band to filter on, the range's upper bound, or the number of edits.
+    argument: Any  # The column to filter on, the number of edits, or the least number of words.
     k: int
     batch: bool
     threads: int

@@ -19,24 +19,27 @@ ALGORITHMS = {
     "or": ("maxscore", "block_max_wand", "block_max_maxscore"),
     "and": ("ranked_and", "block_max_ranked_and"),
 }
+STEMMERS = {"whitespace": "none", "english": "porter2"}
+STOP_WORDS = {"whitespace": "none", "english": "terrier"}
 
 
 def write(job: Write) -> None:
     documents = ({"docno": doc["id"], "text": doc["text"]} for doc in read_documents(job.documents))
-    PisaIndex(job.index, text_field="text", stemmer="none", threads=job.threads).index(documents)
-    load(job.index)  # The first load compresses the postings and computes their bounds.
+    stemmer = STEMMERS[job.layout.analysis]
+    PisaIndex(job.index, text_field="text", stemmer=stemmer, threads=job.threads).index(documents)
+    load(job.index, job.layout.analysis)  # The first load compresses the postings and computes their bounds.
     for intermediate in ("fwd", "inv.docs", "inv.freqs"):
         Path(job.index, intermediate).unlink()
 
 
 @cache
-def load(index: str) -> tuple[Any, frozenset[str]]:
-    retriever = PisaIndex(index, stops="none").bm25(k1=1.2, b=0.75)
+def load(index: str, analysis: str) -> tuple[Any, frozenset[str]]:
+    retriever = PisaIndex(index, stops=STOP_WORDS[analysis]).bm25(k1=1.2, b=0.75)
     return retriever._ctxt, frozenset(Path(index, "fwd.terms").read_text().split())
 
 
 def searcher(job: Search) -> Run:
-    context, vocabulary = load(job.index)
+    context, vocabulary = load(job.index, job.layout.analysis)
 
     def retrieve(algorithm: str, texts: Sequence[str]) -> list[Any]:
         queries = list(enumerate(texts))

@@ -1,5 +1,6 @@
 """tantivy, through its Python binding, with no hit counts, and with the id lookup that costs it least."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,13 @@ def schema(layout: Layout) -> Schema:
     builder.add_text_field("id", stored=layout.stored, tokenizer_name="raw", index_option="basic")
     builder.add_unsigned_field("serial", fast=True)  # The id again: the binding reads only numeric columns.
     for name in layout.fields:
-        tokenizer = "en_stem" if layout.stemmed else "whitespace"
+        tokenizer = "whitespace" if layout.analysis == "whitespace" else "en_stem"
         builder.add_text_field(name, stored=layout.stored, tokenizer_name=tokenizer)
     if layout.columns:
         builder.add_integer_field("number", indexed=True, fast=True)
         builder.add_text_field("tag", fast=True, tokenizer_name="raw", index_option="basic")
-        builder.add_text_field("band", tokenizer_name="raw", index_option="basic")
+        for name in ("band", "tenant", "label"):
+            builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
@@ -45,31 +47,59 @@ def write(job: Write) -> None:
 
 
 def query_builder(index: Index, job: Search) -> Callable[[str], Query]:
-    schema, fields, argument = index.schema, list(job.layout.fields), job.argument
+    reader, schema, fields, argument = index.searcher(), index.schema, list(job.layout.fields), job.argument
 
-    def words(text: str, occur: Occur = Occur.Should) -> Query:
-        terms = [(occur, Query.term_query(schema, "text", word, "freq")) for word in text.split()]
-        return Query.boolean_query(terms)
+    def words(text: str, occur: Occur = Occur.Should, field: str = "text", least: int | None = None) -> Query:
+        terms = [(occur, Query.term_query(schema, field, word, "freq")) for word in text.split()]
+        return Query.boolean_query(terms, least)
 
     def phrase(text: str) -> Query:
         return Query.phrase_query(schema, "text", list(text.split())) if " " in text else words(text)
 
-    def within(text: str, condition: Query) -> Query:
-        unscored = Query.const_score_query(condition, 0.0)
+    def parsed(text: str) -> Query:
+        if argument:  # Its syntax has no fuzzy words: the parser makes every word of a field fuzzy.
+            edits = {"text": (False, argument, True)}
+            return index.parse_query(text.replace(f"~{argument}", ""), fields, fuzzy_fields=edits)
+        return index.parse_query(text, fields)
+
+    def prefix(text: str) -> Query:
+        """Its own prefix query does not rank, so this asks for each word with the prefix."""
+        return words(" ".join(word for word, _ in reader.terms_with_prefix("text", text)))
+
+    def best_fields(text: str) -> Query:
+        title = Query.boost_query(words(text, field="title"), TITLE_WEIGHT)
+        return Query.disjunction_max_query([title, words(text)])
+
+    def among(values: list[str]) -> Query:
+        if len(values) == 1:
+            return Query.term_query(schema, argument, values[0], "basic")
+        return Query.term_set_query(schema, argument, values)
+
+    def between(bounds: list[str]) -> Query:
+        low, high = map(int, bounds)
+        return Query.range_query(schema, "number", FieldType.Integer, low, high, include_upper=False)
+
+    def within(query: str, condition: Callable[[list[str]], Query]) -> Query:
+        text, values = query.split("\t")
+        unscored = Query.const_score_query(condition(values.split()), 0.0)
         return Query.boolean_query([(Occur.Must, words(text)), (Occur.Must, unscored)])
 
-    if len(fields) > 1:  # tantivy has no BM25F: it adds up each field's own BM25.
+    if job.layout.analysis == "english":  # Only the parser analyzes a query, and it must see no syntax.
+        return lambda text: index.parse_query(re.sub(r"\W+", " ", text.lower()), fields)
+    if len(fields) > 1 and job.kind != "best_fields":  # tantivy has no BM25F: it adds up each field's BM25.
         boosts = {"title": TITLE_WEIGHT} if "title" in fields else {}
         return lambda text: index.parse_query(text, fields, boosts)
     builders: dict[str, Callable[[str], Query]] = {
         "and": lambda text: words(text, Occur.Must),
+        "at least": lambda text: words(text, least=argument),
         "phrase": phrase,
-        "prefix": lambda text: Query.fuzzy_term_query(schema, "text", text, distance=0, prefix=True),
+        "parsed": parsed,
+        "prefix": prefix,
+        "wildcard": lambda text: Query.regex_query(schema, "text", text.replace("?", ".").replace("*", ".*")),
         "fuzzy": lambda text: Query.fuzzy_term_query(schema, "text", text, distance=argument),
-        "band": lambda text: within(text, Query.term_query(schema, "band", argument, "basic")),
-        "range": lambda text: within(
-            text, Query.range_query(schema, "number", FieldType.Integer, 0, argument, include_upper=False)
-        ),
+        "best_fields": best_fields,
+        "values": lambda query: within(query, among),
+        "range": lambda query: within(query, between),
     }
     return builders.get(job.kind.removeprefix("count "), words)
 
@@ -105,12 +135,12 @@ def searcher(job: Search) -> Run:
         return [document.to_dict()["id"][0] for document in found]
 
     runs: dict[str, Run] = {
-        "count or": count,
-        "count and": count,
         "sort": lambda text: ids(reader.search(build(text), k, count=False, order_by_field="number").hits),
         "facets": facets,
         "documents": documents,
         "snippets": documents,
     }
+    if job.kind.startswith("count"):
+        return count
     run = runs.get(job.kind, lambda text: ids(reader.search(build(text), k, count=False).hits))
     return (lambda texts: list(map(run, texts))) if job.batch else run

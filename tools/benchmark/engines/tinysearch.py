@@ -1,16 +1,17 @@
 """tinysearch, through its public API and with its default settings."""
 
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import tinysearch
-from tinysearch import Hits, IndexWriter, Searcher
+from tinysearch import Hits, IndexWriter, Keyword, Range, Searcher
 from tools.benchmark.datasets import TITLE_WEIGHT, Layout, read_documents
 from tools.benchmark.engines import Answer, Run, Search, Write
 
 
 def schema(layout: Layout) -> dict[str, Any]:
-    analyzer = "english" if layout.stemmed else "plain"
+    analyzer = "plain" if layout.analysis == "whitespace" else "english"  # The default, for Chinese too.
     fields: dict[str, Any] = {
         name: tinysearch.Text(
             analyzer=analyzer, stored=layout.stored, weight=TITLE_WEIGHT if name == "title" else 1
@@ -18,7 +19,8 @@ def schema(layout: Layout) -> dict[str, Any]:
         for name in layout.fields
     }
     if layout.columns:
-        fields |= {"number": tinysearch.Integer(), "tag": tinysearch.Keyword(), "band": tinysearch.Keyword()}
+        fields |= {"number": tinysearch.Integer(), "tag": Keyword(), "band": Keyword()}
+        fields |= {"tenant": Keyword(stored=False), "label": Keyword(stored=False)}
     return fields
 
 
@@ -34,6 +36,17 @@ def write(job: Write) -> None:
             writer.add_many(read_documents(job.documents))
     if job.one_segment:
         compact(job.index)
+
+
+def format_stamp(index: str) -> str:
+    """A digest of the sizes of a fixed index's parts, which a change of format or of analysis alters."""
+    with IndexWriter(
+        index, schema(Layout(analysis="english", stored=True, columns=True)), threads=1
+    ) as writer:
+        for n in range(5000):
+            text = f"The cafés' getLogger{n % 300} runs 绿茶 {'often ' * (n % 7)}in x{n * n % 1009}.y_z"
+            writer.add({"id": str(n), "text": text, "number": n * n, "tag": f"tag{n % 20}"})
+    return f"{zlib.crc32(repr(tinysearch.stats(index).parts).encode()):08x}"
 
 
 def delete(index: str, ids: list[str]) -> None:
@@ -68,7 +81,10 @@ def searcher(job: Search) -> Run:
     builders: dict[str, Callable[[str], Any]] = {
         "and": lambda text: tinysearch.Match(text, operator="and"),
         "phrase": tinysearch.Phrase,
+        "at least": lambda text: tinysearch.Match(text, minimum_should_match=argument),
+        "parsed": tinysearch.parse,
         "prefix": tinysearch.Prefix,
+        "wildcard": lambda pattern: tinysearch.Wildcard(pattern),
         "fuzzy": lambda word: tinysearch.Fuzzy(word, edits=argument),
     }
     build = builders.get(job.kind.removeprefix("count "), str)
@@ -80,9 +96,26 @@ def searcher(job: Search) -> Run:
         return lambda texts: [
             ranking(hits) for hits in reader.search_many(list(map(build, texts)), k, threads=job.threads)
         ]
+
+    def among(query: str) -> Answer:
+        text, values = query.split("\t")
+        return ranking(search(text, k, filter={argument: values.split() if " " in values else values}))
+
+    def between(query: str) -> Answer:
+        text, bounds = query.split("\t")
+        low, high = bounds.split()
+        return ranking(search(text, k, filter={"number": Range(ge=int(low), lt=int(high))}))
+
+    def with_options(**options: Any) -> Run:
+        return lambda text: ranking(search(text, k, **options))
+
     runs: dict[str, Run] = {
-        "band": lambda text: ranking(search(text, k, filter={"band": argument})),
-        "range": lambda text: ranking(search(text, k, filter={"number": tinysearch.Range(lt=argument)})),
+        "values": among,
+        "range": between,
+        "most_fields": with_options(similarity=tinysearch.BM25(mode="most_fields")),
+        "best_fields": with_options(similarity=tinysearch.BM25(mode="best_fields")),
+        "proximity": with_options(rescore=tinysearch.Proximity()),
+        "feedback": with_options(feedback=tinysearch.RM3()),
         "sort": lambda text: ranking(search(text, k, sort="-number")),
         "facets": lambda text: facets(search(text, k, facets=["tag"])),
         "documents": lambda text: documents(search(text, k)),
