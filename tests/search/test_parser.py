@@ -3,8 +3,10 @@
 import itertools
 import random
 import re
+from pathlib import Path
 
 import pytest
+from small_indexes import searcher_of
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
@@ -147,3 +149,22 @@ def test_operators_mean_what_they_do_in_logic():
             assert matches(query, {word for word in truth if truth[word]}) == eval(text.lower(), {}, truth), (
                 text
             )
+
+
+def test_generated_queries_find_what_lucenes_classic_parser_finds(tmp_path):
+    def words(bits):
+        return " ".join(word for bit, word in enumerate(["pear", "plum", "fig", "lime"]) if bits >> bit & 1)
+
+    def answer(query):
+        try:
+            return f"{sum(1 << int(id) for id in searcher.search(parse(query), 16, fields='text').ids):04x}"
+        except QueryError:
+            return "error"
+
+    searcher = searcher_of(
+        tmp_path, [{"text": words(n), "title": words(~n)} for n in range(16)], analyzer="plain"
+    )
+    lines = Path(__file__).with_name("lucene_answers.tsv").read_text().splitlines()
+    expected = dict(line.split("\t") for line in lines if not line.startswith("#"))
+    assert len(expected) > 400
+    assert {query: answer(query) for query in expected} == expected

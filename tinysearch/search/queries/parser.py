@@ -10,6 +10,7 @@ word   = text ["*" | "~" [number]]
 
 import dataclasses
 import re
+import string
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, NoReturn
 
@@ -33,6 +34,7 @@ _NUMBER = re.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _WILDCARD = re.compile(r"\*|(?<=\w)\?(?=\w)")
 
+_PUNCTUATION = string.punctuation + " "
 _BOUNDS = {"[": "ge", "{": "gt", "]": "le", "}": "lt", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
 
 Occurrence = Literal["should", "must", "must_not"]
@@ -68,9 +70,21 @@ def _whole(query: Query) -> Query:
     """A required or excluded word, such as INV-204, stands for all its tokens rather than any."""
     if isinstance(query, Match) and isinstance(query.text, str):
         one_token = query.text.isascii() and query.text.isalnum()
-        if not one_token and _WORD.fullmatch(query.text):
+        if not one_token and len(query.text.split()) == 1:
             return dataclasses.replace(query, operator="and")
     return query
+
+
+def _required(chain: list[Clause]) -> list[Clause]:
+    """The clauses of a chain. Punctuation has no terms, so to require it would be to find nothing."""
+    return [
+        Clause(how if how == "must_not" else "should" if _is_punctuation(query) else "must", _whole(query))
+        for how, query in chain
+    ]
+
+
+def _is_punctuation(query: Query) -> bool:
+    return isinstance(query, Match) and query.fields is None and not str(query.text).strip(_PUNCTUATION)
 
 
 class Parser:
@@ -116,34 +130,32 @@ class Parser:
         clauses: list[Clause] = []
         follows_or = False
         while follows_or or not (words or clauses) or not (self.sees(_CLOSE) or self.at == len(self.text)):
-            bracketed = self.sees(_OPEN)
-            clause = self.chain(field, depth)
+            bracketed, chain_start = self.sees(_OPEN), self.at
+            chain = self.chain(field, depth)
+            occurrence, first = chain[0]
             precedes_or = bool(self.take(_OR))
-            if follows_or or precedes_or:
-                if (
-                    clause.occurrence == "must_not"
-                ):  # "a OR NOT b" offers an alternative; it excludes nothing.
-                    clause = Clause("should", self.combine([clause], start))
-                clauses.append(clause)
-            elif clause.occurrence == "should" and not bracketed and _is_bare_word(clause.query):
-                words.append(clause.query.text)  # type: ignore[attr-defined]
+            # In "a OR NOT b" and "NOT a OR b" the NOT offers an alternative. In "a NOT b OR c" it excludes.
+            is_alternative = follows_or or (precedes_or and not (words or clauses))
+            # A sign speaks to the whole group, and so do the ANDs after it.
+            is_signed = occurrence != "should" and not is_alternative
+            if is_signed or (occurrence == "must" and len(chain) == 1):
+                clauses += _required(chain)
+            elif len(chain) > 1 or occurrence == "must_not":
+                clauses.append(Clause("should", self.combine(_required(chain), chain_start)))
+            elif _is_bare_word(first) and not (bracketed or follows_or or precedes_or):
+                words.append(first.text)  # type: ignore[attr-defined]
             else:
-                clauses.append(clause)
+                clauses += chain
             follows_or = precedes_or
         if words:  # As one query, they lose their stop words as a plain string does.
             clauses.insert(0, Clause("should", Match(" ".join(words))))
         return self.combine(clauses, start)
 
-    def chain(self, field: str | None, depth: int) -> Clause:
-        start = self.at
-        first = self.clause(field, depth)
-        clauses = [first]
+    def chain(self, field: str | None, depth: int) -> list[Clause]:
+        clauses = [self.clause(field, depth)]
         while self.take(_AND):
             clauses.append(self.clause(field, depth))
-        if len(clauses) == 1:
-            return first if first.occurrence == "should" else Clause(first.occurrence, _whole(first.query))
-        required = [Clause("must" if how == "should" else how, _whole(query)) for how, query in clauses]
-        return Clause("should", self.combine(required, start))
+        return clauses
 
     def clause(self, field: str | None, depth: int) -> Clause:
         modifier = self.take(_MODIFIER)
