@@ -1,8 +1,22 @@
 """Every error that tinysearch raises. Each message names the thing, the cause and the next step."""
 
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tinysearch.schema import Field
+
 
 class TinysearchError(Exception):
-    """The root of all tinysearch's errors."""
+    """The root of all tinysearch's errors.
+
+    Keywords become attributes: the facts that a subclass declares, each `None` where it does not apply.
+    `advice` ends the message, and `problem` is the rest, for a caller who has other advice to give.
+    """
+
+    def __init__(self, problem: str | None = None, *, advice: str | None = None, **facts: Any) -> None:
+        super().__init__(f"{problem} {advice}" if advice else problem)
+        self.problem, self.advice = problem, advice
+        vars(self).update(facts)
 
 
 class IndexNotFoundError(TinysearchError):
@@ -36,21 +50,33 @@ class SchemaError(TinysearchError, ValueError):
 class DocumentError(TinysearchError, ValueError):
     """A document was refused. The documents added before it are safe."""
 
+    id: str | None = None
+    field: str | None = None
+    expected: "Field | None" = None  # The field's definition, if the value does not fit it.
+
 
 class QueryError(TinysearchError, ValueError):
     """A query or a search option is invalid."""
+
+    column: int | None = None  # Of a mistake in query syntax, from 1.
 
 
 class InputError(TinysearchError, ValueError):
     """An input file cannot be read."""
 
+    path: str | None = None
+    line: int | None = None  # In Parquet, the row.
+
 
 class MissingExtraError(TinysearchError, ImportError):
     """The feature needs an optional dependency."""
+
+    extra: str | None = None
 
 
 def missing_extra(feature: str, extra: str, packages: str) -> MissingExtraError:
     return MissingExtraError(
         f'{feature} needs the "{extra}" extra: pip install ".[{extra}]" in tinysearch\'s folder, '
-        f"or pip install {packages}."
+        f"or pip install {packages}.",
+        extra=extra,
     )

@@ -147,7 +147,8 @@ def export(path: Path, *, force: bool = False) -> Export:
     if not force and (lost := [name for name, field in schema.items() if not is_stored(field)]):
         raise DocumentError(
             f"{os.fspath(path)} does not store {', '.join(map(repr, lost))}, so an export would be "
-            "incomplete. Force it to get the other fields."
+            "incomplete.",
+            advice="Force it to get the other fields.",
         )
     segments = [segment for snapshot in snapshots for segment in snapshot.segments]
     documents = (document for segment in segments for document in segment.documents())

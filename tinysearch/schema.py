@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tinysearch import limits
+from tinysearch import limits, utf8
 from tinysearch.errors import SchemaError
 from tinysearch.parameters import check_parameter
 
@@ -118,7 +118,7 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
     for name, field in declared.items():
         if not isinstance(name, str) or name == "id":
             raise SchemaError(f'A field cannot be named {name!r}: names are strings, and "id" is built in.')
-        if name.encode(errors="replace").decode() != name:
+        if not utf8.is_well_formed(name):
             raise SchemaError(f"The field name {name!r} holds a lone surrogate. Rename the field.")
         if type(field) not in KINDS.values():
             raise SchemaError(f'Field "{name}" must be a field such as Text() or Keyword(), got {field!r}.')

@@ -20,3 +20,8 @@ def decode(data: bytes | memoryview) -> str:
 
 def is_well_formed(text: str) -> bool:
     return text.isascii() or not LONE_SURROGATE.search(text)
+
+
+def mended(text: str) -> str:
+    """The text with "?" for each lone surrogate, to be part of a name or a message."""
+    return LONE_SURROGATE.sub("?", text)

@@ -33,6 +33,10 @@ MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d(
 TRUTHS = {"true": 1, "false": 0, "1": 1, "0": 0}
 
 
+class Misfit(ValueError):
+    """A value is not of its field's type. The message goes on from the field's name: "holds integers"."""
+
+
 def column_values(field: Column, value: Any) -> list[Any]:
     """One document's value, or list of values, as its column holds them. None, NaN and NaT are no value."""
     kind, given = type(field), type(value)
@@ -52,7 +56,7 @@ def column_values(field: Column, value: Any) -> list[Any]:
     if kind in (Integer, Float) and field.inferred and max(map(abs, values), default=0) >= EXACT_FLOATS:
         for item in items:
             if not _is_missing(item) and is_rounded(_number(item)):
-                raise ValueError(f"holds numbers, as doubles, which would round {reprlib.repr(item)}")
+                raise Misfit(f"holds numbers, as doubles, which would round {reprlib.repr(item)}")
     return values
 
 
@@ -97,7 +101,7 @@ def _read(field: Column, value: Any, convert: Callable[[Any], Any]) -> Any:
     except (ValueError, ArithmeticError):
         huge = isinstance(value, int) and value.bit_length() > 1024  # Python refuses to print such numbers.
         shown = "a huge number" if huge else reprlib.repr(value)
-        raise ValueError(f"holds {CONTENTS[type(field)]}, got {shown}") from None
+        raise Misfit(f"holds {CONTENTS[type(field)]}, got {shown}") from None
 
 
 def _is_missing(value: Any) -> bool:

@@ -179,3 +179,8 @@ def test_files_that_are_gone_get_a_note_until_they_are_pruned(run):
     Path("notes/b.txt").unlink()
     assert "1 deleted file, such as" in run("index i notes").stderr
     assert run("index i notes --prune").stderr == run("index i notes").stderr == ""
+
+
+def test_advice_goes_by_the_field_and_not_by_the_words_of_the_value(run):
+    save("a.jsonl", {"id": 1, "n": 1}, {"id": 2, "n": " holds dates "})
+    assert run.error("index i a.jsonl").endswith("Fix the row or pass --text n.\n")

@@ -45,7 +45,7 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
     try:
         contents = maintenance.export(index, force=force)
     except DocumentError as error:
-        raise DocumentError(str(error).replace("Force it", "Pass --force")) from None
+        raise DocumentError(error.problem, advice="Pass --force to get the other fields.") from None
     if schema_file:
         definition = Definition.of_index(index)
         definition.fields = contents.schema

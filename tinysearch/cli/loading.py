@@ -15,7 +15,7 @@ import tinysearch
 from tinysearch.cli.fields import Definition
 from tinysearch.cli.output import counted, progress_bar, tell_notes
 from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
-from tinysearch.schema import Field, Schema
+from tinysearch.schema import Date, Field, Schema, Text
 from tinysearch.segments.shards import shard_count
 from tinysearch.sources import STDIN, Batch, Options, Source, pieces, read
 from tinysearch.sources.folders import vanished
@@ -166,6 +166,19 @@ def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str
                 yield id
 
 
+def _with_flag(error: DocumentError) -> str:
+    """The writer's message, with the flag that does what it advises."""
+    match error.expected:
+        case None:
+            return str(error)
+        case Date():
+            return f"{error.problem} Fix the row, or pass --date-format or --text {error.field}."
+        case Text():
+            return f"{error.problem} Fix the row or pass --stored {error.field}."
+        case _:
+            return f"{error.problem} Fix the row or pass --text {error.field}."
+
+
 def _size(path: Path) -> int:
     return os.path.getsize(path) if path != STDIN and os.path.isfile(path) else 0
 
@@ -221,23 +234,12 @@ class Loader:
                 self.writer.add_many(remaining)
             except DocumentError as error:
                 added = len(run) - operator.length_hint(remaining) - 1
-                source.refuse(batch.lines[start + added], self._with_advice(error))
+                source.refuse(batch.lines[start + added], _with_flag(error))
                 start, self.fed = start + added + 1, self.fed + added
                 continue
             start, self.fed = start + len(run), self.fed + len(run)
             if every and self.fed % every == 0:
                 self.writer.commit()
-
-    def _with_advice(self, error: DocumentError) -> str:
-        """The writer's message, with the flag that does what it suggests."""
-        message = str(error)
-        name = next((name for name in self.writer.schema if f'field "{name}" holds' in message), None)
-        cause, found, _ = message.rpartition(" Fix the document")
-        if name is None or not found:
-            return message
-        if " holds dates " in cause:
-            return f"{cause} Fix the row, or pass --date-format or --text {name}."
-        return f"{cause} Fix the row or pass --{'stored' if ' holds text' in cause else 'text'} {name}."
 
     def _tell_notes(self, source: Source) -> None:
         for note in source.notes:

@@ -10,6 +10,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import cast
 
+from tinysearch import utf8
 from tinysearch.errors import InputError
 from tinysearch.sources.batch import Batch, Document, Unreadable
 from tinysearch.sources.declared import convert_declared
@@ -69,7 +70,7 @@ class Source:
     def refuse(self, line: int | None, cause: str) -> None:
         """Stop at a bad record, or count it if bad records are to be skipped."""
         if not self.options.skip_bad:
-            raise InputError(f"{self._where(line)}: {cause}") from None
+            raise self._error(line, cause) from None
         self.skipped += 1
         if self.skipped <= REPORTED_FAULTS:
             self.notes.append(f"skipped {self._where(line)}: {cause}")
@@ -85,14 +86,17 @@ class Source:
                 and not file_id(self.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
             )
             origin = os.fsencode(file_id(self.path)) if lasting else os.urandom(16)
-            name = self.path.name.encode(errors="replace").decode() if lasting else "stdin"
+            name = utf8.mended(self.path.name) if lasting else "stdin"
             self._row_prefix = f"{name}@{hashlib.sha256(origin).hexdigest()[:12]}:"
         return self._row_prefix
 
     def _give_up(self, line: int | None, cause: str) -> None:
         if self.format != "text" and not self.path.is_dir():  # An unknown number of records would be lost.
-            raise InputError(f"{self._where(line)}: {cause}") from None
+            raise self._error(line, cause) from None
         self.refuse(line, cause)
+
+    def _error(self, line: int | None, cause: str) -> InputError:
+        return InputError(f"{self._where(line)}: {cause}", path=str(self.path), line=line or None)
 
     def _where(self, line: int | None) -> str:
         return f"{self.name}, {'row' if self.format == 'parquet' else 'line'} {line}" if line else self.name

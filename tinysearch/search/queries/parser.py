@@ -97,7 +97,7 @@ class Parser:
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
         at = self.at if at is None else at
         place = f"at {self.text[at : at + 20]!r}" if at < len(self.text) else "at the end"
-        raise QueryError(f"Query syntax, column {at + 1}, {place}: {problem}.") from None
+        raise QueryError(f"Query syntax, column {at + 1}, {place}: {problem}.", column=at + 1) from None
 
     def sees(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Skip white space, and match what follows."""

@@ -8,7 +8,7 @@ from decimal import Decimal
 from io import BytesIO
 from typing import Any
 
-from tinysearch import limits
+from tinysearch import limits, utf8
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, storable
 from tinysearch.errors import DocumentError
@@ -16,7 +16,7 @@ from tinysearch.ids import check_id
 from tinysearch.limits import DOCUMENT_BYTES
 from tinysearch.schema import Column, Field, Float, Integer, Text, is_stored
 from tinysearch.segments.write.inference import infer_field, present
-from tinysearch.values import column_values
+from tinysearch.values import Misfit, column_values
 
 ITEM_BYTES = 80  # What Python spends on each record or value in a batch, beside its contents.
 RUN_BYTES = 24
@@ -158,7 +158,8 @@ class Intake:
         if field is not None:
             if len(self.schema) >= limits.FIELDS:
                 raise DocumentError(f"an index has at most {limits.FIELDS} fields. Nest the rest in a dict.")
-            name.encode()  # A lone surrogate here would fail a whole segment.
+            if not utf8.is_well_formed(name):
+                raise DocumentError("a name cannot hold lone surrogates. Rename it.")
             self._use({**self.schema, str.__str__(name): field})
         return field
 
@@ -175,28 +176,28 @@ class Intake:
         self.schema = schema
 
     def _refusal(self, id: str, name: Any, error: ValueError) -> DocumentError:
-        field = f'field "{name!s:.100}"'.encode(errors="replace").decode()
+        document = f"Document {reprlib.repr(id)}"
         if name is None:
-            cause = str(error)
-        elif isinstance(error, DocumentError | UnicodeError):
-            cause = f"{field}: {error}"
-        elif getattr(self.schema.get(name), "inferred", False):
-            cause = (
-                f"{field} {error}. Fix the document, or declare the field's type when you create the index."
-            )
-        else:
-            cause = f"{field} {error}. Fix the document."
-        return DocumentError(f"Document {reprlib.repr(id)}: {cause}")
+            return DocumentError(f"{document}: {error}", id=id)
+        field = f'field "{utf8.mended(str(name)):.100}"'
+        if isinstance(error, DocumentError):
+            return DocumentError(f"{document}: {field}: {error}", id=id, field=name)
+        expected = self.schema.get(name) if isinstance(error, Misfit) else None
+        or_declare = ", or declare the field's type when you create the index"
+        advice = f"Fix the document{or_declare if expected and expected.inferred else ''}."
+        return DocumentError(
+            f"{document}: {field} {error}.", advice=advice, id=id, field=name, expected=expected
+        )
 
 
 def _strings(field: Text, value: Any) -> list[str]:
     """A text field's values. Where nobody declared it, a title such as 1984 is text too."""
     items = present(value)
     if len(items) > limits.TEXT_VALUES:
-        raise ValueError(f"holds more than {limits.TEXT_VALUES:,} strings")
+        raise Misfit(f"holds more than {limits.TEXT_VALUES:,} strings")
     for item in items:
         if type(item) is not str and not (
             field.inferred and isinstance(item, int | float | Decimal | dt.date)
         ):
-            raise ValueError(f"holds text, got {reprlib.repr(item)}")
+            raise Misfit(f"holds text, got {reprlib.repr(item)}")
     return list(map(str, items))
