@@ -44,7 +44,7 @@ def machine_code(kernel: Kernel) -> bytes:
     import logging
 
     logging.getLogger(LOGGER).info("Compiling %s", kernel.name)
-    from tinysearch.native.compiler import compile_kernel
+    from tinysearch.native.backend.compiler import compile_kernel
 
     code = compile_kernel(kernel)
     gc.collect()  # numba leaves reference cycles that hold the caller's frames, and so its arrays.
@@ -66,7 +66,7 @@ def fingerprint(kernel: Kernel) -> str:
 
 @functools.cache
 def _toolchain() -> bytes:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(loader.PLATFORM.encode() + b"".join(map(Path.read_bytes, sources))).digest()
 
 

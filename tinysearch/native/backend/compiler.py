@@ -13,9 +13,10 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import typeof_impl
 
-from tinysearch.native import loader, lowering, vectors  # noqa: F401 - the last two register their rules.
+from tinysearch.native import loader
+from tinysearch.native.backend import lowering, vectors  # noqa: F401 - they register their rules.
+from tinysearch.native.backend.rules import callable_type, numba_type
 from tinysearch.native.kernel import FAILED, Kernel, Routine
-from tinysearch.native.rules import callable_type, numba_type
 
 # mypy: disable-error-code="misc, untyped-decorator"
 

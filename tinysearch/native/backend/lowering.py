@@ -8,8 +8,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
-from tinysearch.native.memory import StructType, i32, u8
-from tinysearch.native.rules import (
+from tinysearch.native.backend.rules import (
     ADDRESS,
     BIT,
     BYTE,
@@ -27,6 +26,7 @@ from tinysearch.native.rules import (
     size_of,
     stored_type,
 )
+from tinysearch.native.memory import StructType, i32, u8
 
 # mypy: disable-error-code="misc, untyped-decorator"
 

@@ -6,10 +6,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import types
 
-from tinysearch.native.loader import FEATURES
-from tinysearch.native.lowering import DATA, call_llvm, narrow, store, tagged
-from tinysearch.native.memory import f64, i32, i64, u32
-from tinysearch.native.rules import (
+from tinysearch.native.backend.lowering import DATA, call_llvm, narrow, store, tagged
+from tinysearch.native.backend.rules import (
     HALF,
     INT,
     WORD,
@@ -19,6 +17,8 @@ from tinysearch.native.rules import (
     numba_type,
     primitive,
 )
+from tinysearch.native.loader import FEATURES
+from tinysearch.native.memory import f64, i32, i64, u32
 
 # mypy: disable-error-code="misc, untyped-decorator"
 
