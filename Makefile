@@ -5,12 +5,15 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 RUN = $(VENV)/bin/python -m
 INSTALL = $(RUN) pip install --quiet --disable-pip-version-check
+KERNEL_TESTS = tests/native tests/codec tests/analysis/test_tokenizer.py tests/segments/test_merging.py \
+	tests/sources/test_tables.py tests/search/test_exactness.py tests/search/test_sorting.py
 
-.PHONY: help demo test lint wheel clean
+.PHONY: help demo test checked lint wheel clean
 
 help:
 	@echo "make demo    index the standard library's docstrings, and search them"
-	@echo "make test    run the tests; ARGS goes to pytest"
+	@echo "make test    run the tests, then make checked; or only those that ARGS gives to pytest"
+	@echo "make checked run the kernels' tests, or ARGS, with every access to memory checked"
 	@echo "make lint    run ruff and mypy"
 	@echo "make wheel   build the wheel into dist/"
 	@echo "make clean   remove .venv and what was built"
@@ -21,6 +24,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(RUN) tinysearch warm
 	$(RUN) pytest -q --numprocesses 2 --dist loadfile $(ARGS)
+	$(if $(ARGS),,$(MAKE) --no-print-directory checked)
+
+checked: $(VENV)/.installed-dev
+	TINYSEARCH_CHECKED=1 $(RUN) tinysearch warm
+	TINYSEARCH_CHECKED=1 $(RUN) pytest -q --numprocesses 2 --dist loadfile $(or $(ARGS),$(KERNEL_TESTS))
 
 lint: $(VENV)/.installed-dev
 	$(RUN) ruff check .

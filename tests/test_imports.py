@@ -1,6 +1,8 @@
 """Imports point one way, and starting up loads nothing heavy."""
 
 import ast
+import collections
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -64,13 +66,42 @@ def test_no_module_imports_from_a_layer_above_it():
     assert upward == []
 
 
-def test_only_native_imports_the_compiler():
-    importers = {
-        part_of(path)
-        for path in MODULES
-        if any(name.split(".")[0] in ("numba", "llvmlite") for name in imported_by(path))
-    }
-    assert importers == {"native"}
+def test_only_the_backend_imports_numba_and_only_native_imports_llvm():
+    def importers(library):
+        paths = [path for path in MODULES if any(name.split(".")[0] == library for name in imported_by(path))]
+        return {path.parent.relative_to(PACKAGE).as_posix() for path in paths}
+
+    assert importers("numba") == {"native/backend"}
+    assert importers("llvmlite") == {"native", "native/backend"}
+
+
+def files_imported_by(path):
+    """The package's own files that it imports from. A folder stands for its `__init__.py`."""
+    for name in imported_by(path):
+        target = PACKAGE.parent.joinpath(*name.split("."))
+        for file in (target.with_suffix(".py"), target / "__init__.py", target.parent.with_suffix(".py")):
+            if file in MODULES:
+                yield file
+                break
+        else:
+            if target.parent / "__init__.py" in MODULES:
+                yield target.parent / "__init__.py"
+
+
+def test_no_modules_of_native_import_each_other():
+    graph = {path: set(files_imported_by(path)) for path in MODULES if part_of(path) == "native"}
+    graphlib.TopologicalSorter(graph).prepare()  # Raises CycleError, which lists the cycle.
+
+
+def test_no_packages_import_each_other():
+    """A folder is a part of the one that holds it, so only those that lie apart count."""
+    graph = collections.defaultdict(set)
+    for path in MODULES:
+        for imported in files_imported_by(path):
+            ours, theirs = path.parent, imported.parent
+            if not (ours.is_relative_to(theirs) or theirs.is_relative_to(ours)):
+                graph[ours].add(theirs)
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def loaded_by(*arguments):

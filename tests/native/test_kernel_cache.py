@@ -1,6 +1,7 @@
 """The cache never runs stale or damaged code, and is never needed."""
 
 import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tinysearch.native import cache
+from tinysearch.native.kernel import Kernel
 
 SOURCE = """
 import numpy as np
@@ -36,6 +38,7 @@ def entry(n: int) -> int:
     return inner(n)
 """
 ANSWER = 138
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -48,7 +51,7 @@ def folder(tmp_path, monkeypatch):
 def run(folder, caplog, monkeypatch):
     """Define the kernel afresh, as a new process would. Give its result, and whether it was compiled."""
     caplog.set_level(logging.INFO, cache.LOGGER)
-    monkeypatch.setattr(cache.Kernel, "all", [])
+    monkeypatch.setattr(Kernel, "all", [])
 
     def run(source=SOURCE):
         caplog.clear()
@@ -83,10 +86,12 @@ def test_a_change_to_anything_that_it_reaches_compiles_it_again(run, old, new, a
     assert run() == (ANSWER, False)
 
 
-def test_a_change_to_another_modules_constant_compiles_it_again(run, monkeypatch):
-    run()
+@pytest.mark.parametrize("module", ["limits", "tinysearch.limits"])
+def test_a_change_to_another_modules_constant_compiles_it_again(run, monkeypatch, module):
+    source = "import tinysearch\n" + SOURCE.replace("limits.", f"{module}.")
+    run(source)
     monkeypatch.setattr("tinysearch.limits.QUERY_NESTING", 51)
-    assert run() == (ANSWER + 2, True)
+    assert run(source) == (ANSWER + 2, True)
 
 
 @pytest.mark.parametrize(
@@ -114,5 +119,12 @@ def test_the_first_folder_that_takes_the_file_keeps_it(run, folder, tmp_path, mo
 def test_a_process_that_finds_its_kernels_never_imports_numba(run):
     run()
     script = f"import sys\n__name__ = {__name__!r}\n{SOURCE}\nprint(entry(0), 'numba' in sys.modules)"
-    root = Path(__file__).parents[2]
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == f"{ANSWER} False\n"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == f"{ANSWER} False\n"
+
+
+def test_kernels_compile_where_numba_is_switched_off_and_leave_it_off(folder):
+    script = SOURCE.replace("return inner(n)", "return max(min(inner(n), 200), int(abs(n / 2)))")
+    script += "print(entry(0)); import numba; print(numba.config.DISABLE_JIT)"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment, text=True)
+    assert printed.split() == [str(ANSWER), "1"]

@@ -2,7 +2,9 @@
 
 import gc
 import sys
+import tracemalloc
 import weakref
+from typing import Annotated
 
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from tinysearch.native import (
     Buffer,
     Failure,
     Ptr,
+    Ref,
     Struct,
+    Vector,
     append,
     fail,
     inline,
@@ -22,6 +26,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.native.checking import CHECKED
 
 
 class Holder(Struct):
@@ -93,6 +98,7 @@ def test_a_struct_keeps_alive_what_it_points_to_and_no_longer():
     assert watched() is None
 
 
+@pytest.mark.skipif(CHECKED, reason="the checked mode tags arguments in Python")
 def test_passing_a_struct_runs_no_python_code_where_ctypes_would_hide_a_ctrl_c():
     holder, entered = Holder(), []
     count_up(holder, 0, 0)
@@ -100,3 +106,131 @@ def test_passing_a_struct_runs_no_python_code_where_ctypes_would_hide_a_ctrl_c()
     count_up(holder, 0, 0)
     sys.setprofile(None)
     assert entered == ["__call__"]
+
+
+@pytest.mark.parametrize("fate", ["dies", "grows", "is released"])
+def test_a_view_keeps_its_memory_whatever_happens_to_the_buffer(fate):
+    holder = Holder()
+    count_up(holder, 1000, 0)
+    views = [holder.out.view(), holder.out.view()[500:]]
+    if fate == "dies":
+        del holder
+    elif fate == "grows":
+        count_up(holder, 1, 1 << 20)
+        assert holder.out.view().tolist() == [n % 256 for n in range(1000)] + [0]
+    else:
+        holder.out.release()
+    litter = [b"x" * size for size in range(1000, 2100)]  # Takes the place of memory that was freed.
+    assert litter and views[0].tolist() == [n % 256 for n in range(1000)]
+    del views[0]
+    assert views[0].tolist() == [n % 256 for n in range(500, 1000)]
+
+
+@pytest.mark.parametrize("viewed", [False, True])
+def test_a_buffers_memory_is_freed_with_the_last_that_has_it(viewed):
+    count_up(Holder(), 0, 0)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(3):
+            holder = Holder()
+            for room in (1 << 20, 4 << 20):
+                count_up(holder, 1, room)
+                view = holder.out.view() if viewed else None
+            assert tracemalloc.get_traced_memory()[0] > 4 << 20
+            del holder, view
+        assert tracemalloc.get_traced_memory()[0] < 1 << 20
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+
+def test_freeing_runs_no_python_code_which_would_swallow_a_ctrl_c():
+    viewed, plain, entered = Holder(), Holder(), []
+    count_up(viewed, 1, 0)
+    count_up(plain, 1, 0)
+    doomed = [viewed, viewed.out, viewed.out.view(), plain, Failure(KeyError)]
+    del viewed, plain
+    sys.setprofile(lambda frame, event, _: event == "call" and entered.append(frame.f_code.co_name))
+    doomed.clear()
+    sys.setprofile(None)
+    assert entered == []
+
+
+class Tree(Struct):
+    value: int
+    left: Ref["Tree"]
+    others: Ref["Forest"]
+
+
+class Forest(Struct):
+    trees: Ptr[Tree]
+    count: int
+
+
+@routine
+def weigh_forest(forest: Forest) -> tuple[int, int]:
+    total = 0
+    for i in range(forest.count):
+        total += weigh_tree(forest.trees[i])
+    return total, forest.count
+
+
+@kernel
+def weigh_tree(tree: Tree) -> int:
+    total, count = weigh_forest(tree.others) if tree.others else (0, 0)
+    return tree.value + total + 1000 * count + (weigh_tree(tree.left) if tree.left else 0)
+
+
+def test_structs_and_routines_may_refer_to_each_other():
+    leaves = Tree.array(2)
+    leaves[0].value, leaves[1].value = 1, 2
+    assert weigh_tree(Tree(4, pointer(Tree(8)), pointer(Forest(pointer(leaves), 2)))) == 2015
+
+
+def test_routines_may_call_each_other_across_modules_that_import_each_other(tmp_path, monkeypatch):
+    source = """
+import parity_{other} as other
+from tinysearch.native import kernel
+
+@kernel
+def holds(n: int) -> bool:
+    return other.holds(n - 1) if n else {at_zero}
+"""
+    (tmp_path / "parity_even.py").write_text(source.format(other="odd", at_zero=True))
+    (tmp_path / "parity_odd.py").write_text(source.format(other="even", at_zero=False))
+    monkeypatch.syspath_prepend(tmp_path)
+    import parity_even
+
+    assert [parity_even.holds(n) for n in range(4)] == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("annotation", [str, "int", np.int32, list[int], Ptr[str], Ptr, int | None])
+def test_an_unknown_annotation_is_an_error(annotation):
+    def takes(value: annotation) -> int: ...
+
+    def gives(value: int) -> annotation: ...
+
+    for function, name in [(takes, "value"), (gives, "return")]:
+        with pytest.raises(TypeError, match=f"{function.__name__} cannot have the annotation .* for {name}"):
+            routine(function)
+    with pytest.raises(TypeError, match=r"Odd cannot have the annotation .* for value"):
+
+        class Odd(Struct):
+            value: annotation
+
+
+def test_what_has_no_annotation_or_cannot_cross_to_python_is_an_error():
+    def bare(value: int): ...
+
+    def fraction(value: int) -> float: ...
+
+    def lanes(value: Vector[u32]) -> int: ...
+
+    for function in (bare, fraction, lanes):
+        with pytest.raises(TypeError, match=function.__name__):
+            kernel(function)
+    with pytest.raises(TypeError, match="holders"):
+
+        class Leaky(Struct):
+            holders: Annotated[Ptr[Holder], 2]

@@ -8,7 +8,7 @@ DECODE_ON_A_PLAIN_PROCESSOR = """
 import numpy as np
 from tinysearch.native import Buffer, Ptr, kernel, loader, pointer, u32
 
-loader.CPU, loader.FEATURES = "generic", ""
+loader.HOST = loader.HOST._replace(cpu="generic", features="")
 from tinysearch.codec.bitpacking import FRAME, read_gaps, write_frame
 
 @kernel

@@ -21,9 +21,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch import schema
+from tinysearch import schema, utf8
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
+from tinysearch.native.padding import WORD_PADDING
 from tinysearch.store.container import Container, ContainerWriter
 from tinysearch.values import EXACT_FLOATS
 
@@ -33,7 +34,7 @@ BLOCK = 1 << 16  # Items handled at a time, so that memory does not grow with th
 DOC_BITS = 31  # A pair is `ordinal << DOC_BITS | doc`, which sorts as `docs` does.
 DOC_MASK = (1 << DOC_BITS) - 1
 DECODED_KEYWORDS = 1024  # A column with no more than these keeps them as strings.
-ZEROS = bytes(8)
+ZEROS = bytes(WORD_PADDING)
 
 
 class Numbers(Struct):
@@ -62,7 +63,7 @@ class Table(Struct):
 def _numbers(array: Array | None) -> Numbers:
     if array is None or not len(array):
         return Numbers(pointer(ZEROS), 0, 0)
-    return Numbers(pointer(array), array.itemsize, (1 << 8 * array.itemsize) - 1)
+    return Numbers(pointer(array, WORD_PADDING), array.itemsize, (1 << 8 * array.itemsize) - 1)
 
 
 class Keywords:
@@ -75,7 +76,7 @@ class Keywords:
         return len(self._ends) - 1
 
     def __getitem__(self, index: int) -> str:
-        return str(self._text[self._ends[index] : self._ends[index + 1]], "utf-8", "surrogatepass")
+        return utf8.decode(self._text[self._ends[index] : self._ends[index + 1]])
 
 
 class Column:
@@ -241,7 +242,7 @@ def _write_column(out: ContainerWriter, name: str, documents: int, content: Cont
             begin("values", np.dtype(np.uint8) if values.dtype == object else values.dtype)
         distinct += len(values)
         if values.dtype == object:
-            encoded = [value.encode("utf-8", "surrogatepass") for value in values.tolist()]
+            encoded = [value.encode("utf-8", utf8.ERRORS) for value in values.tolist()]
             lengths.append(_narrowed(np.fromiter(map(len, encoded), np.int64, len(encoded))))
             out.write(b"".join(encoded))
         else:

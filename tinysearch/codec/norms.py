@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.native import Ptr, Struct, cast, i32, inline, pointer, u8, u16, u32
+from tinysearch.native.padding import WORD_PADDING
 
 
 class Norms(Struct):
@@ -20,8 +21,12 @@ def norm_width(longest: int) -> int:
 
 
 def point_norms(norms: Norms, lengths: NDArray[Any]) -> None:
-    """Show the lengths to kernels. Three bytes past their end must be readable."""
-    norms.data, norms.shift, norms.mask = pointer(lengths), lengths.itemsize >> 1, np.iinfo(lengths.dtype).max
+    """Show the lengths to kernels. They are read a word at a time, so padding must follow them."""
+    norms.data, norms.shift, norms.mask = (
+        pointer(lengths, WORD_PADDING),
+        lengths.itemsize >> 1,
+        np.iinfo(lengths.dtype).max,
+    )
 
 
 @inline

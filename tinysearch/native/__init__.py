@@ -1,11 +1,12 @@
 """The small language that kernels are written in: Python over raw memory, compiled by numba.
 
 Inside a kernel every integer is a signed 64-bit one and every float a double; narrower types exist only
-in memory. Nothing is bounds-checked. Importing this package does not import numba: only compiling does.
+in memory. Bounds are checked only in tests (`checking.py`). Only compiling, in `backend/`, imports numba.
 """
 
 from tinysearch.native.buffer import append, append_buffer, append_bytes, extend, reserve, resize
-from tinysearch.native.kernel import Failure, inline, kernel, routine
+from tinysearch.native.failures import Failure
+from tinysearch.native.kernel import kernel
 from tinysearch.native.memory import Buffer, Ptr, Ref, Struct, Vector, f64, i32, i64, pointer, u8, u16, u32
 from tinysearch.native.primitives import (
     byte_swap,
@@ -27,8 +28,10 @@ from tinysearch.native.primitives import (
     stack,
     store_vector,
     trailing_zeros,
+    transcode,
     wrapping_add,
 )
+from tinysearch.native.routines import inline, routine
 
 __all__ = [
     "Buffer",
@@ -69,6 +72,7 @@ __all__ = [
     "stack",
     "store_vector",
     "trailing_zeros",
+    "transcode",
     "u8",
     "u16",
     "u32",

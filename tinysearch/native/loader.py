@@ -1,31 +1,51 @@
 """Links machine code into this process. It needs LLVM, but not numba, which is slow to import."""
 
 import ctypes
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
-import llvmlite
 from llvmlite import binding as llvm
+
+from tinysearch.native import checking
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 llvm.add_symbol("tinysearch_realloc", ctypes.cast(ctypes.pythonapi.PyMem_RawRealloc, ctypes.c_void_p).value)
-
-CPU = llvm.get_host_cpu_name()
-FEATURES = llvm.get_host_cpu_features().flatten()
-PLATFORM = f"{llvmlite.__version__} {llvm.get_process_triple()} {CPU} {FEATURES}"
-
-_engines: list[Any] = []  # Each owns the memory that its code runs from.
+llvm.add_symbol("tinysearch_bounds", checking.BOUNDS.ctypes.data)
+llvm.add_symbol("tinysearch_trail", checking.TRAIL.ctypes.data)
 
 
-def target_machine() -> Any:
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(cpu=CPU, features=FEATURES, opt=2, codemodel="jitdefault", jit=True)
+class Target(NamedTuple):
+    """What machine code is made for."""
+
+    triple: str
+    cpu: str
+    features: str
+    checked: bool = False
+
+    def machine(self) -> Any:
+        return _architecture(self.triple).create_target_machine(
+            cpu=self.cpu, features=self.features, opt=2, codemodel="jitdefault", jit=True
+        )
+
+
+HOST = Target(
+    llvm.get_process_triple(),
+    llvm.get_host_cpu_name(),
+    llvm.get_host_cpu_features().flatten(),
+    checking.CHECKED,
+)
+
+# llvmlite's objects have finalizers in Python, which would swallow a Ctrl-C, so they are all kept.
+_architecture = functools.cache(llvm.Target.from_triple)
+_linked: list[Any] = []
 
 
 def link(code: bytes, symbol: str) -> int:
     """Load an object file, and return the address of `symbol` in it."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    module, machine, file = llvm.parse_assembly(""), HOST.machine(), llvm.ObjectFileRef.from_data(code)
+    engine = llvm.create_mcjit_compiler(module, machine)  # It owns the memory that the code runs from.
+    _linked.extend((module, machine, file, engine))
+    engine.add_object_file(file)
     engine.finalize_object()
-    _engines.append(engine)
     return int(engine.get_function_address(symbol))

@@ -1,13 +1,28 @@
 """Pointers and structs: the memory that Python and kernels share."""
 
 import ctypes
+import functools
 import inspect
+import operator
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeAlias, TypeVar, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    Self,
+    TypeAlias,
+    TypeVar,
+    get_origin,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from tinysearch.native import checking
 
 T = TypeVar("T")
 
@@ -31,14 +46,22 @@ if TYPE_CHECKING:
     class Ptr(Generic[T]):
         """The address of consecutive `T`s. Indexing structs gives a reference to one, not a copy."""
 
+        element: Any
+
         def __getitem__(self, index: int) -> T: ...
         def __setitem__(self, index: int, value: T) -> None: ...
         def __add__(self, count: int) -> "Ptr[T]": ...
+        @overload
         def __sub__(self, other: "Ptr[T]") -> int: ...
+        @overload
+        def __sub__(self, other: int) -> "Ptr[T]": ...
+        def __sub__(self, other: Any) -> Any: ...
         def __bool__(self) -> bool: ...
 
     class Vector(Generic[T]):
         """32 bytes of `T` lanes. A scalar operand fills every lane; a comparison gives a bit a lane."""
+
+        element: Any
 
         def __getitem__(self, lane: int) -> T: ...
         def __add__(self, other: "Vector[T] | T") -> "Vector[T]": ...
@@ -80,6 +103,13 @@ else:
 PLAIN_TYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 
 
+def is_element(annotation: Any) -> bool:
+    """Whether memory can hold what is so annotated."""
+    if isinstance(annotation, Ptr):
+        return is_element(annotation.element)
+    return isinstance(annotation, Scalar | StructType) or annotation in (int, float, bool)
+
+
 def ctype_of(annotation: Any) -> Any:
     """The ctypes type that holds a struct field of this annotation."""
     if get_origin(annotation) is Annotated:
@@ -106,11 +136,18 @@ class Address(int):
     owner: object
 
 
-def pointer(memory: Any) -> Any:
-    """The address of a struct or contiguous buffer (null for `None`), for a kernel or a struct's field."""
+def pointer(memory: Any, padding: int = 0) -> Any:
+    """The address of a struct or contiguous buffer (null for `None`), for a kernel or a struct's field.
+
+    If it is a part of something larger, such as a mapped file, kernels may read `padding` bytes past it.
+    """
     if memory is None:
         return None
-    if isinstance(memory, (ctypes.Structure, ctypes.Array)):
+    if checking.CHECKED:
+        start, end = checking.extent_of(memory)
+        tag = checking.Tag(start, min(end + padding, checking.extent_of(checking.whole_of(memory))[1]))
+        address, memory = Address(start | tag.bits), (memory, tag)
+    elif isinstance(memory, (ctypes.Structure, ctypes.Array)):
         address = Address(ctypes.addressof(memory))
     elif type(memory) is np.ndarray and memory.flags.writeable:
         address = Address(ctypes.addressof(NOTHING.from_buffer(memory)))  # The next way takes thrice as long.
@@ -120,8 +157,30 @@ def pointer(memory: Any) -> Any:
     return address
 
 
+# Python drops an exception that is raised in a finalizer, and a Ctrl-C is raised in whatever Python code runs
+# next. So no finalizer here is Python code: each `__del__` is a property that gives a chain of C functions.
+_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+
+
+class Allocation(ctypes.c_void_p):
+    """Frees the memory that it points to when it dies."""
+
+    __del__ = property(functools.partial(functools.partial, _free))
+
+
+def _start_owning(struct: Any, *values: Any, **named: Any) -> None:
+    """The `__init__` of a struct that embeds buffers."""
+    ctypes.Structure.__init__(struct, *values, **named)
+    start = ctypes.addressof(struct)
+    allocations = [ctypes.c_void_p.from_address(start + offset) for offset in struct._allocations]
+    vars(struct)["_free_buffers"] = functools.partial(list, map(_free, allocations))
+
+
 if TYPE_CHECKING:
-    StructType = type
+
+    class StructType(type):
+        layout: dict[str, Any]
+
     _Structure = ctypes.Structure
 else:
 
@@ -131,19 +190,47 @@ else:
         def __init__(cls, *args):
             super().__init__(*args)
             annotations = inspect.get_annotations(cls)
-            cls.layout = {
-                name: kind for name, kind in annotations.items() if get_origin(kind) is not ClassVar
-            }
-            if cls.layout:
-                cls._fields_ = [(name, ctype_of(kind)) for name, kind in cls.layout.items()]
-            cls.owned = vars(cls).get("owned") or [
+            fields = {name: kind for name, kind in annotations.items() if get_origin(kind) is not ClassVar}
+            for name, kind in fields.items():
+                if not _is_field(kind):
+                    raise TypeError(f"{cls.__name__} cannot have the annotation {kind!r} for {name}.")
+            if fields:
+                cls._fields_ = [(name, ctype_of(kind)) for name, kind in fields.items()]
+            cls._annotations = fields
+            cls._allocations = [
                 getattr(cls, name).offset + offset
-                for name, kind in cls.layout.items()
-                for offset in getattr(kind, "owned", ())
-            ]
+                for name, kind in fields.items()
+                for offset in getattr(kind, "_allocations", ())
+            ] or [getattr(cls, name).offset for name in vars(cls).get("_owns", ())]
+            if cls._allocations:
+                cls.__init__, cls.__del__ = _start_owning, property(operator.attrgetter("_free_buffers"))
+
+        @property
+        def layout(cls):
+            """Each field's annotation, with the structs that were named in quotes looked up."""
+            names = {cls.__name__: cls}
+            return {
+                name: Ptr(names.get(kind.element) or getattr(sys.modules[cls.__module__], kind.element))
+                if _is_forward(kind)
+                else kind
+                for name, kind in cls._annotations.items()
+            }
+
+    def _is_forward(kind):
+        return isinstance(kind, Ptr) and isinstance(kind.element, str)
+
+    def _is_field(kind):
+        if get_origin(kind) is Annotated:  # Nothing would free the buffers in an array of structs.
+            array = kind.__origin__
+            return isinstance(array, Ptr) and is_element(array) and not has_buffers(array.element)
+        return is_element(kind) or _is_forward(kind)
 
     class _Structure(ctypes.Structure, metaclass=StructType):
         pass
+
+
+def has_buffers(element: Any) -> bool:
+    return bool(getattr(element, "_allocations", None))
 
 
 class Struct(_Structure):
@@ -151,53 +238,68 @@ class Struct(_Structure):
 
     A field is an `int`, `float`, `bool`, `u8`, `u16`, `u32`, a `Ptr[T]`, another struct (embedded),
     a `Ref[OtherStruct]` (by address), or `Annotated[Ptr[T], n]` (an embedded array of n).
+    `Ref["Name"]` and `Ptr["Name"]` name this struct, or a later one of its module.
     A kernel must not reach one field both by name and through a `cast`.
     Python sets a pointer field to `pointer(memory)`, which then lives as long as the struct.
     """
 
     layout: ClassVar[dict[str, Any]]
-    owned: ClassVar[list[int]]  # The offsets of its embedded buffers.
-    _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
-    _pointer_in = ctypes.c_void_p.from_buffer
+    _free_buffers = tuple  # Does nothing, for a struct that is a part of another.
     # No Python code may run here: ctypes would turn a Ctrl-C in it into an `ArgumentError`.
     _as_parameter_ = property(ctypes.addressof)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if type(value) is Address:
-            root: Any = self
-            while root._b_base_ is not None:
-                root = root._b_base_
-            vars(root)[f"{ctypes.addressof(self)}.{name}"] = value
+            self._kept()[ctypes.addressof(self), name] = value
+
+    def _kept(self) -> dict[Any, Any]:
+        """What lives as long as the outermost struct or array that this one is a part of."""
+        root: Any = self
+        while root._b_base_ is not None:
+            root = root._b_base_
+        kept: dict[Any, Any] = vars(root)
+        return kept
 
     @classmethod
     def array(cls, count: int) -> "ctypes.Array[Self]":
         """`count` zeroed structs, side by side. They must not embed a `Buffer`, which nothing would free."""
-        assert not cls.owned
+        assert not has_buffers(cls)
         return (cls * count)()
-
-    def __del__(self) -> None:
-        for offset in self.owned if self._b_needsfree_ else ():
-            self._free(self._pointer_in(self, offset).value)
 
 
 class Buffer(Struct):
-    """Bytes that a kernel grows as it needs. Python frees them with the struct that it created."""
+    """Bytes that a kernel grows as it needs. They are freed with the struct that Python created."""
 
-    owned: ClassVar[list[int]] = [0]
+    _owns = ("allocation",)
 
     data: Ptr[u8]
     size: int
     capacity: int
+    allocation: Ptr[u8]  # The same as `data`, or null once a view shares it.
 
     def view(self, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
-        """The contents, valid until the buffer next grows or is freed."""
-        address: Any = self.data or ctypes.addressof(self)  # Even an empty view may not start at null.
-        return np.frombuffer(MEMORY.from_address(address), np.uint8, self.size).view(dtype)
+        """The contents, in place. If the buffer grows, is released or dies, the view keeps the old memory."""
+        address: Any = self.data
+        if not address:
+            return np.empty(0, dtype)
+        # The buffer and its views now share an `Allocation`. Threads that race here all get the same one.
+        shared = self._kept().setdefault((ctypes.addressof(self), "views"), {})
+        allocation = shared.setdefault(address, Allocation())
+        self.allocation = pointer(None)
+        allocation.value = address
+        for outgrown in shared.keys() - {address}:
+            shared.pop(outgrown, None)
+        memory = MEMORY.from_address(address)
+        memory.allocation = allocation
+        return np.frombuffer(memory, np.uint8, self.size).view(dtype)
 
     def release(self) -> None:
-        self._free(self.data)
-        self.data, self.size, self.capacity = pointer(None), 0, 0
+        """Empty the buffer, and free its memory unless a view has it."""
+        allocation = self.allocation
+        ctypes.memset(ctypes.addressof(self), 0, ctypes.sizeof(self))
+        self._kept().pop((ctypes.addressof(self), "views"), None)
+        _free(allocation)
 
 
 # One type for views of any size, since ctypes keeps each type that it makes.

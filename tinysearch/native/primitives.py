@@ -1,4 +1,4 @@
-"""Machine operations that only kernels can call. `lowering.py` and `vectors.py` define them."""
+"""Machine operations that only kernels can call. `backend/` defines them."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -42,7 +42,7 @@ def stack(element: type[T], count: int) -> Ptr[T]:
 
 @primitive
 def local(struct: type[T]) -> T:
-    """A zeroed struct that lives until the calling function returns."""
+    """A zeroed struct that lives until the calling function returns. It must not embed a `Buffer`."""
 
 
 @primitive
@@ -58,6 +58,11 @@ def fill(target: Ptr[T], byte: int, count: int) -> None:
 @primitive
 def reallocate(memory: Ptr[u8], size: int) -> Ptr[u8]:
     """C's `realloc`."""
+
+
+@primitive
+def transcode(function: int, state: int, target: Ptr[u8], room: int, source: Ptr[u8], size: int) -> int:
+    """Call the C function at an address with the other arguments. Compressors have this form."""
 
 
 @primitive

@@ -4,53 +4,43 @@ numba types and lowers each routine once, and LLVM optimises them all together, 
 numba would optimise and emit each routine again inside every caller, which takes several times as long.
 """
 
+import contextlib
+import functools
+from collections.abc import Iterator
 from typing import Any
 
+import numba
 from llvmlite import binding as llvm
 from llvmlite import ir
-from numba.core import compiler, compiler_machinery, typed_passes, types, untyped_passes
+from numba import types
+from numba.core import compiler, compiler_machinery, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.extending import typeof_impl
 
-from tinysearch.native import loader
-from tinysearch.native.backend import lowering, vectors  # noqa: F401 - they register their rules.
-from tinysearch.native.backend.rules import callable_type, numba_type
-from tinysearch.native.kernel import FAILED, Kernel, Routine
+from tinysearch.native.backend import bounds, checks, lowering, vectors  # noqa: F401 - two register rules.
+from tinysearch.native.backend.program import Program, signature_of
+from tinysearch.native.backend.rules import WORD, function_type
+from tinysearch.native.failures import FAILED
+from tinysearch.native.loader import Target
+from tinysearch.native.routines import Routine
 
 # mypy: disable-error-code="misc, untyped-decorator"
 
-WORD = ir.IntType(64)
+
+class LowerByLine(Lower):
+    """Tells the program which line it is at, for the checked mode's reports."""
+
+    def lower_inst(self, instruction: Any) -> None:
+        self.library.line = instruction.loc.line
+        super().lower_inst(instruction)
 
 
-class Program:
-    """Collects the IR of one kernel. It stands in for numba's code library."""
-
-    def __init__(self) -> None:
-        self.codegen = cpu_target.target_context.codegen()
-        self.modules: list[Any] = []
-        self.symbols: dict[Routine, str] = {}
-        self.pending: list[Routine] = []
-        self._reload_init: set[Any] = set()
-        self.recorded_timings = None
-
-    def create_ir_module(self, name: str) -> Any:
-        return self.codegen._create_empty_module(name)
-
-    def add_ir_module(self, module: Any) -> None:
-        self.modules.append(module)
-
-    def add_linking_library(self, library: Any) -> None:
-        self.modules.append(library._get_module_for_linking())
-
-    def declare(self, module: Any, routine: Routine) -> Any:
-        """The routine's function, as seen from `module`. Its body is lowered later."""
-        if routine not in self.symbols:
-            self.symbols[routine] = f"{routine.name}.{len(self.symbols)}"
-            self.pending.append(routine)
-        signature = signature_of(routine)
-        kind = cpu_target.target_context.call_conv.get_function_type(signature.return_type, signature.args)
-        return module.globals.get(self.symbols[routine]) or ir.Function(module, kind, self.symbols[routine])
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class Lowering(typed_passes.NativeLowering):
+    _name = "tinysearch_lowering"
+    lowering_class = LowerByLine
 
 
 class Pipeline(compiler.CompilerBase):
@@ -64,39 +54,23 @@ class Pipeline(compiler.CompilerBase):
         passes.add_pass(untyped_passes.ReconstructSSA)
         passes.add_pass(typed_passes.NopythonTypeInference)
         passes.add_pass(typed_passes.PreLowerStripPhis)
-        passes.add_pass(typed_passes.NativeLowering)
+        passes.add_pass(Lowering)
         passes.finalize()
         return [passes]
 
 
-def signature_of(routine: Routine) -> Any:
-    return numba_type(routine.result)(*map(numba_type, routine.parameters))
-
-
-def call(context: Any, builder: Any, program: Program, routine: Routine, arguments: Any) -> tuple[Any, Any]:
-    """Emit a call; return its status and its result."""
+@functools.cache
+def routine_type(routine: Routine) -> Any:
     signature = signature_of(routine)
-    function = program.declare(builder.module, routine)
-    status, result = context.call_conv.call_function(
-        builder, function, signature.return_type, signature.args, arguments
-    )
-    return status, result
 
-
-@typeof_impl.register(Routine)
-def _routine_type(routine: Routine, _: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        status, result = call(context, builder, context.active_code_library, routine, arguments)
-        with builder.if_then(status.is_error, likely=False):
-            context.call_conv._return_errcode_raw(builder, status.code)
-        return result
-
-    def check(*given: Any) -> Any:
-        signature = signature_of(routine)
+    def rule(*given: Any) -> Any:
         fits = len(given) == len(signature.args) and all(map(_converts, given, signature.args))
-        return (signature, emit) if fits else None
+        return (signature, lambda c, b, s, a: checks.call(c, b, routine, a)) if fits else None
 
-    return callable_type(routine, check)
+    return function_type(routine.name, routine.function.__code__.co_varnames[: len(signature.args)], rule)
+
+
+typeof_impl.register(Routine)(lambda routine, _: routine_type(routine))
 
 
 def _converts(given: Any, declared: Any) -> bool:
@@ -110,6 +84,8 @@ def lower(program: Program, routine: Routine) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
     flags.error_model = "numpy"
+    program.routine = routine
+    program.checks = program.target.checked and routine.function.__module__ != bounds.__name__
     signature = signature_of(routine)
     result = compiler.compile_extra(
         cpu_target.typing_context,
@@ -125,7 +101,8 @@ def lower(program: Program, routine: Routine) -> Any:
     *dependencies, lowered = program.modules
     program.modules.clear()
     name = result.fndesc.llvm_func_name
-    lowered.get_global(name).attributes.add("alwaysinline" if routine.inlined else "noinline")
+    inlined = routine.inlined and not program.checks  # Checks make a body too large to copy about.
+    lowered.get_global(name).attributes.add("alwaysinline" if inlined else "noinline")
     module = llvm.parse_assembly(str(lowered))
     module.get_function(name).name = program.symbols[routine]
     for dependency in dependencies:
@@ -133,7 +110,7 @@ def lower(program: Program, routine: Routine) -> Any:
     return module
 
 
-def entry_point(program: Program, kernel: Kernel) -> Any:
+def entry_point(program: Program, kernel: Routine) -> Any:
     """A module with the C function that Python calls, which folds a failure into its result."""
     context = cpu_target.target_context
     signature = signature_of(kernel)
@@ -142,14 +119,14 @@ def entry_point(program: Program, kernel: Kernel) -> Any:
     function = ir.Function(module, ir.FunctionType(WORD, parameters), kernel.name)
     builder = ir.IRBuilder(function.append_basic_block())
     arguments = context.get_arg_packer(signature.args).from_arguments(builder, function.args)
-    status, result = call(context, builder, program, kernel, arguments)
+    status, result = program.call(builder, kernel, arguments)
     result = WORD(0) if kernel.result is None else builder.zext(result, WORD)
     failure = builder.sub(WORD(FAILED), builder.sext(status.code, WORD))
     builder.ret(builder.select(status.is_error, failure, result))
     return llvm.parse_assembly(str(module))
 
 
-def optimise(module: Any, kernel: Kernel, machine: Any) -> None:
+def optimise(module: Any, kernel: Routine, machine: Any) -> None:
     for function in module.functions:
         if not function.is_declaration and function.name != kernel.name:
             function.linkage = "internal"
@@ -163,14 +140,24 @@ def optimise(module: Any, kernel: Kernel, machine: Any) -> None:
     passes.getModulePassManager().run(module, passes)
 
 
-def compile_kernel(kernel: Kernel) -> bytes:
-    with global_compiler_lock:
+@contextlib.contextmanager
+def jit_enabled() -> Iterator[None]:
+    """People set NUMBA_DISABLE_JIT for their own code, but numba needs its JIT for `min` and the like."""
+    disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = disabled
+
+
+def compile_kernel(kernel: Routine, target: Target) -> bytes:
+    with global_compiler_lock, jit_enabled():
         cpu_target.target_context.refresh()
-        program = Program()
+        program = Program(target)
         module = entry_point(program, kernel)
         while program.pending:
             module.link_in(lower(program, program.pending.pop()))
         module.verify()
-        machine = loader.target_machine()
+        machine = target.machine()
         optimise(module, kernel, machine)
         return bytes(machine.emit_object(module))

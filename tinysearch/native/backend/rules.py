@@ -5,16 +5,16 @@ instructions, or `None` if it does not apply. Emitters take numba's context, bui
 """
 
 import ctypes
-from collections.abc import Callable
-from typing import Annotated, Any, get_origin
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, get_args, get_origin
 
 from llvmlite import ir
-from numba.core import types
-from numba.core.imputils import lower_builtin, lower_constant
+from numba import types
+from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
-from numba.core.types.misc import VarArg
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import models, register_model, typeof_impl
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable, typeof_impl
 
 from tinysearch.native.memory import Ptr, Scalar, StructType, Vector, ctype_of, f64, i64
 from tinysearch.native.primitives import Primitive
@@ -26,7 +26,7 @@ BIT, BYTE, HALF, WORD = ir.IntType(1), ir.IntType(8), ir.IntType(32), ir.IntType
 ADDRESS = BYTE.as_pointer()
 VECTOR_BYTES = 32
 INT = types.int64
-RULES: dict[str, Rule] = {}
+PRIMITIVES: dict[str, Rule] = {}
 
 
 class OfElement(types.Type):
@@ -59,7 +59,6 @@ register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, 
 lower_constant(ElementType)(lambda context, *_: context.get_dummy_value())
 typeof_impl.register(Scalar)(lambda value, _: ElementType(value))
 typeof_impl.register(StructType)(lambda value, _: ElementType(value))
-typeof_impl.register(Primitive)(lambda value, _: callable_type(value, RULES[value.name]))
 
 
 def size_of(element: Any) -> int:
@@ -68,13 +67,17 @@ def size_of(element: Any) -> int:
 
 def numba_type(annotation: Any) -> Any:
     """The type that a value so annotated has inside a kernel."""
-    kind: Any = annotation.__origin__ if get_origin(annotation) is Annotated else annotation
+    if get_origin(annotation) is Annotated:
+        return numba_type(annotation.__origin__)
+    if get_origin(annotation) is tuple:
+        return types.Tuple([numba_type(part) for part in get_args(annotation)])
     if isinstance(annotation, StructType):
         return PointerType(annotation)
-    wrappers: dict[Any, Any] = {Ptr: PointerType, Vector: VectorType}
-    if type(kind) in wrappers:
-        return wrappers[type(kind)](kind.element)
-    return {None: types.none, bool: types.boolean, float: types.float64, f64: types.float64}.get(kind, INT)
+    if isinstance(annotation, Ptr | Vector):
+        return (PointerType if isinstance(annotation, Ptr) else VectorType)(annotation.element)
+    if isinstance(annotation, Scalar):
+        return types.float64 if annotation.ctype is ctypes.c_double else INT
+    return {None: types.none, bool: types.boolean, int: INT, float: types.float64}[annotation]
 
 
 def stored_type(element: Any) -> Any:
@@ -83,45 +86,49 @@ def stored_type(element: Any) -> Any:
     return ir.DoubleType() if element in (float, f64) else ir.IntType(8 * size_of(element))
 
 
-def template_for(key: Any, rule: Rule, *operands: Any) -> Any:
-    """Register the rule as the meaning of calling `key`, and return numba's typing template for it."""
+def function_type(name: str, parameters: Iterable[str], rule: Rule) -> Any:
+    """The type of a function, which kernels can call, that means the rule."""
 
-    def generic(_: Any, given: Any, keywords: Any) -> Any:
-        found = None if keywords else rule(*given)
-        return found and found[0]
+    def define(context: Any, *operands: Any) -> Any:
+        return rule(*operands)
 
-    @lower_builtin(key, *operands)
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = rule(*signature.args)[1](context, builder, signature, arguments)
-        return context.get_dummy_value() if result is None else result
-
-    return type("Template", (AbstractTemplate,), {"key": key, "generic": generic, "prefer_literal": True})
-
-
-_callables: dict[Any, Any] = {}
+    declared = [
+        inspect.Parameter(each, inspect.Parameter.POSITIONAL_ONLY) for each in ("_typing", *parameters)
+    ]
+    define.__name__, vars(define)["__signature__"] = name, inspect.Signature(declared)
+    function = intrinsic(prefer_literal=True)(define)
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(function)
 
 
-def callable_type(key: Any, rule: Rule) -> Any:
-    if key not in _callables:
-        _callables[key] = types.Function(template_for(key, rule, VarArg(types.Any)))
-        cpu_target.target_context.refresh()
-    return _callables[key]
+@functools.cache
+def _primitive_type(name: str) -> Any:
+    return function_type(name, inspect.signature(PRIMITIVES[name]).parameters, PRIMITIVES[name])
 
 
-def defines(operation: Any, owner: type, operands: int) -> Callable[[Rule], Rule]:
-    """Make a rule the meaning of a Python operator whose first operand is of type `owner`."""
-
-    def register(rule: Rule) -> Rule:
-        def guarded(*given: Any) -> Any:
-            return rule(*given) if len(given) == operands and isinstance(given[0], owner) else None
-
-        template = template_for(operation, guarded, owner, *[types.Any] * (operands - 1))
-        infer_global(operation, types.Function(template))
-        return rule
-
-    return register
+typeof_impl.register(Primitive)(lambda value, _: _primitive_type(value.name))
 
 
 def primitive(rule: Rule) -> Rule:
-    RULES[rule.__name__.removeprefix("_")] = rule
+    """Make a rule the meaning of the primitive with its name."""
+    PRIMITIVES[rule.__name__.removeprefix("_")] = rule
     return rule
+
+
+def defines(operation: Any, owner: type) -> Callable[[Rule], Rule]:
+    """Make a rule the meaning of a Python operator whose first operand is of type `owner`."""
+
+    def register(rule: Rule) -> Rule:
+        @functools.wraps(rule)
+        def signature(*operands: Any) -> Any:
+            found = isinstance(operands[0], owner) and rule(*operands)
+            return found[0] if found else None
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return rule(*signature.args)[1](context, builder, signature, arguments)
+
+        type_callable(operation)(lambda context: signature)
+        lower_builtin(operation, owner, *[types.Any] * (len(inspect.signature(rule).parameters) - 1))(emit)
+        return rule
+
+    return register

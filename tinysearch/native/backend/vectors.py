@@ -4,12 +4,15 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba import types
 
-from tinysearch.native.backend.lowering import DATA, call_llvm, narrow, store, tagged
+from tinysearch.native.backend.checks import reach
+from tinysearch.native.backend.lowering import DATA, call_llvm, narrow, store, with_kind
+from tinysearch.native.backend.program import program_of
 from tinysearch.native.backend.rules import (
     HALF,
     INT,
+    VECTOR_BYTES,
     WORD,
     PointerType,
     VectorType,
@@ -17,7 +20,6 @@ from tinysearch.native.backend.rules import (
     numba_type,
     primitive,
 )
-from tinysearch.native.loader import FEATURES
 from tinysearch.native.memory import f64, i32, i64, u32
 
 # mypy: disable-error-code="misc, untyped-decorator"
@@ -31,7 +33,7 @@ def lanewise(operation: Any, instruction: str) -> None:
     """`instruction` is the name of a method of the IR builder, or the symbol of a comparison."""
     compares = not instruction.isidentifier()
 
-    @defines(operation, VectorType, 2)
+    @defines(operation, VectorType)
     def rule(left: VectorType, right: Any) -> Any:
         lanes = left.lanes
 
@@ -56,7 +58,7 @@ for _name, _instruction in {"lshift": "shl", "rshift": "lshr", "eq": "==", "lt":
     lanewise(getattr(operator, _name), _instruction)
 
 
-@defines(operator.getitem, VectorType, 2)
+@defines(operator.getitem, VectorType)
 def _get_lane(vector: VectorType, lane: Any) -> Any:
     return INT(vector, INT), lambda c, b, s, a: b.zext(b.extract_element(*a), WORD)
 
@@ -64,15 +66,15 @@ def _get_lane(vector: VectorType, lane: Any) -> Any:
 @primitive
 def _load_vector(source: PointerType) -> Any:
     vector = VectorType(source.element)
-    return vector(source), lambda c, b, s, a: tagged(
-        b, b.load(b.bitcast(a[0], vector.lanes.as_pointer()), align=1), DATA
+    return vector(source), lambda c, b, s, a: with_kind(
+        b, b.load(b.bitcast(reach(c, b, a[0], WORD(VECTOR_BYTES)), vector.lanes.as_pointer()), align=1), DATA
     )
 
 
 @primitive
 def _store_vector(target: PointerType, lanes: Any) -> Any:
     signature = types.none(target, VectorType(target.element))
-    return signature, lambda c, b, s, a: store(b, a[0], a[1], DATA)
+    return signature, lambda c, b, s, a: store(b, reach(c, b, a[0], WORD(VECTOR_BYTES)), a[1], DATA)
 
 
 @primitive
@@ -84,7 +86,7 @@ def _lane_numbers() -> Any:
 def _permute(vector: VectorType, order: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         # LLVM has no portable shuffle by variable indices.
-        if "+avx2" in FEATURES:
+        if "+avx2" in program_of(context).target.features:
             return call_llvm(builder, "llvm.x86.avx2.permd", vector.lanes, *arguments)
         result = vector.lanes(None)
         sources = builder.and_(arguments[1], vector.lanes([7] * 8))
