@@ -2,9 +2,11 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import zstandard
 
 from tinysearch.codec.stored_fields import EMPTY, Documents, DocumentsWriter, Records
 from tinysearch.store.container import Container, ContainerWriter
@@ -76,3 +78,16 @@ def test_threads_share_a_reader():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(found == records for found in pool.map(fetch_all, range(8)))
+
+
+def test_records_come_back_without_the_batch_calls_that_conda_forges_zstandard_lacks(monkeypatch):
+    def without_batches(real):
+        def create(*arguments, **options):
+            full = real(*arguments, **options)
+            return SimpleNamespace(**{name: getattr(full, name) for name in dir(full) if "multi" not in name})
+
+        return create
+
+    for name in ("ZstdCompressor", "ZstdDecompressor"):
+        monkeypatch.setattr(zstandard, name, without_batches(getattr(zstandard, name)))
+    assert_holds(write(prose(3000)), prose(3000))

@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tinysearch.codec.compression import Compressor, decompress
 from tinysearch.lazy import lazy
 from tinysearch.store.container import Container, ContainerWriter
 
 if TYPE_CHECKING:
-    from zstandard import ZstdCompressor, ZstdDecompressor
+    from zstandard import ZstdDecompressor
 
 EMPTY = b"\x80"  # The record of a document that stores nothing. Every other record is longer.
 BLOCK_BYTES = 2048
@@ -57,24 +58,17 @@ class Records:
         return Records(b"".join([self.data[start:end] for start, end in edges.tolist()]), self.sizes[flags])
 
 
-def _slices(data: Any, sizes: NDArray[Any]) -> Any:
-    """Consecutive parts of `data`, for zstd to work through in one call: each call must win the GIL back."""
+def _train(data: bytes | memoryview, sizes: NDArray[np.int64]) -> bytes:
+    """A dictionary for blocks of these sizes, which lie end to end."""
     import zstandard
 
-    bounds = np.column_stack([np.cumsum(sizes) - sizes, sizes]).astype(np.uint64)
-    return zstandard.BufferWithSegments(data, bounds.tobytes())
-
-
-def _train(blocks: Any) -> bytes:
-    import zstandard
-
-    if len(blocks) < TRAINING_BLOCKS:
+    if len(sizes) < TRAINING_BLOCKS:
         return b""
-    step = -(-len(blocks) * BLOCK_BYTES // SAMPLE_BYTES)
-    samples: list[Any] = [
-        bytes(memoryview(blocks[i])[: 2 * BLOCK_BYTES]) for i in range(0, len(blocks), step)
-    ]
-    size = min(DICTIONARY_BYTES, len(blocks) * BLOCK_BYTES // 32)
+    step = -(-len(sizes) * BLOCK_BYTES // SAMPLE_BYTES)
+    starts = (np.cumsum(sizes) - sizes)[::step]
+    ends = starts + np.minimum(sizes[::step], 2 * BLOCK_BYTES)
+    samples: list[Any] = [bytes(data[start:end]) for start, end in zip(starts, ends, strict=True)]
+    size = min(DICTIONARY_BYTES, len(sizes) * BLOCK_BYTES // 32)
     try:
         return zstandard.train_dictionary(size, samples, k=200, d=8, f=18, level=LEVEL).as_bytes()
     except zstandard.ZstdError:  # The samples have nothing to learn from.
@@ -92,7 +86,7 @@ class DocumentsWriter:
         self._out = out
         self._count = 0
         self._firsts, self._sizes, self._places, self._runs = array("I"), array("I"), array("H"), array("q")
-        self._compressor: ZstdCompressor | None = None
+        self._compressor: Compressor | None = None
         self._trained = False
         out.add("documents.data")
 
@@ -110,10 +104,9 @@ class DocumentsWriter:
         firsts = np.flatnonzero(is_first)
         places = bounds[:-1] - bounds[firsts][np.cumsum(is_first) - 1]
         plain_sizes = np.add.reduceat(records.sizes, firsts)
-        blocks = _slices(records.data, plain_sizes)
-        frames: list[Any] = list(self._compressor_for(blocks).multi_compress_to_buffer(blocks))  # type: ignore[call-overload]
-        self._append(firsts, np.column_stack([list(map(len, frames)), plain_sizes]), places, count)
-        self._out.write(b"".join(frames))
+        frames, sizes = self._compressor_for(records.data, plain_sizes).compress(records.data, plain_sizes)
+        self._append(firsts, np.column_stack([sizes, plain_sizes]), places, count)
+        self._out.write(frames)
 
     def copy(self, source: "Documents") -> None:
         """Append all of another segment's blocks as they are."""
@@ -137,18 +130,13 @@ class DocumentsWriter:
             _extend(self._places, places)
         self._count += count
 
-    def _compressor_for(self, blocks: Any) -> "ZstdCompressor":
-        import zstandard
-
-        dictionary = b"" if self._trained else _train(blocks)
+    def _compressor_for(self, data: bytes | memoryview, sizes: NDArray[np.int64]) -> Compressor:
+        dictionary = b"" if self._trained else _train(data, sizes)
         if dictionary or self._compressor is None:
             self._runs.extend((len(self._firsts), len(dictionary)))
             self._out.write(dictionary)
             self._trained = bool(dictionary)
-            shared = zstandard.ZstdCompressionDict(dictionary) if dictionary else None
-            if shared:
-                shared.precompute_compress(level=LEVEL)
-            self._compressor = zstandard.ZstdCompressor(LEVEL, dict_data=shared, write_dict_id=False)
+            self._compressor = Compressor(dictionary, LEVEL)
         return self._compressor
 
 
@@ -209,17 +197,20 @@ class Documents:
 
     def _decompress(self, start: int, end: int, plain_sizes: NDArray[np.int64]) -> Records:
         """The records of consecutive blocks of one run."""
-        sizes, offset = np.asarray(self.sizes[2 * start : 2 * end : 2], np.int64), self._offsets[start]
-        frames = _slices(self.container.read("documents.data", offset, offset + int(sizes.sum())), sizes)
-        decompressor = self._decompressor(bisect.bisect_right(self._run_starts, start) - 1)
-        data = b"".join(decompressor.multi_decompress_to_buffer(frames))  # type: ignore[arg-type]
+        offset, size = self._offsets[start], int(np.sum(self.sizes[2 * start : 2 * end : 2]))
+        frames = self.container.read("documents.data", offset, offset + size)
+        dictionary = self._dictionary(bisect.bisect_right(self._run_starts, start) - 1)
+        data = decompress(frames, dictionary, int(plain_sizes.sum()))
         starts = np.repeat(np.cumsum(plain_sizes) - plain_sizes, np.diff(self.firsts[start : end + 1]))
         starts += self.places[self.firsts[start] : self.firsts[end]]
         return Records(data, np.diff(starts, append=len(data)))
 
+    def _dictionary(self, run: int) -> bytes:
+        end = self._offsets[self._run_starts[run]]
+        return bytes(self.container.read("documents.data", end - self._dictionary_sizes[run], end))
+
     def _decompressor(self, run: int) -> "ZstdDecompressor":
         import zstandard
 
-        end = self._offsets[self._run_starts[run]]
-        dictionary = bytes(self.container.read("documents.data", end - self._dictionary_sizes[run], end))
+        dictionary = self._dictionary(run)
         return zstandard.ZstdDecompressor(zstandard.ZstdCompressionDict(dictionary) if dictionary else None)
