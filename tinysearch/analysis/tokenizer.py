@@ -15,10 +15,11 @@ from tinysearch.native import (
     u32,
     wrapping_add,
 )
+from tinysearch.native.padding import SPAN_PADDING, TEXT_PADDING
 
 SPANS = 256  # The most tokens that one call of `scan` finds.
-SPAN_ROOM = 2 * SPANS + 128  # The offsets that it may write.
-WINDOW = 64  # The bytes examined at once; as many must be readable after the text.
+SPAN_ROOM = 2 * SPANS + SPAN_PADDING  # The offsets that it may write.
+WINDOW = TEXT_PADDING  # The bytes examined at once.
 
 UPPER_A, LOWER_A, ZERO, UNDERSCORE, PERIOD, APOSTROPHE, COMMA, SEMICOLON = b"Aa0_.',;"
 CASE_BIT = 0x20

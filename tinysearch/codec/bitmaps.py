@@ -17,10 +17,11 @@ from tinysearch.native import (
     u32,
     wrapping_add,
 )
+from tinysearch.native.padding import WORD_LIST_PADDING
 
 RANK_BITS = 7  # One rank for each two words.
 BATCH_WORDS = 64
-BATCH_ROOM = 64 * BATCH_WORDS + 8
+BATCH_ROOM = 64 * BATCH_WORDS + WORD_LIST_PADDING
 CROWDED = 12  # From this many bits in a word, listing it a byte at a time beats a bit at a time.
 
 _bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -79,7 +80,7 @@ def rank_of(bitmap: Ptr[i64], ranks: Ptr[u32], doc: int) -> int:
 
 @inline
 def list_word(bits: int, first: int, out: Ptr[u32]) -> None:
-    """Write `first` plus the place of each set bit, and up to eight numbers more."""
+    """Write `first` plus the place of each set bit, and up to WORD_LIST_PADDING numbers more."""
     if popcount(bits) >= CROWDED:
         for start in range(0, 64, 8):
             store_vector(out, places_of_bits(bits >> start & 255) + (first + start))
@@ -95,7 +96,7 @@ def list_word(bits: int, first: int, out: Ptr[u32]) -> None:
 
 @routine
 def list_members(bitmap: Ptr[i64], start: int, count: int, out: Ptr[u32]) -> None:
-    """Write the next `count` members from `start` on, which must exist, and up to 72 numbers more."""
+    """Write the next `count` members from `start`, which must exist, and up to MEMBER_LIST_PADDING more."""
     word = start >> 6
     bits = bitmap[word] & -1 << (start & 63)
     found = 0

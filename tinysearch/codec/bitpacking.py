@@ -5,7 +5,7 @@
 A group's width is the base plus its nibble, so one large value widens only seven others. Eight values take
 as many bytes as each takes bits, which makes a group one vector to decode and any value quick to find.
 Value i of a group takes bits [i * width, (i + 1) * width), least significant first; a short last group ends
-at the next whole byte. Readers load up to 36 bytes past a frame, whose contents do not matter.
+at the next whole byte. Readers pass the end of a frame, by less than FILE_PADDING.
 """
 
 import numpy as np

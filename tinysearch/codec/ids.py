@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tinysearch import limits
+from tinysearch import limits, utf8
 from tinysearch.codec.bitmaps import get_bit
 from tinysearch.codec.ordering import PADDING, shared_prefix, string_size
 from tinysearch.native import (
@@ -37,6 +37,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.native.padding import ID_PADDING, WORD_PADDING
 from tinysearch.store.container import Container, ContainerWriter, Region, verified
 from tinysearch.store.hashing import hash_bytes
 
@@ -46,7 +47,7 @@ FINGERPRINT_BITS = 4  # At least; it also takes what is left of the slot's last 
 SIZE_BITS = 13
 SIZE_MASK = (1 << SIZE_BITS) - 1
 READ_AHEAD = 32  # Keys looked up together.
-ID_ROOM = limits.ID_BYTES + 32
+ID_ROOM = limits.ID_BYTES + ID_PADDING
 
 
 class Table(Struct):
@@ -158,7 +159,7 @@ def join_ids(ids: Sequence[str]) -> bytes:
     text = "\0".join([*ids, ""])
     if text.count("\0") != len(ids):
         return join_ids(["" if "\0" in id else id for id in ids])
-    return text.encode(errors="surrogatepass")
+    return utf8.encode(text)
 
 
 def write_ids(
@@ -167,7 +168,7 @@ def write_ids(
     """Write `count` ids, given in pieces from `join_ids`. Only `live` ones, all distinct, can be found."""
     table = _table(count, int.from_bytes(os.urandom(7)) << 7 | 1)
     blocks = np.zeros(-(-count // BLOCK), np.int64)
-    entries = np.zeros(table.slots * table.slot_bytes + 8, np.uint8)
+    entries = np.zeros(table.slots * table.slot_bytes + WORD_PADDING, np.uint8)
     encoder = Encoder(count, 0, pointer(live), pointer(blocks), pointer(entries), table)
     out.add("ids.text")
     rest = b""
@@ -177,7 +178,7 @@ def write_ids(
         out.write(encoder.text.view())
         encoder.text.size = 0
     out.add("ids.blocks", blocks)
-    out.add("ids.table", entries[:-8])
+    out.add("ids.table", entries[:-WORD_PADDING])
     out.meta["ids"] = [count, table.multiplier]
 
 
@@ -214,7 +215,7 @@ def copy_to_nul(target: Ptr[u8], source: Ptr[u8], most: int) -> int:
 
 @inline
 def spell_id(ids: Ids, doc: int, target: Ptr[u8]) -> int:
-    """Write the id, and up to 32 bytes more. Return its size."""
+    """Write the id, and up to ID_PADDING bytes more. Return its size."""
     entry = block_of(ids, doc)
     shared, width = entry >> SIZE_BITS & SIZE_MASK, entry & SIZE_MASK
     own = shared + (doc & BLOCK - 1) * width

@@ -23,6 +23,7 @@ from tinysearch.codec.postings import (
 from tinysearch.codec.terms import Stream, TermCursor, end_block, read_term_info, spell_next, start_at
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, copy, inline, kernel, local, pointer, stack, u8, u32
+from tinysearch.native.padding import WORD_PADDING
 from tinysearch.store.container import WRITE_BYTES, Container, ContainerWriter
 
 DRAIN_BYTES = 4 << 20
@@ -141,7 +142,7 @@ class InvertedIndex:
 
     def term_buffer(self, least: int = 0) -> NDArray[np.uint8]:
         """Room to spell any of the terms, and to read a word past it."""
-        return np.zeros(max(self.longest_term, least) + 16, np.uint8)
+        return np.zeros(max(self.longest_term, least) + WORD_PADDING, np.uint8)
 
     def lengths(self, field: TextField) -> NDArray[Any]:
         return self._container.array(norms_section(field.name), f"<u{field.width}")

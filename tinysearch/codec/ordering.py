@@ -15,8 +15,9 @@ from tinysearch.native import (
     trailing_zeros,
     u8,
 )
+from tinysearch.native.padding import WORD_PADDING
 
-PADDING = bytes(8)  # Strings are read a word at a time, so this much must follow them.
+PADDING = bytes(WORD_PADDING)  # Must follow any string that is compared.
 SIGN = -(1 << 63)
 RUN = 12  # Up to here, insertion beats merging.
 

@@ -45,11 +45,12 @@ from tinysearch.native import (
     u16,
     u32,
 )
+from tinysearch.native.padding import MEMBER_LIST_PADDING
 from tinysearch.store.container import Region, verified
 
 BLOCK_BITS = FRAME_BITS
 BLOCK = 1 << BLOCK_BITS
-BLOCK_ROOM = BLOCK + 72  # Decoding writes past the end of a block.
+BLOCK_ROOM = BLOCK + MEMBER_LIST_PADDING
 DENSE_SHARE = 20  # A term in more than one document in this many keeps a bitmap.
 NO_DOC = (1 << 31) - 1
 LONE_BLOCK = np.array([0, *[NO_DOC] * 8], np.uint32)  # Stands in for the skip table of a short list.

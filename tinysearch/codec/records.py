@@ -11,7 +11,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch import limits
+from tinysearch import limits, utf8
 from tinysearch.codec.varints import Reader
 from tinysearch.native import cast, inline, u8
 
@@ -82,13 +82,13 @@ def packer(strict: bool = False) -> Callable[[Any], bytes]:
     A `strict` one is quicker, and raises UnicodeEncodeError for a lone surrogate.
     """
     pack: Callable[[Any], bytes] = msgpack.Packer(
-        default=_encode_extension, unicode_errors=None if strict else "surrogatepass"
+        default=_encode_extension, unicode_errors=None if strict else utf8.ERRORS
     ).pack
     return pack
 
 
 unpack: Callable[[Any], Any] = functools.partial(
-    msgpack.unpackb, ext_hook=_decode_extension, strict_map_key=False, unicode_errors="surrogatepass"
+    msgpack.unpackb, ext_hook=_decode_extension, strict_map_key=False, unicode_errors=utf8.ERRORS
 )
 
 

@@ -27,11 +27,12 @@ from tinysearch.native import (
     trailing_zeros,
     u8,
 )
+from tinysearch.native.padding import TEXT_PADDING
 from tinysearch.sources.stream import NOT_UTF8
 
 TAB, LF, CR, SPACE, QUOTE, COMMA, BACKSLASH, OPEN, CLOSE = b'\t\n\r ",\\[]'
 LANES = 32
-PADDING = b"\n" + bytes(2 * LANES)  # Ends the last row, and gives wide loads room.
+PADDING = b"\n" + bytes(TEXT_PADDING)  # The line break ends the last row.
 ESCAPE_BYTES = len(r"\u0000")
 ESCAPES = np.frombuffer(b"".join(rb"\u%04x" % byte for byte in range(128)), np.uint8)
 WHOLE, STRAY_QUOTE, UNFINISHED = range(3)

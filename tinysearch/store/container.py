@@ -17,13 +17,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from tinysearch.errors import CorruptIndexError
 from tinysearch.native import Failure, Ptr, Ref, Struct, fail, inline, kernel, pointer, u8, u32
+from tinysearch.native.padding import FILE_PADDING
 from tinysearch.store.hashing import hash_bytes
 
 MAGIC = b"tinyseg\x01"  # The last byte is the format version.
 CHUNK_BITS = 12
 CHUNK = 1 << CHUNK_BITS
 ALIGNMENT = 8
-TRAILER = struct.Struct("<I64s")  # The zeros keep wide loads near the end inside the mapping.
+TRAILER = struct.Struct(f"<I{FILE_PADDING}s")
 WRITE_BYTES = 4 << 20
 PENDING_BYTES = 256 << 10  # Smaller parts gather before they are checksummed and written.
 

@@ -43,6 +43,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.native.padding import WORD_PADDING
 from tinysearch.schema import Field, Schema, Text
 from tinysearch.segments.write.vocabulary import TermOrder, Vocabulary, number_tokens, sort_terms
 from tinysearch.store.container import ContainerWriter
@@ -257,8 +258,7 @@ class Inverter:
         by_field = np.argsort(numbers, kind="stable")
         ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
         for number, (name, chosen) in enumerate(zip(names, np.split(by_field, ends), strict=False)):
-            # Three spare documents, so that the last length can be read as a whole word.
-            lengths = np.bincount(runs["doc"][chosen], runs["size"][chosen], documents + 3)
+            lengths = np.bincount(runs["doc"][chosen], runs["size"][chosen], documents + WORD_PADDING)
             width = norm_width(int(lengths.max()))
             totals = int(np.count_nonzero(lengths)), int(lengths.sum())
             fields.append(TextField(name, self._fields[name].positions, width, *totals))
@@ -292,7 +292,7 @@ class Inverter:
             firsts[name] = count
             count += vocabulary.count
         ranks = np.empty(count, np.uint32)
-        inversion.spellings = spellings = pointer(b"".join([*terms, bytes(8)]))
+        inversion.spellings = spellings = pointer(b"".join([*terms, bytes(WORD_PADDING)]))
         inversion.terms = pairs = pointer(np.empty(2 * count, np.int64))
         starts = pointer(np.empty(count + 1, np.int64))
         inversion.term_count = sort_terms(TermOrder(spellings, count, starts, pairs, pointer(ranks)))
