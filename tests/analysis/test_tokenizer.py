@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from scanning import call_lower_ascii, scanned, segments
 
-from tinysearch.analysis.spellings import SHORT_TEXT, find_spellings
+from tinysearch.analysis.tokens import SHORT_TEXT, find_spellings
 from tinysearch.native import pointer
 from tools import wordbreak_table
 

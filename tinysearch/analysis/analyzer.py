@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tinysearch.analysis.boundaries import is_unspaced
-from tinysearch.analysis.folding import fold
-from tinysearch.analysis.spellings import ANY_HEAD, find_spellings, pack_heads
+from tinysearch.analysis.filters.folding import fold
+from tinysearch.analysis.tokens import ANY_HEAD, find_spellings, pack_heads
 
 RULES_VERSION = "1"  # Goes up whenever the table, the tokenizer or the folding changes any term.
 MEMO_WORDS = 1 << 15

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from tinysearch import limits
 from tinysearch.analysis.analyzer import Analyzer, QueryText, Word
-from tinysearch.analysis.spellings import ANY_HEAD
+from tinysearch.analysis.tokens import ANY_HEAD
 from tinysearch.errors import DocumentError
 
 

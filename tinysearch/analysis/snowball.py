@@ -9,9 +9,9 @@ from operator import not_
 import Stemmer
 
 from tinysearch.analysis.analyzer import Analyzer, Memo, QueryText, fold_cached, is_simple
-from tinysearch.analysis.folding import LONGEST_WORD, fold, strip_accents
+from tinysearch.analysis.filters.folding import LONGEST_WORD, fold, strip_accents
 from tinysearch.analysis.languages import ELISIONS, ENDINGS, NATIVE_LETTERS
-from tinysearch.analysis.spellings import ANY_HEAD, pack_heads
+from tinysearch.analysis.tokens import ANY_HEAD, pack_heads
 from tinysearch.analysis.stop_words import STOP_WORDS
 from tinysearch.lazy import lazy
 
