@@ -43,7 +43,7 @@ CLASSES = {
     "UNSPACED": [],
 }
 NUMBERS = {name: number for number, name in enumerate(CLASSES)}
-PICTOGRAPH, WORDLIKE = 64, 128
+CAPITAL, PICTOGRAPH, WORDLIKE = 32, 64, 128
 
 COLONS = [0x3A, 0xFE13, 0xFE55, 0xFF1A]
 NARROW_SPACE = 0x202F
@@ -93,6 +93,7 @@ def properties(database: Path) -> np.ndarray:
     wordlike = letters | unspaced | pictures | any_of(categories, "Nd", "Nl", "No")
     table[wordlike & base & ~ignorable] |= WORDLIKE
     table[emoji["Extended_Pictographic"]] |= PICTOGRAPH
+    table[any_of(categories, "Lu", "Lt")] |= CAPITAL
 
     known = any_of(ages, *(age for age in ages if float(age) <= NEWEST_AGE))
     table[~known & ~emoji["Emoji"]] = NUMBERS["OTHER"]
@@ -123,7 +124,8 @@ from numpy.typing import NDArray
 
 {classes}
 
-CLASS_MASK = {PICTOGRAPH - 1}
+CLASS_MASK = {CAPITAL - 1}
+CAPITAL = {CAPITAL}
 PICTOGRAPH = {PICTOGRAPH}  # Joins a ZWJ before it.
 WORDLIKE = {WORDLIKE}  # Makes its segment a token.
 

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from tinysearch import utf8
 from tinysearch.analysis.boundaries import read_segment
+from tinysearch.analysis.spellings import word_terms
 from tinysearch.analysis.tokenizer import SPAN_ROOM, SPANS, WINDOW, Scanner, lower_ascii, scan
+from tinysearch.analysis.tokens import find_tokens
 from tinysearch.native import Ptr, kernel, pointer, u8, u32
 
 
@@ -48,11 +51,13 @@ def segments(text):
 
 def indexed_terms(analyzer, value):
     """The terms of a field's value, by the steps that indexing takes."""
-    spellings = b""
+    spellings = []
     for encoded in analyzer.encode(value):
-        text = bytearray(encoded + b"\0")
-        if not analyzer.verbatim:
-            call_lower_ascii(pointer(text), len(encoded))
-        spans = scanned(bytes(text[:-1]), verbatim=analyzer.verbatim)
-        spellings += b"".join(text[start:end] + b"\0" for start, end in spans)
-    return analyzer.normalize(spellings).decode().split("\0")[:-1]
+        if analyzer.verbatim:
+            spellings += [encoded[start:end] for start, end in scanned(encoded, verbatim=True)]
+        else:
+            spellings += [
+                token.encode().lower() for token in find_tokens(utf8.decode(encoded), analyzer.chain)[0]
+            ]
+    found = word_terms(analyzer.chain, b"\0".join([*spellings, b""]))
+    return [term for _, term in sorted(zip(found.order, found.terms.decode().split("\0"), strict=False))]

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from scanning import call_lower_ascii, scanned, segments
 
-from tinysearch.analysis.tokens import SHORT_TEXT, find_spellings
+from tinysearch.analysis import get_analyzer
+from tinysearch.analysis.tokens import SHORT_TEXT
 from tinysearch.native import pointer
 from tools import wordbreak_table
 
@@ -17,7 +18,7 @@ needs_database = pytest.mark.skipif(not DATABASE.exists(), reason="Debian's unic
 
 
 def tokens(text):
-    return find_spellings(text)[0]
+    return get_analyzer("plain").locate(text)[0]
 
 
 def by_general_rules(text):
@@ -102,7 +103,7 @@ def test_densest_text_stays_within_the_room_for_spans():
 @pytest.mark.parametrize("size", [SHORT_TEXT, SHORT_TEXT + 4])
 def test_offsets_count_characters(size):
     text = "a茶" * (size // 4)
-    spellings, offsets = find_spellings(text)
+    spellings, offsets = get_analyzer("plain").locate(text)
     assert spellings == list(text)
     assert list(offsets[: 2 * len(text)]) == [i + step for i in range(len(text)) for step in (0, 1)]
 

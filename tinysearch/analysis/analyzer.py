@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tinysearch import utf8
 from tinysearch.analysis.boundaries import is_unspaced
+from tinysearch.analysis.chain import chain_of, run
 from tinysearch.analysis.filters.folding import fold
-from tinysearch.analysis.tokens import ANY_HEAD, find_spellings, pack_heads
+from tinysearch.analysis.tokens import ANY_HEAD, find_tokens, pack_heads
 
-RULES_VERSION = "1"  # Goes up whenever the table, the tokenizer or the folding changes any term.
+RULES_VERSION = 1  # Goes up whenever the table, the tokenizer or a filter changes any term.
 MEMO_WORDS = 1 << 15
 MEMO_WORD_LENGTH = 40
-PIECE_BYTES = 1 << 13
 
 QueryText = str | tuple[str, ...]
 
@@ -67,28 +68,16 @@ class Analyzer:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.version = RULES_VERSION
-        self._term = fold_cached
+        self.chain = chain = chain_of(name, False, RULES_VERSION)
+        self.version = chain.version
+        self._term = Memo(lambda token: run(chain.to_term, run(chain.to_written, token))).__getitem__
+        self._bare = Memo(lambda token: run(chain.to_bare, run(chain.to_written, token))).__getitem__
 
     def encode(self, value: str | list[str]) -> list[bytes]:
         """A field's value as the texts to scan."""
         if isinstance(value, str):
-            return [value.encode("utf-8", "surrogatepass")]
-        return [text.encode("utf-8", "surrogatepass") for text in value]
-
-    def normalize(self, spellings: bytes) -> bytes:
-        """Turn NUL-terminated spellings, their ASCII already in lower case, into as many such terms."""
-        terms, start = [], 0
-        while start < len(
-            spellings
-        ):  # In pieces, whose words stay in the processor's cache from step to step.
-            end = spellings.index(0, min(start + PIECE_BYTES, len(spellings) - 1))
-            folded = [
-                word if word.isascii() else fold(word) for word in spellings[start:end].decode().split("\0")
-            ]
-            terms.append("\0".join([*self._stem(folded), ""]).encode())
-            start = end + 1
-        return b"".join(terms)
+            return [utf8.encode(value)]
+        return list(map(utf8.encode, value))
 
     def terms(self, text: QueryText) -> list[str]:
         """The term of every token, in order."""
@@ -105,14 +94,13 @@ class Analyzer:
     def words(self, text: QueryText) -> list[Word]:
         """All that a query may need to know about each token."""
         spellings, offsets = self.locate(text)
-        folded = list(map(fold_cached, spellings))
         unspaced = [not spelling.isascii() and is_unspaced(spelling[0]) for spelling in spellings]
         joined = [
             i > 0 and unspaced[i] and unspaced[i - 1] and offsets[2 * i] == offsets[2 * i - 1]
             for i in range(len(spellings))
         ]
         stops = self._stops(spellings)
-        return list(map(Word, self.terms_of(spellings), self._unstemmed(folded), stops, joined))
+        return list(map(Word, self.terms_of(spellings), map(self._bare, spellings), stops, joined))
 
     def prefix_terms(self, text: str) -> list[str]:
         """For one plain word, that word as a prefix and then its `completions`. Else nothing."""
@@ -130,8 +118,11 @@ class Analyzer:
         return list(map(Span, self.terms_of(spellings), offsets[::2], offsets[1::2]))
 
     def locate(self, text: QueryText, heads: bytes = ANY_HEAD) -> tuple[list[str], Sequence[int]]:
-        """The tokens as spelt, and their offsets as `find_spellings` gives them."""
-        return find_spellings(text if isinstance(text, str) else " ".join(text), heads)
+        """The tokens as spelt, and their offsets: start, end, start, end..."""
+        spellings, numbers = find_tokens(text if isinstance(text, str) else " ".join(text), self.chain, heads)
+        offsets = [0] * (2 * len(spellings))
+        offsets[::2], offsets[1::2] = numbers[::4], numbers[1::4]
+        return spellings, offsets
 
     def heads(self, terms: Sequence[str]) -> bytes:
         """A filter for `locate` that passes at least the tokens with one of these terms or prefixes."""
@@ -140,12 +131,6 @@ class Analyzer:
     def terms_of(self, spellings: list[str]) -> list[str]:
         """The term of each token that `locate` found."""
         return list(map(self._term, spellings))
-
-    def _stem(self, folded: list[str]) -> list[str]:
-        return folded
-
-    def _unstemmed(self, folded: list[str]) -> list[str]:
-        return folded
 
     def _stops(self, spellings: list[str]) -> list[bool]:
         return [False] * len(spellings)

@@ -3,6 +3,7 @@
 # The accented letters that a language's stemmer reads. They lose their accents after stemming; all others,
 # as in the German "Café", before.
 NATIVE_LETTERS = {
+    "arabic": "\u0622\u0623\u0625",
     "basque": "ñ",
     "catalan": "àáçèéìíïòóúü",
     "czech": "áčďéěíňóřšťúůýž",
@@ -23,11 +24,15 @@ NATIVE_LETTERS = {
     "serbian": "ćčđšž",
     "spanish": "áéíñóúü",
     "swedish": "äåö",
-    "turkish": "çğıöşü",
+    "turkish": "çğıöşü'",  # It cuts the endings of names at their apostrophe.
 }
 
-# Elided words, as in "l'home", where the stemmer does not cut them itself as the French and Italian ones do.
-ELISIONS = {"catalan": ("d'", "l'", "m'", "n'", "s'", "t'")}
+# The words that an apostrophe ties to the next.
+ELISIONS = {
+    "catalan": "d l m n s t",
+    "french": "c d j l m n qu s t jusqu lorsqu puisqu quoiqu",
+    "italian": "all c coll d dall dell gl l m nell quell quest s sull t tutt un v",
+}
 
 # Common endings that stemming cuts or alters. A prefix that stops inside one is completed with it, to learn
 # the stem. They are used only in queries, so changing them leaves indexes valid.
@@ -80,3 +85,7 @@ ENDINGS = {
         ade ande ar are arna arnas ast aste at en ens er erna ernas et het heten heter ig lig or orna
     """,
 }
+
+
+def language_of(stemmer: str) -> str:
+    return {"porter": "english", "dutch_porter": "dutch"}.get(stemmer, stemmer)

@@ -28,9 +28,6 @@ class PretokenizedAnalyzer(Analyzer):
             )
         return [text]
 
-    def normalize(self, spellings: bytes) -> bytes:
-        return spellings
-
     def terms(self, text: QueryText) -> list[str]:
         return self.terms_of(text.split() if isinstance(text, str) else list(filter(None, text)))
 

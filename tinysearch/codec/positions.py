@@ -1,26 +1,60 @@
 """Positions: where a term stands in each field of each document of one block of postings.
 
 They run by document, then field, then place, as frames. Each is stored less the one before it in that field.
+
+    positions = ([JOINED, frame of reaches], frame of deltas) ...
+
+An occurrence's *reach* is how many positions before its own it stands for too: 1 for the `wifi` of Wi-Fi.
+It is nearly always 0, so few frames have reaches.
 """
 
 from tinysearch.codec.bitpacking import FRAME, frame_size, read_frame, read_value, write_frame
-from tinysearch.native import Buffer, Ptr, Struct, inline, routine, u8, u32
+from tinysearch.native import Buffer, Ptr, Struct, append, fill, inline, routine, u8, u32
 
 VALUE_GAP = 1024  # Between the strings of a list. It exceeds the largest slop, so no phrase spans two.
+JOINED = 0xFF  # A frame starts with a width, which is at most 32.
+
+
+@inline
+def any_reach(reaches: Ptr[u32], count: int) -> bool:
+    union = 0
+    for i in range(count):
+        union |= reaches[i]
+    return union != 0
 
 
 @routine
-def write_positions(out: Buffer, deltas: Ptr[u32], count: int) -> None:
+def write_positions(out: Buffer, deltas: Ptr[u32], reaches: Ptr[u32], count: int) -> None:
+    """`reaches` is null if all are 0."""
     for start in range(0, count, FRAME):
-        write_frame(out, deltas + start, min(FRAME, count - start))
+        size = min(FRAME, count - start)
+        if reaches and any_reach(reaches + start, size):
+            append(out, JOINED)
+            write_frame(out, reaches + start, size)
+        write_frame(out, deltas + start, size)
+
+
+@inline
+def deltas_of(frame: Ptr[u8], count: int) -> Ptr[u8]:
+    """Pass over the reaches, if there are any."""
+    return frame + (1 + frame_size(frame + 1, count)) if frame[0] == JOINED else frame
 
 
 @routine
-def read_positions(frame: Ptr[u8], count: int, out: Ptr[u32]) -> None:
-    """Decode all the deltas of a block."""
+def read_positions(frame: Ptr[u8], count: int, deltas: Ptr[u32], reaches: Ptr[u32]) -> bool:
+    """Decode all the deltas of a block. Return whether it has reaches, which are written only if so."""
+    has_reaches = False
     for start in range(0, count, FRAME):
-        read_frame(frame, min(FRAME, count - start), 0, out + start)
-        frame += frame_size(frame, min(FRAME, count - start))
+        size = min(FRAME, count - start)
+        if frame[0] == JOINED:
+            if not has_reaches:
+                fill(reaches, 0, count)
+                has_reaches = True
+            read_frame(frame + 1, size, 0, reaches + start)
+        frame = deltas_of(frame, size)
+        read_frame(frame, size, 0, deltas + start)
+        frame += frame_size(frame, size)
+    return has_reaches
 
 
 class FrameCursor(Struct):
@@ -33,6 +67,16 @@ class FrameCursor(Struct):
 def read_delta(cursor: FrameCursor, index: int) -> int:
     """One delta of a block. Indices must not decrease."""
     while index >= cursor.start + FRAME:
-        cursor.frame += frame_size(cursor.frame, FRAME)
+        deltas = deltas_of(cursor.frame, FRAME)
+        cursor.frame = deltas + frame_size(deltas, FRAME)
         cursor.start += FRAME
-    return read_value(cursor.frame, min(FRAME, cursor.count - cursor.start), index - cursor.start)
+    size = min(FRAME, cursor.count - cursor.start)
+    return read_value(deltas_of(cursor.frame, size), size, index - cursor.start)
+
+
+@inline
+def read_reach(cursor: FrameCursor, index: int) -> int:
+    """The reach that goes with the delta just read."""
+    if cursor.frame[0] != JOINED:
+        return 0
+    return read_value(cursor.frame + 1, min(FRAME, cursor.count - cursor.start), index - cursor.start)

@@ -5,12 +5,14 @@
             block x B
             [bitmap, ranks]          only if dense
             [skips]                  unless the list is one block, and not dense
-    block = frame of frequencies x F, [frame of gaps less one, unless dense]
+    block = frame of frequencies x F, [frame of gaps less one, unless dense],
+            [frame of inflections x F]   only if the term is SOMETIMES written as itself
     skips = last doc u32 x B, block offset u32 x B, positions offset u32 x B, bound u8 x F x B,
             (largest frequency u32, shortest length u32) x F
 
 A block holds 128 postings. Where F is 1 no frequency is zero, so they are stored less one.
-A posting's *rank* is its place in the list.
+A posting's *rank* is its place in the list. Its *inflections* are the occurrences that are written in some
+other way than the term: `runs` and `running`, for `run`.
 """
 
 from typing import Annotated
@@ -21,7 +23,16 @@ from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count, set_
 from tinysearch.codec.bitpacking import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
 from tinysearch.codec.impacts import encode_impact, impact_of
 from tinysearch.codec.positions import write_positions
-from tinysearch.codec.terms import Dictionary, DictionaryWriter, Stream, TermInfo, add_term, tell
+from tinysearch.codec.terms import (
+    NEVER,
+    SOMETIMES,
+    Dictionary,
+    DictionaryWriter,
+    Stream,
+    TermInfo,
+    add_term,
+    tell,
+)
 from tinysearch.errors import StorageError
 from tinysearch.native import (
     Buffer,
@@ -41,6 +52,7 @@ from tinysearch.native import (
     prefetch,
     resize,
     routine,
+    stack,
     u8,
     u16,
     u32,
@@ -69,6 +81,7 @@ class FieldWriter(Struct):
     most: int  # The term's largest frequency, and its shortest document.
     shortest: int
     frequencies: Annotated[Ptr[u32], BLOCK]
+    inflections: Annotated[Ptr[u32], BLOCK]
 
 
 class PostingsWriter(Struct):
@@ -95,6 +108,7 @@ class PostingsWriter(Struct):
     docs: Annotated[Ptr[u32], BLOCK]
     count: int
     deltas: Buffer  # The block's positions, as u32, which the caller appends.
+    reaches: Buffer  # Those of the first so many deltas. The others' are 0.
 
 
 @inline
@@ -103,10 +117,10 @@ def is_dense(postings: int, documents: int) -> bool:
 
 
 @routine
-def begin_term(writer: PostingsWriter, dense: bool) -> None:
+def begin_term(writer: PostingsWriter, dense: bool, written: int) -> None:
     """Begin a term that occurs only in the fields marked `used`."""
     entry, out = writer.entry, writer.postings.buffer
-    entry.documents, entry.dense = 0, dense
+    entry.documents, entry.dense, entry.written = 0, dense, written
     entry.postings_start, entry.positions_start = tell(writer.postings), tell(writer.positions)
     count = 0
     for number in range(writer.field_count):
@@ -131,6 +145,20 @@ def add_frequency(writer: PostingsWriter, field: FieldWriter, frequency: int, le
     field.frequencies[writer.count] = frequency
     field.impact = max(field.impact, impact_of(frequency, length, field.slope))
     field.most, field.shortest = max(field.most, frequency), min(field.shortest, length)
+
+
+@inline
+def add_inflections(writer: PostingsWriter, field: FieldWriter, inflections: int) -> None:
+    """Only for a term that is SOMETIMES written."""
+    field.inflections[writer.count] = inflections
+
+
+@inline
+def reaches_of_last(writer: PostingsWriter, count: int) -> Ptr[u32]:
+    """Where to put the reaches of the last `count` deltas, if any is not 0."""
+    missing = writer.deltas.size - writer.reaches.size
+    fill(extend(writer.reaches, missing), 0, missing)
+    return cast(u32, writer.reaches.data + writer.reaches.size) + -count
 
 
 @inline
@@ -177,16 +205,28 @@ def write_docs(writer: PostingsWriter) -> None:
     write_frame(writer.postings.buffer, docs, count)
 
 
+@inline
+def write_inflections(writer: PostingsWriter) -> None:
+    for slot in range(writer.term_field_count):
+        field = writer.fields[writer.term_fields[slot]]
+        write_frame(writer.postings.buffer, field.inflections, writer.count)
+        fill(field.inflections, 0, writer.count)
+
+
 @routine
 def write_block(writer: PostingsWriter) -> None:
     append_u32(writer.offsets, writer.postings.buffer.size - writer.blocks_start)
     append_u32(writer.position_offsets, tell(writer.positions) - writer.entry.positions_start)
     write_frequencies(writer)
     write_docs(writer)
+    if writer.entry.written == SOMETIMES:
+        write_inflections(writer)
     append_u32(writer.last_docs, writer.last_doc)
-    write_positions(writer.positions.buffer, cast(u32, writer.deltas.data), writer.deltas.size >> 2)
+    count = writer.deltas.size >> 2
+    reaches = reaches_of_last(writer, count) if writer.reaches.size else cast(u32, 0)
+    write_positions(writer.positions.buffer, cast(u32, writer.deltas.data), reaches, count)
     writer.entry.documents += writer.count
-    writer.count = writer.deltas.size = 0
+    writer.count = writer.deltas.size = writer.reaches.size = 0
 
 
 @routine
@@ -231,6 +271,7 @@ class Postings(Struct):
 
     count: int
     blocks: int
+    written: int
     fields: Ptr[u16]
     field_count: int
     bounds: Ptr[u8]
@@ -243,7 +284,7 @@ class Postings(Struct):
     block_bounds: Ptr[u8]
     extremes: Ptr[u32]  # Null for a short list.
     positions_start: int
-    positions_size: int
+    positions_size: int  # Zero for a spelling, which has no positions in any field.
 
 
 @inline
@@ -263,7 +304,7 @@ def open_postings(postings: Postings, index: TextIndex, entry: TermInfo) -> None
     start = verified(index.postings, entry.postings_start, entry.postings_size)
     lone = cast(u32, LONE_BLOCK)
     set_count(postings, entry.documents)
-    blocks = postings.blocks
+    blocks, postings.written = postings.blocks, entry.written
     postings.positions_start, postings.positions_size = entry.positions_start, entry.positions_size
     postings.field_count, postings.fields, postings.bounds = 1, cast(u16, lone), start
     if index.field_count > 1:
@@ -320,6 +361,25 @@ def read_frequencies(postings: Postings, block: int, start: int, out: Ptr[u32]) 
 def read_frequency(postings: Postings, rank: int, start: int) -> int:
     count = block_size(postings, rank >> BLOCK_BITS)
     return read_value(postings.data + start, count, rank & (BLOCK - 1)) + (postings.field_count == 1)
+
+
+@routine
+def read_written(postings: Postings, block: int, slot: int, out: Ptr[u32]) -> None:
+    """As `read_frequencies`, but of the occurrences that are written as the term itself. Some may be 0."""
+    count, start = block_size(postings, block), postings.offsets[block]
+    if postings.written == NEVER:
+        fill(out, 0, count)
+        return
+    for _ in range(slot):
+        start = next_start(postings, block, start)
+    read_frequencies(postings, block, start, out)
+    if postings.written == SOMETIMES:
+        for _ in range(postings.field_count + (0 if postings.bitmap else 1)):
+            start = next_start(postings, block, start)
+        inflections = stack(u32, BLOCK)
+        read_frame(postings.data + start, count, 0, inflections)
+        for i in range(count):
+            out[i] -= inflections[i]
 
 
 @inline

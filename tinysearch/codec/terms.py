@@ -2,7 +2,7 @@
 
     block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, their entries
     term  = sizes (prefix << 4 | suffix; a 15 is followed by a varint to add), suffix bytes
-    entry = documents << 1 | dense, postings size, positions size (varints, as are the offsets)
+    entry = [written, unless ALWAYS], documents << 1 | dense, postings size, positions size (all varints)
 
 Two arrays index the blocks: the sort key of each one's first term, and its offset.
 """
@@ -35,12 +35,17 @@ BLOCK_TERMS = 16
 LONG = 15
 NEARBY = 4  # The blocks whose keys fill a vector.
 
+# Whether a term's occurrences are written as the term itself: `kettl` never is, and `run` sometimes.
+# An entry that starts with its documents starts with at least 2, and so reads as ALWAYS.
+NEVER, SOMETIMES, ALWAYS = range(3)
+
 
 class TermInfo(Struct):
     """Where a term's lists are."""
 
     documents: int
     dense: bool
+    written: int
     postings_start: int
     postings_size: int
     positions_start: int
@@ -97,6 +102,8 @@ def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: TermInfo
     if suffix >= LONG:
         write_varint(out, suffix - LONG)
     append_bytes(out, term + prefix, suffix)
+    if entry.written != ALWAYS:
+        append(entries, entry.written)
     write_varint(entries, entry.documents << 1 | entry.dense)
     write_varint(entries, entry.postings_size)
     write_varint(entries, entry.positions_size)
@@ -176,6 +183,8 @@ def read_term_info(cursor: TermCursor) -> TermInfo:
         entry.postings_start, entry.postings_size = read_varint(reader), 0
         entry.positions_start, entry.positions_size = read_varint(reader), 0
     for _ in range(cursor.ordinal - cursor.entry_ordinal):
+        entry.written = min(reader.at[0], ALWAYS)
+        reader.at += entry.written != ALWAYS
         documents = read_varint(reader)
         entry.documents, entry.dense = documents >> 1, documents & 1 == 1
         entry.postings_start += entry.postings_size

@@ -19,6 +19,7 @@ from tinysearch.codec.postings import (
     PostingsWriter,
     TextIndex,
     add_frequency,
+    add_inflections,
     begin_term,
     block_positions,
     end_posting,
@@ -26,16 +27,19 @@ from tinysearch.codec.postings import (
     is_dense,
     next_start,
     open_postings,
+    reaches_of_last,
     read_docs,
     read_frequencies,
+    read_written,
 )
-from tinysearch.codec.terms import TermCursor, read_term_info, spell_next, start_at
+from tinysearch.codec.terms import SOMETIMES, TermCursor, read_term_info, spell_next, start_at
 from tinysearch.native import (
     Buffer,
     Ptr,
     Ref,
     Struct,
     cast,
+    copy,
     extend,
     i64,
     inline,
@@ -76,7 +80,9 @@ class Merge(Struct):
     started: bool
     holders: Ptr[u32]  # The sources that hold the current term.
     frequencies: Buffer
+    written: Buffer
     deltas: Buffer
+    reaches: Buffer  # Empty if all are 0.
 
 
 @routine
@@ -108,18 +114,37 @@ def find_holders(merge: Merge) -> int:
 
 
 @inline
+def has_positions(source: MergeInput, slot: int) -> bool:
+    return (
+        source.postings.positions_size > 0 and source.index.has_positions[source.postings.fields[slot]] == 1
+    )
+
+
+@inline
+def decode_written(merge: Merge, postings: Postings, block: int) -> Ptr[u32]:
+    """The frequencies as written, BLOCK for each slot."""
+    written = cast(u32, resize(merge.written, 4 * BLOCK * postings.field_count))
+    for slot in range(postings.field_count):
+        read_written(postings, block, slot, written + slot * BLOCK)
+    return written
+
+
+@inline
 def decode_block(merge: Merge, source: MergeInput, block: int, count: int) -> None:
-    """Fill `merge.frequencies`, BLOCK for each slot, and `merge.deltas`."""
+    """Fill `merge.frequencies`, BLOCK for each slot, `merge.deltas` and `merge.reaches`."""
     postings = source.postings
     frequencies = cast(u32, resize(merge.frequencies, 4 * BLOCK * postings.field_count))
     start, positions = postings.offsets[block], 0
     for slot in range(postings.field_count):
         read_frequencies(postings, block, start, frequencies + slot * BLOCK)
         start = next_start(postings, block, start)
-        for i in range(count * source.index.has_positions[postings.fields[slot]]):
-            positions += frequencies[slot * BLOCK + i]
+        if has_positions(source, slot):
+            for i in range(count):
+                positions += frequencies[slot * BLOCK + i]
     deltas = cast(u32, resize(merge.deltas, 4 * positions))
-    read_positions(block_positions(postings, source.index, block), positions, deltas)
+    reaches = cast(u32, resize(merge.reaches, 4 * positions))
+    if not read_positions(block_positions(postings, source.index, block), positions, deltas, reaches):
+        merge.reaches.size = 0
 
 
 @inline
@@ -155,36 +180,43 @@ def prefetch_documents(source: MergeInput, docs: Ptr[u32], count: int) -> None:
 @routine
 def copy_postings(merge: Merge, source: MergeInput, writer: PostingsWriter) -> None:
     postings, docs = source.postings, stack(u32, BLOCK_ROOM)
+    is_mixed = writer.entry.written == SOMETIMES
     for block in range(postings.blocks):
         count = read_docs(postings, block, docs)
         prefetch_documents(source, docs, count)
         decode_block(merge, source, block, count)
-        frequencies, deltas = cast(u32, merge.frequencies.data), cast(u32, merge.deltas.data)
+        frequencies, first = cast(u32, merge.frequencies.data), 0
+        written = decode_written(merge, postings, block) if is_mixed else frequencies
         for i in range(count):
             live = not source.live or get_bit(source.live, docs[i]) == 1
             positions = 0
             for slot in range(postings.field_count):
                 number, frequency = postings.fields[slot], frequencies[slot * BLOCK + i]
-                positions += frequency * source.index.has_positions[number]
+                positions += frequency * has_positions(source, slot)
                 if live and frequency:
                     field = writer.fields[source.new_fields[number]]
                     add_frequency(writer, field, frequency, length_of(source.norms[number], docs[i]))
+                    if is_mixed:
+                        add_inflections(writer, field, frequency - written[slot * BLOCK + i])
             if live:
-                append_deltas(writer.deltas, deltas, positions)
+                append_deltas(writer.deltas, cast(u32, merge.deltas.data) + first, positions)
+                if merge.reaches.size:
+                    copy(reaches_of_last(writer, positions), cast(u32, merge.reaches.data) + first, positions)
                 end_posting(writer, new_number(source, docs[i]))
-            deltas += positions
+            first += positions
 
 
 @inline
 def merge_term(merge: Merge, holders: int, writer: PostingsWriter) -> None:
-    documents = 0
+    documents = written = 0
     for i in range(holders):
         source = merge.sources[merge.holders[i]]
         open_postings(source.postings, source.index, read_term_info(source.cursor))
         documents += source.postings.count
+        written = source.postings.written if i == 0 or source.postings.written == written else SOMETIMES
         for slot in range(source.postings.field_count):
             writer.fields[source.new_fields[source.postings.fields[slot]]].used = True
-    begin_term(writer, is_dense(documents, merge.documents))
+    begin_term(writer, is_dense(documents, merge.documents), written)
     for i in range(holders):
         source = merge.sources[merge.holders[i]]
         copy_postings(merge, source, writer)

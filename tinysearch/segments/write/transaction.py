@@ -9,7 +9,7 @@ from tinysearch.schema import Field
 from tinysearch.segments.merge.manager import SegmentManager
 from tinysearch.segments.write.builder import SegmentBuilder
 from tinysearch.segments.write.intake import Batch, Intake
-from tinysearch.segments.write.inverter import MAX_DOCUMENTS
+from tinysearch.segments.write.inversion import MAX_DOCUMENTS
 from tinysearch.store.directory import Directory
 
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.

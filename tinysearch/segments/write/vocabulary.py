@@ -1,11 +1,11 @@
-"""Numbers the distinct spellings in a batch of text, and later puts their terms in order.
+"""Numbers the distinct spellings in a batch of text.
 
 Folding and stemming are slow, so tokens are first told apart by spelling alone, and each distinct
 spelling is analysed once.
 """
 
-from tinysearch.analysis.tokenizer import SPANS
-from tinysearch.codec.ordering import Pair, first_word, shared_prefix, sort_key, sort_pairs, string_size
+from tinysearch.analysis.token_list import Token
+from tinysearch.codec.ordering import first_word, shared_prefix, string_size
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -13,11 +13,8 @@ from tinysearch.native import (
     append,
     append_bytes,
     cast,
-    extend,
     fill,
-    i64,
     inline,
-    kernel,
     local,
     prefetch,
     resize,
@@ -31,6 +28,7 @@ from tinysearch.native import (
 from tinysearch.store.hashing import PRIME_1, PRIME_2, hash_bytes
 
 FIRST_BITS = 10
+GROUP = 256  # Tokens whose slots are fetched together.
 SHORT = 12  # A spelling of up to this many bytes lies in its slot, so finding it takes one trip to memory.
 LONG = -1  # In place of a longer one's tail.
 
@@ -101,16 +99,18 @@ def grow_table(vocabulary: Vocabulary) -> None:
 
 
 @routine
-def number_tokens(vocabulary: Vocabulary, text: Ptr[u8], spans: Ptr[u32], count: int, out: Ptr[u32]) -> None:
-    """Write the number of each token's spelling. Two passes, so that the cache misses overlap."""
+def number_group(
+    vocabulary: Vocabulary, text: Ptr[u8], tokens: Ptr[Token], count: int, out: Ptr[u32]
+) -> None:
+    """Two passes, so that the cache misses overlap."""
     if 2 * (vocabulary.count + count) > 1 << vocabulary.bits:
         grow_table(vocabulary)
-    keys = stack(Key, SPANS)
+    keys = stack(Key, GROUP)
     for i in range(count):
-        set_key(keys[i], text + spans[2 * i], spans[2 * i + 1] - spans[2 * i], vocabulary.bits)
+        set_key(keys[i], text + tokens[i].start, tokens[i].end - tokens[i].start, vocabulary.bits)
         prefetch(cast(Slot, vocabulary.slots.data) + keys[i].home)
     for i in range(count):
-        token, size = text + spans[2 * i], spans[2 * i + 1] - spans[2 * i]
+        token, size = text + tokens[i].start, tokens[i].end - tokens[i].start
         slot = find_slot(vocabulary, keys[i], token, size)
         if slot.head == 0:
             occupy(slot, keys[i], vocabulary.count, vocabulary.spellings.size)
@@ -120,71 +120,10 @@ def number_tokens(vocabulary: Vocabulary, text: Ptr[u8], spans: Ptr[u32], count:
         out[i] = slot.number
 
 
-class TermOrder(Struct):
-    """Sorts the terms of the spellings. Several spellings may share a term."""
-
-    terms: Ptr[u8]  # One for each spelling, each ending in a NUL; eight more bytes are readable.
-    count: int
-    starts: Ptr[i64]  # Room for count + 1.
-    pairs: Ptr[Pair]  # Room for count. Ends as the start and size of each distinct term, in order.
-    ranks: Ptr[u32]  # Ends as each spelling's place among the distinct terms.
-    pending: Buffer
-    scratch: Buffer
-
-
-class Tie(Struct):
-    """A run of pairs whose terms agree in their first `depth` bytes."""
-
-    start: int
-    end: int
-    depth: int
-
-
-@routine
-def push_tie(order: TermOrder, start: int, end: int, depth: int) -> None:
-    tie = cast(Tie, extend(order.pending, size_of(Tie)))[0]
-    tie.start, tie.end, tie.depth = start, end, depth
-
-
 @inline
-def break_tie(order: TermOrder, start: int, end: int, depth: int) -> None:
-    """Sort a run by its next eight bytes. Mark in `ranks` each place where a new term begins."""
-    pairs, starts = order.pairs, order.starts
-    for i in range(start, end):
-        at = starts[pairs[i].value] + depth
-        pairs[i].key = sort_key(order.terms + at, starts[pairs[i].value + 1] - 1 - at)
-    sort_pairs(pairs + start, end - start, order.scratch)
-    first = start
-    for i in range(start + 1, end + 1):
-        if i == end or pairs[i].key != pairs[first].key:
-            if i < end:
-                order.ranks[i] = 1
-            if i - first > 1 and pairs[first].key & 255:  # The terms go on.
-                push_tie(order, first, i, depth + 8)
-            first = i
-
-
-@kernel
-def sort_terms(order: TermOrder) -> int:
-    """Return how many distinct terms there are."""
-    pairs, starts, ranks = order.pairs, order.starts, order.ranks
-    starts[0] = 0
-    for i in range(order.count):
-        starts[i + 1] = starts[i] + string_size(order.terms + starts[i]) + 1
-        pairs[i].value = i
-        ranks[i] = i == 0
-    push_tie(order, 0, order.count, 0)
-    while order.pending.size:
-        order.pending.size -= size_of(Tie)
-        tie = cast(Tie, order.pending.data + order.pending.size)[0]
-        break_tie(order, tie.start, tie.end, tie.depth)
-    for i in range(order.count):
-        pairs[i].key = ranks[i]
-    distinct = 0
-    for i in range(order.count):
-        spelling = pairs[i].value
-        distinct += pairs[i].key
-        ranks[spelling] = distinct - 1
-        pairs[distinct - 1].key = starts[spelling]
-        pairs[distinct - 1].value = starts[spelling + 1] - 1 - starts[spelling]
-    return distinct
+def number_tokens(
+    vocabulary: Vocabulary, text: Ptr[u8], tokens: Ptr[Token], count: int, out: Ptr[u32]
+) -> None:
+    """Write the number of each token's spelling."""
+    for start in range(0, count, GROUP):
+        number_group(vocabulary, text, tokens + start, min(GROUP, count - start), out + start)
