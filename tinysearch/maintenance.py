@@ -19,9 +19,9 @@ from tinysearch.segments.merge.manager import Progress, SegmentManager, size_of
 from tinysearch.segments.merge.merger import merge_segments
 from tinysearch.segments.merge.policy import plan_compaction
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.shards import open_snapshots, shard_count
-from tinysearch.segments.verify import verify_snapshot
-from tinysearch.sharding import compact_shards
+from tinysearch.segments.verify import verify_commit
+from tinysearch.sharding.root import open_commits, shard_count
+from tinysearch.sharding.updates import compact_shards
 from tinysearch.store.directory import Directory, Path, new_name
 from tinysearch.writer import IndexWriter
 
@@ -70,16 +70,16 @@ class Export:
 
 def stats(path: Path) -> Stats:
     """Describe the newest commit, without reading its documents."""
-    return measure(open_snapshots(path))
+    return measure(open_commits(path))
 
 
 def check(path: Path, *, progress: Progress | None = None) -> Stats:
     """Verify every checksum and structure. Raise CorruptIndexError, which names the file, on damage."""
-    snapshots = open_snapshots(path)
+    snapshots = open_commits(path)
     total = sum(segment.source.file.size for snapshot in snapshots for segment in snapshot.segments)
     done = 0
     for snapshot in snapshots:
-        for segment in verify_snapshot(snapshot):
+        for segment in verify_commit(snapshot):
             done += segment.source.file.size
             if progress:
                 progress(done, total)
@@ -95,7 +95,7 @@ def compact(
     `after` are estimates.
     """
     check_setting("segments", segments, 1, whole=True)
-    before = measure(snapshots := open_snapshots(path))
+    before = measure(snapshots := open_commits(path))
     if dry_run:
         return Change(before, _estimate_compacted(before, snapshots, segments))
     del snapshots  # Windows cannot remove files while they are mapped.
@@ -114,7 +114,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
     The default similarity and the metadata are the last source's.
     """
     paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-    snapshots = [snapshot for path in paths for snapshot in open_snapshots(path)]
+    snapshots = [snapshot for path in paths for snapshot in open_commits(path)]
     if not snapshots:
         raise IndexNotFoundError("There is nothing to merge. Name at least one source.")
     schema, directory = joint_schema(snapshots), Directory(destination)
@@ -142,7 +142,7 @@ def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progre
 
 def export(path: Path, *, force: bool = False) -> Export:
     """All that is needed to build the index again. Unless forced, it refuses if a field is not stored."""
-    snapshots = open_snapshots(path)
+    snapshots = open_commits(path)
     schema = joint_schema(snapshots)
     if not force and (lost := [name for name, field in schema.items() if not is_stored(field)]):
         raise DocumentError(

@@ -18,7 +18,7 @@ from tinysearch.search.queries.base import Clause, Fields, MatchAll, as_query, c
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
 from tinysearch.segments.commit_point import CommitPoint
-from tinysearch.segments.shards import open_snapshots
+from tinysearch.sharding.root import open_commits
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Path
 
@@ -54,10 +54,10 @@ class Searcher:
             raise IndexNotFoundError(
                 f"A searcher needs the path of an index, or a list of them; got {path!r}."
             )
-        self._adopt({os.path.abspath(path): open_snapshots(path, []) for path in paths})
+        self._adopt({os.path.abspath(path): open_commits(path, []) for path in paths})
 
     @classmethod
-    def from_snapshots(cls, snapshots: Sequence[CommitPoint]) -> Self:
+    def from_commits(cls, snapshots: Sequence[CommitPoint]) -> Self:
         """A searcher of these very commits."""
         return cls._restore({snapshot.path: [snapshot] for snapshot in snapshots})
 
@@ -232,7 +232,7 @@ class Searcher:
         while True:
             with _swapping:
                 reader, held = self.reader, self._snapshots
-            newest = {path: open_snapshots(path, known) for path, known in held.items()}
+            newest = {path: open_commits(path, known) for path, known in held.items()}
             if newest == held:
                 return False
             searches = _searches_of(newest)

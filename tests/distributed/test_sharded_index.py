@@ -12,8 +12,8 @@ from sharded_corpus import SCHEMA, SHARDS, contents, files_in, single_index, ske
 import tinysearch
 from tinysearch import CorruptIndexError, IndexWriter, LockedIndexError, Range, Searcher, StorageError
 from tinysearch.maintenance import export
-from tinysearch.segments.shards import updating
-from tinysearch.sharding import delete, revise, shard_of
+from tinysearch.sharding.root import updating
+from tinysearch.sharding.updates import delete, revise, shard_of
 
 DOCUMENTS = skewed_documents(200)
 

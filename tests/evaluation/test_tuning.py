@@ -5,8 +5,8 @@ import pytest
 from tinysearch import BM25, IndexWriter, InputError, Searcher, Text, TfIdf
 from tinysearch.evaluation import Setting, evaluate, save_setting, tune
 from tinysearch.evaluation.heat_map import heat_map
-from tinysearch.segments.shards import updating
-from tinysearch.sharding import revise
+from tinysearch.sharding.root import updating
+from tinysearch.sharding.updates import revise
 
 QUERIES = {f"q{n}": f"w{n}" for n in range(10)}
 TITLED = {f"q{n}": {f"titled{n}": 1} for n in range(10)}

@@ -10,7 +10,8 @@ from frozen_indexes import FROZEN, SEARCHES, expected, live_documents
 import tinysearch
 from tinysearch import IncompatibleIndexError, IndexWriter, Searcher, sharding
 from tinysearch.schema import is_stored, schema_from_dict, schema_to_dict
-from tinysearch.segments.shards import updating
+from tinysearch.sharding.root import updating
+from tinysearch.sharding.updates import revise
 from tinysearch.similarity import similarity_from_dict
 
 each_index = pytest.mark.parametrize("index", SEARCHES)
@@ -97,7 +98,7 @@ def test_the_frozen_shards_can_be_extended(copy, index):
     replacement = last | {"text": "The ferries carry lanterns."}
     assert sharding.delete(copy, [first["id"]]) == 1
     with updating(copy) as update:
-        revision = sharding.revise(update, 2, lambda writer: writer.add(replacement))
+        revision = revise(update, 2, lambda writer: writer.add(replacement))
         update.publish([None, None, revision.draft])
     assert_as_if_new(copy, index, [*kept, replacement])
 

@@ -9,7 +9,7 @@ import tinysearch.searcher
 from tinysearch import ClosedError, IndexWriter, Searcher
 
 
-@pytest.mark.parametrize("step", ["open_snapshots", "View"])
+@pytest.mark.parametrize("step", ["open_commits", "View"])
 def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_path, monkeypatch, step):
     def commit(id):
         with IndexWriter(tmp_path) as writer:
@@ -27,10 +27,10 @@ def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_pat
             other_has_begun.set()
             first_is_done.wait(10)
         else:
-            if step == "open_snapshots":
+            if step == "open_commits":
                 commit("c")
             other.start()
-            other_has_begun.wait(10 if step == "open_snapshots" else 0.2)
+            other_has_begun.wait(10 if step == "open_commits" else 0.2)
         return result
 
     commit("b")
@@ -38,10 +38,10 @@ def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_pat
     searcher.refresh()
     first_is_done.set()
     other.join()
-    assert seen == [len(searcher)] == [3 if step == "open_snapshots" else 2]
+    assert seen == [len(searcher)] == [3 if step == "open_commits" else 2]
 
 
-@pytest.mark.parametrize("step", ["open_snapshots", "View"])
+@pytest.mark.parametrize("step", ["open_commits", "View"])
 @pytest.mark.parametrize("closer", ["another thread", "a signal handler"])
 def test_a_searcher_that_is_closed_during_a_refresh_stays_closed(tmp_path, monkeypatch, step, closer):
     searcher, real = searcher_of(tmp_path, ["tea"]), getattr(tinysearch.searcher, step)

@@ -5,7 +5,7 @@ import random
 
 from tinysearch import IndexNotFoundError, IndexWriter, Keyword, Searcher, Text
 from tinysearch.search.queries.base import Phrase
-from tinysearch.segments.commit_point import open_snapshot
+from tinysearch.segments.commit_point import open_newest
 
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
 WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]
@@ -30,7 +30,7 @@ def build(path, *commits, **options):
 def documents(path):
     """The live documents in order, or None if there is no commit."""
     try:
-        return [document for segment in open_snapshot(path).segments for document in segment.documents()]
+        return [document for segment in open_newest(path).segments for document in segment.documents()]
     except IndexNotFoundError:
         return None
 
@@ -50,4 +50,4 @@ def answers_at(path):
 
 
 def orphans(path):
-    return set(os.listdir(path)) - open_snapshot(path).manifest.files - {"manifest", "write.lock"}
+    return set(os.listdir(path)) - open_newest(path).manifest.files - {"manifest", "write.lock"}

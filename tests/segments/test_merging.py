@@ -12,7 +12,7 @@ from indexes import SCHEMA, answers, answers_at, build, document, documents, orp
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, SchemaError, Searcher
-from tinysearch.segments.commit_point import open_snapshot
+from tinysearch.segments.commit_point import open_newest
 from tinysearch.segments.merge import merger as merge
 from tinysearch.segments.merge.policy import MB, Size, plan_compaction
 from tinysearch.store import directory
@@ -146,16 +146,16 @@ def test_segments_files_and_descriptors_stay_bounded_over_many_small_commits(tmp
             writer.add(document(version * 7 % 100, version))
             writer.commit()
             searcher.refresh()
-            assert len(open_snapshot(path).segments) <= 32
+            assert len(open_newest(path).segments) <= 32
             assert len(os.listdir(path)) <= 70 and len(os.listdir("/dev/fd")) <= descriptors + 100
     assert tinysearch.stats(path).bytes < 5 * tinysearch.compact(path).after.bytes
 
 
 def test_refresh_shares_what_has_not_changed(tmp_path):
     path = build(tmp_path / "index", range(10), range(10, 20))
-    old = open_snapshot(path)
-    assert open_snapshot(path, old) is old
-    new = open_snapshot(build(path, [15]), old)
+    old = open_newest(path)
+    assert open_newest(path, old) is old
+    new = open_newest(build(path, [15]), old)
     assert new.segments[0] is old.segments[0] and new.segments[1].text is old.segments[1].text
     assert (old.segments[1].live_count, new.segments[1].live_count) == (10, 9)
 

@@ -71,7 +71,7 @@ def delete(
 def _delete(
     index: Path, ids: list[str], query: "tinysearch.Query | str | None", condition: "tinysearch.Query | None"
 ) -> int:
-    from tinysearch.segments.shards import shard_count
+    from tinysearch.sharding.root import shard_count
 
     if shard_count(index):
         from tinysearch import sharding

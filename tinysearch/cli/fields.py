@@ -25,9 +25,9 @@ class Definition:
     @classmethod
     def of_index(cls, index: Path) -> "Definition":
         from tinysearch.segments.commit_point import joint_schema
-        from tinysearch.segments.shards import open_snapshots
+        from tinysearch.sharding.root import open_commits
 
-        snapshots = open_snapshots(index)
+        snapshots = open_commits(index)
         return cls(joint_schema(snapshots), snapshots[0].manifest.analyzer, snapshots[0].similarity)
 
     @classmethod

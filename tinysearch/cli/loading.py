@@ -16,7 +16,7 @@ from tinysearch.cli.fields import Definition
 from tinysearch.cli.output import counted, progress_bar, tell_notes
 from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
 from tinysearch.schema import Date, Field, Schema, Text
-from tinysearch.segments.shards import shard_count
+from tinysearch.sharding.root import shard_count
 from tinysearch.sources import STDIN, Batch, Options, Source, pieces, read
 from tinysearch.sources.folders import vanished
 from tinysearch.writer import IndexWriter

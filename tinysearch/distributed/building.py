@@ -22,8 +22,8 @@ from tinysearch.maintenance import stats
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.shards import MOST_SHARDS, Update, updating
-from tinysearch.sharding import Revision, delete_ids, ids_by_shard, revise
+from tinysearch.sharding.root import MOST_SHARDS, Update, updating
+from tinysearch.sharding.updates import Revision, delete_ids, ids_by_shard, revise
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Directory, Path
 from tinysearch.writer import IndexWriter

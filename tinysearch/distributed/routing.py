@@ -16,7 +16,7 @@ from tinysearch.errors import DocumentError
 from tinysearch.ids import check_id
 from tinysearch.schema import Field
 from tinysearch.segments.write.inference import infer_field
-from tinysearch.sharding import shard_of
+from tinysearch.sharding.updates import shard_of
 from tinysearch.sources.batch import Document
 from tinysearch.store.directory import Directory, new_name
 

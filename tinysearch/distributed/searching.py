@@ -26,7 +26,7 @@ from tinysearch.search.statistics import Statistics
 from tinysearch.searcher import Searcher
 from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.shards import open_snapshots, shard_count
+from tinysearch.sharding.root import open_commits, shard_count
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Path
 
@@ -57,7 +57,7 @@ class OpenShard:
     def searcher(self) -> Searcher:
         # They may have widened a field, or added one.
         other_shards = CommitPoint("the other shards", Manifest(schema=self.schema), [])
-        return Searcher.from_snapshots([open_commit(self.path, self.manifest), other_shards])
+        return Searcher.from_commits([open_commit(self.path, self.manifest), other_shards])
 
     def opened(self) -> "OpenShard":
         """Map the files now, before an update clears them. A search reports any failure."""
@@ -103,7 +103,7 @@ class ClusterSearcher(Searcher):
         self._spread()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher.from_snapshots, (self.reader.snapshots,)  # A client does not pickle.
+        return Searcher.from_commits, (self.reader.snapshots,)  # A client does not pickle.
 
     def search(self, query: Clause, k: int = 10, **options: Any) -> Hits:
         """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
@@ -138,7 +138,7 @@ class ClusterSearcher(Searcher):
         is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
         if is_plain and (pages := self._two_rounds(reader, shards, queries, ranking, second)):
             return _merge(planner, queries, pages, slice(offset, end))
-        return Searcher.from_snapshots(reader.snapshots).search_many(
+        return Searcher.from_commits(reader.snapshots).search_many(
             queries, k, offset=offset, **options, **aids
         )
 
@@ -150,7 +150,7 @@ class ClusterSearcher(Searcher):
         ranking: dict[str, Any] = {"fields": fields, "filter": filter}
         second = partial(OpenShard.count, query=query, ranking=ranking)
         if (counts := self._two_rounds(reader, shards, [query], ranking, second)) is None:
-            return Searcher.from_snapshots(reader.snapshots).count(query, **ranking)
+            return Searcher.from_commits(reader.snapshots).count(query, **ranking)
         return sum(counts)
 
     def refresh(self) -> bool:
@@ -198,7 +198,7 @@ class ClusterSearcher(Searcher):
             shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
             return on_each("search", partial(second, statistics=reduce(operator.add, shares)))
         except IndexNotFoundError as error:
-            if open_snapshots(self._path, reader.snapshots) == list(reader.snapshots):
+            if open_commits(self._path, reader.snapshots) == list(reader.snapshots):
                 raise IndexNotFoundError(
                     f"A worker cannot find {self._path}. Put it where every machine sees it by that path."
                 ) from error

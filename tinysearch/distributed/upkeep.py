@@ -8,9 +8,9 @@ from tinysearch.distributed.cluster import client_or_default, run_each
 from tinysearch.maintenance import Change, Stats, measure, stats
 from tinysearch.parameters import check_setting
 from tinysearch.segments.commit_point import open_commit
-from tinysearch.segments.shards import open_snapshots, shard_count
-from tinysearch.segments.verify import verify_snapshot
-from tinysearch.sharding import compact_shards
+from tinysearch.segments.verify import verify_commit
+from tinysearch.sharding.root import open_commits, shard_count
+from tinysearch.sharding.updates import compact_shards
 from tinysearch.store.directory import Path
 
 
@@ -25,12 +25,12 @@ def compact(path: Path, segments: int = 1, *, client: Client | None = None) -> C
 
 def check(path: Path, *, client: Client | None = None) -> Stats:
     """Verify every shard. Raise CorruptIndexError, which names the file, on damage."""
-    snapshots = open_snapshots(path)
+    snapshots = open_commits(path)
     with client_or_default(client, len(snapshots)) as client:
         run_each(client, "check", _check_shard, [(snapshot.path, snapshot.encoded) for snapshot in snapshots])
     return measure(snapshots)
 
 
 def _check_shard(commit: tuple[str, bytes]) -> None:
-    for _ in verify_snapshot(open_commit(*commit)):
+    for _ in verify_commit(open_commit(*commit)):
         pass

@@ -15,8 +15,8 @@ from tinysearch.evaluation.measures import DEPTH, Judge
 from tinysearch.schema import Text
 from tinysearch.search.queries.base import check_count
 from tinysearch.searcher import Searcher
-from tinysearch.segments.shards import shard_count, updating
-from tinysearch.sharding import revise
+from tinysearch.sharding.root import shard_count, updating
+from tinysearch.sharding.updates import revise
 from tinysearch.similarity import BM25
 from tinysearch.writer import IndexWriter
 

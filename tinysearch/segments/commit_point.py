@@ -31,7 +31,7 @@ class CommitGoneError(IndexNotFoundError):
     """A later commit has replaced the one that was asked for, and its files are cleared."""
 
 
-def open_snapshot(path: Path, previous: CommitPoint | None = None) -> CommitPoint:
+def open_newest(path: Path, previous: CommitPoint | None = None) -> CommitPoint:
     """The newest commit. It shares unchanged segments with `previous`, or is `previous` if that is newest."""
     directory = Directory(path)
     while True:

@@ -8,7 +8,7 @@ from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.segment import Segment
 
 
-def verify_snapshot(snapshot: CommitPoint) -> Iterator[Segment]:
+def verify_commit(snapshot: CommitPoint) -> Iterator[Segment]:
     """Yield each segment once it has passed; raise CorruptIndexError at the first that does not."""
     for place, segment in enumerate(snapshot.segments):
         container = segment.source.container

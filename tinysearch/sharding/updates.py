@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tinysearch.errors import IndexNotFoundError, QueryError
 from tinysearch.ids import check_id, one_or_many
 from tinysearch.search.queries.base import MatchAll, Query
-from tinysearch.segments.shards import Update, updating
 from tinysearch.segments.write.transaction import Counts
+from tinysearch.sharding.root import Update, updating
 from tinysearch.store.directory import Path
 from tinysearch.writer import IndexWriter
 

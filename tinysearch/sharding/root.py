@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 
 from tinysearch.errors import CorruptIndexError, IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
-from tinysearch.segments.commit_point import CommitPoint, open_commit, open_snapshot
+from tinysearch.segments.commit_point import CommitPoint, open_commit, open_newest
 from tinysearch.segments.commits import IGNORED
 from tinysearch.segments.manifest import Manifest, damaged, read_manifest, seal, unseal
 from tinysearch.store.directory import LOCK, MANIFEST, SHARDS, Directory, Path, new_name
@@ -60,7 +60,7 @@ def shard_count(path: Path) -> int:
     return len(root.shards) if root else 0
 
 
-def open_snapshots(path: Path, previous: Sequence[CommitPoint] = ()) -> list[CommitPoint]:
+def open_commits(path: Path, previous: Sequence[CommitPoint] = ()) -> list[CommitPoint]:
     """The newest commit: one snapshot for a plain index, or one a shard. Unchanged ones are `previous`'s."""
     directory = Directory(path)
     while root := Root.read(directory):
@@ -81,11 +81,11 @@ def open_snapshots(path: Path, previous: Sequence[CommitPoint] = ()) -> list[Com
                 raise
             raise damaged(directory.path, "missing a shard's files") from error
     try:
-        return [open_snapshot(path, previous[0] if len(previous) == 1 else None)]
+        return [open_newest(path, previous[0] if len(previous) == 1 else None)]
     except IndexNotFoundError:
         if os.path.isdir(path) and any(map(SHARD_FOLDER.fullmatch, directory.names())):
             if Root.read(directory):  # The first build has only just been published.
-                return open_snapshots(path)
+                return open_commits(path)
             raise damaged(directory.path_of(SHARDS), "missing") from None
         raise
 
