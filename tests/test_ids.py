@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tinysearch import DocumentError, IndexWriter, Keyword, QueryError, Searcher
-from tinysearch.sharding.updates import ids_by_shard
+from tinysearch.sharding.routing import ids_by_shard
 
 
 def test_a_path_serves_as_an_id(tmp_path):

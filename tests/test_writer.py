@@ -24,7 +24,7 @@ from tinysearch import (
     TinysearchError,
 )
 from tinysearch.segments.write.inverter import Inverter
-from tinysearch.store.directory import Directory
+from tinysearch.store.disk import DiskDirectory
 
 
 def ids_at(path):
@@ -227,7 +227,7 @@ def test_one_retry_is_enough_after_a_full_disk_failed_two_segments_at_once(tmp_p
 
     with IndexWriter(tmp_path, memory_mb=1) as writer:
         with monkeypatch.context() as patch, pytest.raises(StorageError):
-            patch.setattr(Directory, "create", fail)
+            patch.setattr(DiskDirectory, "create", fail)
             writer.add({"id": "large", "text": "tea " * 1_000_000})
             writer.add({"id": "small", "text": "tea"})
             writer.commit()
@@ -279,7 +279,7 @@ def test_an_interrupted_rollback_cannot_be_committed(tmp_path, monkeypatch):
         writer.add({"id": "a", "text": "tea"})
         writer.commit()
         with monkeypatch.context() as patch:
-            patch.setattr("tinysearch.writer.Intake", interrupt)
+            patch.setattr("tinysearch.writer.Transaction", interrupt)
             with pytest.raises(KeyboardInterrupt):
                 writer.rollback()
         with pytest.raises(ClosedError, match="rollback"):

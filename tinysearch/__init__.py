@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from tinysearch.segments.merge.policy import MergePolicy as MergePolicy
     from tinysearch.similarity import BM25 as BM25
     from tinysearch.similarity import TfIdf as TfIdf
+    from tinysearch.store.memory import MemoryDirectory as MemoryDirectory
     from tinysearch.warming import warm as warm
     from tinysearch.writer import IndexWriter as IndexWriter
 
@@ -69,6 +70,7 @@ _MODULES = {
     "searcher": "Searcher",
     "segments.merge.policy": "MergePolicy",
     "similarity": "BM25 TfIdf",
+    "store.memory": "MemoryDirectory",
     "warming": "warm",
     "writer": "IndexWriter",
 }

@@ -3,26 +3,28 @@
 Each takes an optional `progress(done, total)`, which it calls now and then.
 """
 
-import os
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from tinysearch.errors import DocumentError, IndexNotFoundError, StorageError
+from tinysearch.errors import DocumentError, StorageError
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, is_stored
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
-from tinysearch.segments.commits import Commits
-from tinysearch.segments.merge.manager import Progress, SegmentManager, size_of
+from tinysearch.segments.commits import Commits, check_searchable
+from tinysearch.segments.merge.manager import Progress, size_of, without_ids
 from tinysearch.segments.merge.merger import merge_segments
 from tinysearch.segments.merge.policy import plan_compaction
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.verify import verify_commit
+from tinysearch.segments.write.settings import check_progress
+from tinysearch.sharding.operations import compact_shards
 from tinysearch.sharding.root import open_commits, shard_count
-from tinysearch.sharding.updates import compact_shards
-from tinysearch.store.directory import Directory, Path, new_name
+from tinysearch.store.directory import Location, new_name
+from tinysearch.store.locations import directories_at, directory_at
 from tinysearch.writer import IndexWriter
 
 T = TypeVar("T")
@@ -68,26 +70,25 @@ class Export:
     documents: Iterator[dict[str, Any]]
 
 
-def stats(path: Path) -> Stats:
+def stats(path: Location) -> Stats:
     """Describe the newest commit, without reading its documents."""
     return measure(open_commits(path))
 
 
-def check(path: Path, *, progress: Progress | None = None) -> Stats:
+def check(path: Location, *, progress: Progress | None = None) -> Stats:
     """Verify every checksum and structure. Raise CorruptIndexError, which names the file, on damage."""
-    snapshots = open_commits(path)
-    total = sum(segment.source.file.size for snapshot in snapshots for segment in snapshot.segments)
+    report, commits = check_progress(progress), open_commits(path)
+    total = sum(segment.mapped.file.size for commit in commits for segment in commit.segments)
     done = 0
-    for snapshot in snapshots:
-        for segment in verify_commit(snapshot):
-            done += segment.source.file.size
-            if progress:
-                progress(done, total)
-    return measure(snapshots)
+    for commit in commits:
+        for segment in verify_commit(commit):
+            done += segment.mapped.file.size
+            report(done, total)
+    return measure(commits)
 
 
 def compact(
-    path: Path, segments: int = 1, *, dry_run: bool = False, progress: Progress | None = None
+    path: Location, segments: int = 1, *, dry_run: bool = False, progress: Progress | None = None
 ) -> Change:
     """Merge down to at most `segments` segments, and drop deleted documents. Readers may go on meanwhile.
 
@@ -95,109 +96,113 @@ def compact(
     `after` are estimates.
     """
     check_setting("segments", segments, 1, whole=True)
-    before = measure(snapshots := open_commits(path))
+    report, directory = check_progress(progress), directory_at(path).pin()
+    before = measure(commits := open_commits(directory))
     if dry_run:
-        return Change(before, _estimate_compacted(before, snapshots, segments))
-    del snapshots  # Windows cannot remove files while they are mapped.
-    if shard_count(path):
-        compact_shards(path, segments, partial(_each_in_turn, progress))
+        return Change(before, _estimate_compacted(before, commits, segments))
+    sizes = [measure([commit]).bytes for commit in commits]
+    del commits  # Windows cannot remove files while they are mapped.
+    if shard_count(directory):
+        compact_shards(directory, segments, partial(_each_in_turn, sizes, report))
     else:
-        with IndexWriter(path, merge_policy=None) as writer:
+        with IndexWriter(directory, merge_policy=None) as writer:
             writer.compact(segments, progress=progress)
-    return Change(before, stats(path))
+    return Change(before, stats(directory))
 
 
-def merge(sources: Path | Sequence[Path], destination: Path, *, progress: Progress | None = None) -> Change:
+def merge(
+    sources: Location | Sequence[Location], destination: Location, *, progress: Progress | None = None
+) -> Change:
     """Write the sources' documents, in order, as a new index of one segment. A later source wins an id.
 
     Each source is read at one commit, so with a single source this is a consistent backup of a live index.
     The default similarity and the metadata are the last source's.
     """
-    paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-    snapshots = [snapshot for path in paths for snapshot in open_commits(path)]
-    if not snapshots:
-        raise IndexNotFoundError("There is nothing to merge. Name at least one source.")
-    schema, directory = joint_schema(snapshots), Directory(destination)
+    report, directory = check_progress(progress), directory_at(destination)
+    merged = [commit for source in directories_at(sources) for commit in open_commits(source)]
+    for commit in merged:
+        commit.check_analyzers()  # The new manifest vouches for the terms.
+    manifest = replace(merged[-1].manifest, schema=joint_schema(merged))
+    check_searchable(manifest)
     commits = Commits(directory, lock_timeout=0)
     try:
         if commits.last.generation:
             raise StorageError(f"{directory.path} already holds an index. Merge into a new folder.")
-        inputs = _without_replaced(directory, snapshots)
+        inputs = _without_replaced(merged)
         total = int(sum(size_of(segment).live_bytes for segment in inputs))
-        tick = progress or (lambda done, total: None)
-        name = new_name("segment")
-        merged = (
-            [merge_segments(directory, name, inputs, schema, lambda n: tick(min(n, total), total))]
-            if inputs
-            else []
-        )
-        entries = tuple(segment.entry for segment in merged)
-        manifest = replace(snapshots[-1].manifest, generation=0, entries=entries, schema=schema)
-        commits.publish(CommitPoint(directory.path, manifest, merged))
-        tick(total, total)
-        return Change(measure(snapshots), measure([commits.last]))
+
+        def tick(written: int) -> None:
+            report(min(written, total), total)
+
+        write = partial(merge_segments, commits.directory, new_name("segment"), inputs, manifest.schema, tick)
+        commits.publish(manifest, [write()] if inputs else [])
+        tick(total)
+        return Change(measure(merged), measure([commits.last]))
     finally:
         commits.release()
 
 
-def export(path: Path, *, force: bool = False) -> Export:
+def export(path: Location, *, force: bool = False) -> Export:
     """All that is needed to build the index again. Unless forced, it refuses if a field is not stored."""
-    snapshots = open_commits(path)
-    schema = joint_schema(snapshots)
+    commits = open_commits(path)
+    schema = joint_schema(commits)
     if not force and (lost := [name for name, field in schema.items() if not is_stored(field)]):
         raise DocumentError(
-            f"{os.fspath(path)} does not store {', '.join(map(repr, lost))}, so an export would be "
+            f"{directory_at(path).path} does not store {', '.join(map(repr, lost))}, so an export would be "
             "incomplete.",
             advice="Force it to get the other fields.",
         )
-    segments = [segment for snapshot in snapshots for segment in snapshot.segments]
+    segments = [segment for commit in commits for segment in commit.segments]
     documents = (document for segment in segments for document in segment.documents())
     return Export(schema, sum(segment.live_count for segment in segments), documents)
 
 
-def _each_in_turn(progress: Progress | None, work: Callable[[int], T], shards: Sequence[int]) -> Iterator[T]:
-    for shard in shards:
+def _each_in_turn(
+    sizes: list[int], progress: Progress, work: Callable[[int], T], shards: Sequence[int]
+) -> Iterator[T]:
+    total = sum(sizes)
+    for shard, done in zip(shards, itertools.accumulate(sizes), strict=True):
         yield work(shard)
-        if progress:
-            progress(shard + 1, len(shards))
+        progress(done, total)
 
 
-def _without_replaced(directory: Directory, snapshots: list[CommitPoint]) -> list[Segment]:
-    working = SegmentManager(directory, [], None, threaded=False)
-    for snapshot in snapshots:
-        for segment in snapshot.segments if working.segments else []:
+def _without_replaced(commits: list[CommitPoint]) -> list[Segment]:
+    """The commits' segments, less each document whose id is in a later commit."""
+    kept: list[Segment] = []
+    for commit in commits:
+        for segment in commit.segments if kept else []:
             for docs in segment.live_documents(window=1 << 20):
-                working.delete_ids(segment.ids.read_joined(docs))
-        working.replace([*working.segments, *snapshot.segments])
-    return working.segments
+                kept = without_ids(kept, segment.ids.read_joined(docs))
+        kept = [segment for segment in (*kept, *commit.segments) if segment.live_count]
+    return kept
 
 
-def measure(snapshots: list[CommitPoint]) -> Stats:
+def measure(commits: list[CommitPoint]) -> Stats:
     """Describe these commits as one index."""
     parts: Counter[str] = Counter()
     tokens: Counter[str] = Counter()
     segments = []
-    for segment in (segment for snapshot in snapshots for segment in snapshot.segments):
+    for segment in (segment for commit in commits for segment in commit.segments):
         size = sum(file.size for file in segment.entry if file)
         segments.append(
             SegmentStats(segment.name, segment.live_count, segment.size - segment.live_count, size)
         )
-        for section, (_, length) in segment.source.container.sections.items():
+        for section, (_, length) in segment.mapped.container.sections.items():
             parts[_part_of(section)] += length
-        parts["deletes"] += size - segment.source.file.size
+        parts["deletes"] += size - segment.mapped.file.size
         tokens.update({name: int(count) for name, (_, count) in segment.totals.items()})
-    total = sum(segment.bytes for segment in segments) + sum(len(snapshot.encoded) for snapshot in snapshots)
+    total = sum(segment.bytes for segment in segments) + sum(len(commit.encoded) for commit in commits)
     parts["other"] += total - parts.total()
     return Stats(
         documents=sum(segment.documents for segment in segments),
         deleted=sum(segment.deleted for segment in segments),
         bytes=total,
-        generation=max(snapshot.generation for snapshot in snapshots),
+        generation=max(commit.generation for commit in commits),
         segments=segments,
         parts=dict((+parts).most_common()),
-        fields=joint_schema(snapshots),
+        fields=joint_schema(commits),
         tokens=dict(+tokens),
-        metadata=snapshots[-1].metadata,
+        metadata=commits[-1].metadata,
     )
 
 
@@ -205,10 +210,10 @@ def _part_of(section: str) -> str:
     return next((part for part in PARTS if section.startswith(part.removesuffix("s"))), "other")
 
 
-def _estimate_compacted(before: Stats, snapshots: list[CommitPoint], count: int) -> Stats:
+def _estimate_compacted(before: Stats, commits: list[CommitPoint], count: int) -> Stats:
     after: list[SegmentStats] = []
-    for snapshot in snapshots:
-        sizes, kept = list(map(size_of, snapshot.segments)), measure([snapshot]).segments
+    for commit in commits:
+        sizes, kept = list(map(size_of, commit.segments)), measure([commit]).segments
         for run in reversed(plan_compaction(sizes, count)):
             documents, size = sum(kept[i].documents for i in run), sum(sizes[i].live_bytes for i in run)
             kept[run.start : run.stop] = [SegmentStats("(new)", documents, 0, int(size))]

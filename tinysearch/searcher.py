@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
-from tinysearch.errors import ClosedError, IndexNotFoundError
+from tinysearch.errors import ClosedError
 from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
 from tinysearch.search.collect.sorting import Sort
@@ -20,7 +20,8 @@ from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatis
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.sharding.root import open_commits
 from tinysearch.similarity import Similarity
-from tinysearch.store.directory import Path
+from tinysearch.store.directory import Directory, Location
+from tinysearch.store.locations import directories_at
 
 if TYPE_CHECKING:
     from tinysearch.search.aids import AidedSearch
@@ -48,31 +49,27 @@ class Closed:
 class Searcher:
     """A read-only snapshot. It writes nothing to the index, is safe to share between threads, and pickles."""
 
-    def __init__(self, path: Path | Sequence[Path]) -> None:
-        paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
-        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-            raise IndexNotFoundError(
-                f"A searcher needs the path of an index, or a list of them; got {path!r}."
-            )
-        self._adopt({os.path.abspath(path): open_commits(path, []) for path in paths})
+    def __init__(self, path: Location | Sequence[Location]) -> None:
+        by_path = {directory.path: directory for directory in directories_at(path)}
+        self._adopt({directory: open_commits(directory) for directory in by_path.values()})
 
     @classmethod
-    def from_commits(cls, snapshots: Sequence[CommitPoint]) -> Self:
+    def from_commits(cls, commits: Sequence[CommitPoint]) -> Self:
         """A searcher of these very commits."""
-        return cls._restore({snapshot.path: [snapshot] for snapshot in snapshots})
+        return cls._restore({commit.directory: [commit] for commit in commits})
 
     @classmethod
-    def _restore(cls, snapshots: dict[str, list[CommitPoint]]) -> Self:
+    def _restore(cls, commits: dict[Directory, list[CommitPoint]]) -> Self:
         searcher = cls.__new__(cls)
-        searcher._adopt(snapshots)
+        searcher._adopt(commits)
         return searcher
 
-    def _adopt(self, snapshots: dict[str, list[CommitPoint]]) -> None:
-        self._searches: Searches | Closed = _searches_of(snapshots)
-        self._snapshots = snapshots
+    def _adopt(self, commits: dict[Directory, list[CommitPoint]]) -> None:
+        self._searches: Searches | Closed = _searches_of(commits)
+        self._commits = commits
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.reader and self._restore, (self._snapshots,)
+        return self.reader and self._restore, (self._commits,)
 
     @property
     def reader(self) -> IndexReader:
@@ -231,21 +228,21 @@ class Searcher:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""
         while True:
             with _swapping:
-                reader, held = self.reader, self._snapshots
-            newest = {path: open_commits(path, known) for path, known in held.items()}
+                reader, held = self.reader, self._commits
+            newest = {directory: open_commits(directory, known) for directory, known in held.items()}
             if newest == held:
                 return False
             searches = _searches_of(newest)
             with _swapping:
                 # `reader` raises if it was closed meanwhile. Another refresh may have taken an older commit.
-                if self.reader is reader and self._snapshots is held:
-                    self._searches, self._snapshots = searches, newest
+                if self.reader is reader and self._commits is held:
+                    self._searches, self._commits = searches, newest
                     return True
 
     def close(self) -> None:
         """Let go of the files. A search that is running, and hits that were returned, keep what they need."""
         with _swapping:
-            self._searches, self._snapshots = Closed(), {}
+            self._searches, self._commits = Closed(), {}
 
     def __enter__(self) -> Self:
         return self
@@ -262,11 +259,14 @@ class Searcher:
     def __repr__(self) -> str:
         if isinstance(self._searches, Closed):
             return "<closed Searcher>"
-        return f"<Searcher of {len(self):,} documents at {', '.join(self._snapshots)}>"
+        return f"<Searcher of {len(self):,} documents at {', '.join(held.path for held in self._commits)}>"
 
 
-def _searches_of(snapshots: dict[str, list[CommitPoint]]) -> Searches:
-    return Searches(IndexReader([snapshot for group in snapshots.values() for snapshot in group]))
+def _searches_of(commits: dict[Directory, list[CommitPoint]]) -> Searches:
+    joined = [commit for group in commits.values() for commit in group]
+    for commit in joined:
+        commit.check_analyzers()
+    return Searches(IndexReader(joined))
 
 
 def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") -> "AidedSearch":

@@ -24,7 +24,7 @@ def random_document(generator, number, names):
 
 def text_sections(path):
     [segment] = Searcher(path).reader.segments
-    container = segment.source.container
+    container = segment.mapped.container
     names = [
         name for name in container.sections if name.startswith(("postings", "positions", "term", "norms"))
     ]

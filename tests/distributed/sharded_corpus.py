@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 from tinysearch import IndexWriter, Keyword, Searcher
-from tinysearch.sharding.updates import shard_of
+from tinysearch.sharding.routing import shard_of
 
 SHARDS = 3
 SCHEMA = {"tag": Keyword()}

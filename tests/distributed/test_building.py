@@ -30,7 +30,7 @@ from tinysearch import (
 )
 from tinysearch.distributed import build, building, check, compact
 from tinysearch.distributed.routing import Router
-from tinysearch.sharding.updates import shard_of
+from tinysearch.sharding.routing import shard_of
 from tinysearch.sources import Options
 
 

@@ -12,8 +12,9 @@ from sharded_corpus import SCHEMA, SHARDS, contents, files_in, single_index, ske
 import tinysearch
 from tinysearch import CorruptIndexError, IndexWriter, LockedIndexError, Range, Searcher, StorageError
 from tinysearch.maintenance import export
-from tinysearch.sharding.root import updating
-from tinysearch.sharding.updates import delete, revise, shard_of
+from tinysearch.sharding import delete
+from tinysearch.sharding.routing import shard_of
+from tinysearch.sharding.updates import updating
 
 DOCUMENTS = skewed_documents(200)
 
@@ -24,7 +25,7 @@ def add(path, documents):
         for number in range(SHARDS):
             share = [document for document in documents if shard_of(document["id"], SHARDS) == number]
             change = partial(IndexWriter.add_many, documents=share)
-            drafts.append(revise(update, number, change, schema=SCHEMA, threads=1).draft)
+            drafts.append(update.staging.revise(number, change, schema=SCHEMA, threads=1))
         update.publish(drafts)
 
 
@@ -101,10 +102,10 @@ def test_a_failure_at_any_step_leaves_the_old_shards_or_the_new(path, monkeypatc
     ids = [document["id"] for document in old[::10]]
     new = [document for document in old if document["id"] not in ids]
 
-    def failing(*arguments):
+    def failing(*arguments, **options):
         if next(calls) == allowed:
             raise OSError(5, "Input/output error")
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(os, call, failing)
     while contents(path) == old:
@@ -120,7 +121,7 @@ def test_a_failure_at_any_step_leaves_the_old_shards_or_the_new(path, monkeypatc
 
 
 def test_a_file_system_without_hard_links_gets_copies(path, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise PermissionError
 
     monkeypatch.setattr(os, "link", refuse)

@@ -5,8 +5,7 @@ import pytest
 from tinysearch import BM25, IndexWriter, InputError, Searcher, Text, TfIdf
 from tinysearch.evaluation import Setting, evaluate, save_setting, tune
 from tinysearch.evaluation.heat_map import heat_map
-from tinysearch.sharding.root import updating
-from tinysearch.sharding.updates import revise
+from tinysearch.sharding.updates import updating
 
 QUERIES = {f"q{n}": f"w{n}" for n in range(10)}
 TITLED = {f"q{n}": {f"titled{n}": 1} for n in range(10)}
@@ -71,7 +70,7 @@ def test_one_query_is_too_few(path):
 def test_a_setting_is_saved_to_every_shard(tmp_path):
     with updating(tmp_path) as update:
         shares = [lambda writer, n=n: writer.add_many(DOCUMENTS[n::2]) for n in range(2)]
-        update.publish([revise(update, n, add).draft for n, add in enumerate(shares)])
+        update.publish([update.staging.revise(n, add) for n, add in enumerate(shares)])
     save_setting(tmp_path, Setting(BM25(0.9, 0.3), {"title": 5}))
     searcher = Searcher(tmp_path)
     assert [snapshot.similarity for snapshot in searcher.reader.snapshots] == [BM25(0.9, 0.3)] * 2

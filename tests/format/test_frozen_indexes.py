@@ -10,8 +10,7 @@ from frozen_indexes import FROZEN, SEARCHES, expected, live_documents
 import tinysearch
 from tinysearch import IncompatibleIndexError, IndexWriter, Searcher, sharding
 from tinysearch.schema import is_stored, schema_from_dict, schema_to_dict
-from tinysearch.sharding.root import updating
-from tinysearch.sharding.updates import revise
+from tinysearch.sharding.updates import Revision, updating
 from tinysearch.similarity import similarity_from_dict
 
 each_index = pytest.mark.parametrize("index", SEARCHES)
@@ -98,8 +97,8 @@ def test_the_frozen_shards_can_be_extended(copy, index):
     replacement = last | {"text": "The ferries carry lanterns."}
     assert sharding.delete(copy, [first["id"]]) == 1
     with updating(copy) as update:
-        revision = revise(update, 2, lambda writer: writer.add(replacement))
-        update.publish([None, None, revision.draft])
+        revision = update.staging.revise(2, lambda writer: writer.add(replacement))
+        update.publish([Revision(), Revision(), revision])
     assert_as_if_new(copy, index, [*kept, replacement])
 
 

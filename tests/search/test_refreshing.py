@@ -9,7 +9,7 @@ import tinysearch.searcher
 from tinysearch import ClosedError, IndexWriter, Searcher
 
 
-@pytest.mark.parametrize("step", ["open_commits", "View"])
+@pytest.mark.parametrize("step", ["open_commits", "IndexReader"])
 def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_path, monkeypatch, step):
     def commit(id):
         with IndexWriter(tmp_path) as writer:
@@ -41,7 +41,7 @@ def test_a_refresh_sees_every_earlier_commit_while_other_threads_refresh(tmp_pat
     assert seen == [len(searcher)] == [3 if step == "open_commits" else 2]
 
 
-@pytest.mark.parametrize("step", ["open_commits", "View"])
+@pytest.mark.parametrize("step", ["open_commits", "IndexReader"])
 @pytest.mark.parametrize("closer", ["another thread", "a signal handler"])
 def test_a_searcher_that_is_closed_during_a_refresh_stays_closed(tmp_path, monkeypatch, step, closer):
     searcher, real = searcher_of(tmp_path, ["tea"]), getattr(tinysearch.searcher, step)

@@ -4,8 +4,21 @@ import errno
 import itertools
 import os
 import random
+from functools import partial
 
-OPERATIONS = ("open", "write", "fsync", "replace", "unlink", "listdir", "mkdir", "rmdir", "fstat")
+OPERATIONS = (
+    "open",
+    "write",
+    "fsync",
+    "replace",
+    "unlink",
+    "listdir",
+    "mkdir",
+    "rmdir",
+    "fstat",
+    "stat",
+    "link",
+)
 NEED_SPACE = ("write", "fsync", "replace", "mkdir")
 
 
@@ -14,11 +27,11 @@ class Disk:
 
     def __getattr__(self, name):
         if name in OPERATIONS:
-            return lambda *arguments: self.perform(name, *arguments)
+            return partial(self.perform, name)
         return getattr(os, name)
 
-    def perform(self, name, *arguments):
-        return None if name == "fsync" else getattr(os, name)(*arguments)
+    def perform(self, name, *arguments, **options):
+        return None if name == "fsync" else getattr(os, name)(*arguments, **options)
 
 
 class FailingDisk(Disk):
@@ -31,7 +44,7 @@ class FailingDisk(Disk):
     def mend(self):
         self.code = None
 
-    def perform(self, name, *arguments):
+    def perform(self, name, *arguments, **options):
         full = self.code == errno.ENOSPC
         if self.code and (not full or name in NEED_SPACE):
             number = next(self._numbers)
@@ -40,7 +53,21 @@ class FailingDisk(Disk):
                 if name == "write":
                     os.write(arguments[0], arguments[1][: len(arguments[1]) // 2])
                 raise OSError(self.code, os.strerror(self.code))
-        return super().perform(name, *arguments)
+        return super().perform(name, *arguments, **options)
+
+
+class MeddlingDisk(Disk):
+    """Calls `meddle` just before operation number `n`, whose own operations are not counted."""
+
+    def __init__(self, n, meddle):
+        self.n, self.meddle, self.meddled = n, meddle, False
+        self._numbers = itertools.count()
+
+    def perform(self, name, *arguments, **options):
+        if next(self._numbers) == self.n:
+            self.meddled = True
+            self.meddle()
+        return super().perform(name, *arguments, **options)
 
 
 class Inode:
@@ -75,10 +102,11 @@ class UnpluggedDisk(Disk):
         self.allowed = allowed
         self.cut()
 
-    def perform(self, name, *arguments):
-        result = super().perform(name, *arguments)
+    def perform(self, name, *arguments, **options):
+        result = super().perform(name, *arguments, **options)
         if name == "open":
-            self.opened[result] = arguments[0]
+            base = self.opened.get(options.get("dir_fd"), "")
+            self.opened[result] = os.path.normpath(os.path.join(base, arguments[0]))
             if arguments[1] & os.O_CREAT:
                 self._change({os.path.basename(arguments[0]): Inode()})
         elif name == "write":

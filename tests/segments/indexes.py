@@ -1,11 +1,12 @@
 """Small indexes to damage and interrupt, and what can be seen of them."""
 
-import os
 import random
+import shutil
 
-from tinysearch import IndexNotFoundError, IndexWriter, Keyword, Searcher, Text
+from tinysearch import IndexNotFoundError, IndexWriter, Keyword, MemoryDirectory, Searcher, Text, check
 from tinysearch.search.queries.base import Phrase
 from tinysearch.segments.commit_point import open_newest
+from tinysearch.store.locations import directory_at
 
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
 WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]
@@ -27,10 +28,21 @@ def build(path, *commits, **options):
     return path
 
 
+def restore(original, path):
+    shutil.rmtree(path, ignore_errors=True)
+    if original:
+        shutil.copytree(original, path)
+    return path
+
+
+def newest(path, previous=None):
+    return open_newest(directory_at(path), previous)
+
+
 def documents(path):
     """The live documents in order, or None if there is no commit."""
     try:
-        return [document for segment in open_newest(path).segments for document in segment.documents()]
+        return [document for segment in newest(path).segments for document in segment.documents()]
     except IndexNotFoundError:
         return None
 
@@ -49,5 +61,14 @@ def answers_at(path):
         return answers(searcher)
 
 
+def assert_sound(path):
+    """The index passes its check, and answers as a fresh one of its documents does."""
+    check(path)
+    found, fresh = answers_at(path), MemoryDirectory()
+    with IndexWriter(fresh, SCHEMA, threads=1) as writer:
+        writer.add_many(found[1])
+    assert found == answers_at(fresh)
+
+
 def orphans(path):
-    return set(os.listdir(path)) - open_newest(path).manifest.files - {"manifest", "write.lock"}
+    return set(directory_at(path).names()) - newest(path).manifest.files - {"manifest", "write.lock"}

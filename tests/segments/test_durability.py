@@ -2,15 +2,13 @@
 
 import errno
 import itertools
-import shutil
 
 import pytest
 from faults import Disk, FailingDisk, UnpluggedDisk
-from indexes import SCHEMA, build, document, documents, orphans
+from indexes import SCHEMA, document, documents, orphans, restore
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, StorageError, TinysearchError
-from tinysearch.store import directory
 
 
 def change(writer):
@@ -37,28 +35,6 @@ def flush_often(path):
 
 JOBS = [commit, merge_inline, merge_in_background, flush_often, tinysearch.compact]
 FAULTS = pytest.mark.parametrize("code", [errno.EIO, errno.ENOSPC], ids=["io error", "disk full"])
-
-
-@pytest.fixture
-def use(monkeypatch):
-    def use(disk):
-        monkeypatch.setattr(directory, "os", disk)
-        return disk
-
-    use(Disk())
-    return use
-
-
-@pytest.fixture
-def original(tmp_path, use):
-    return build(tmp_path / "original", range(6), range(4, 10))
-
-
-def restore(original, path):
-    shutil.rmtree(path, ignore_errors=True)
-    if original:
-        shutil.copytree(original, path)
-    return path
 
 
 def outcome(job, original, path):

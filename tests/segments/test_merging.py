@@ -8,14 +8,13 @@ import threading
 
 import pytest
 from faults import Disk
-from indexes import SCHEMA, answers, answers_at, build, document, documents, orphans
+from indexes import SCHEMA, answers, answers_at, build, document, documents, newest, orphans
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, SchemaError, Searcher
-from tinysearch.segments.commit_point import open_newest
 from tinysearch.segments.merge import merger as merge
 from tinysearch.segments.merge.policy import MB, Size, plan_compaction
-from tinysearch.store import directory
+from tinysearch.store import disk
 
 
 def simulate(policy, flushes):
@@ -137,7 +136,7 @@ def test_deleted_space_comes_back_unasked(tmp_path):
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="counts descriptors in /dev/fd")
 def test_segments_files_and_descriptors_stay_bounded_over_many_small_commits(tmp_path, monkeypatch):
-    monkeypatch.setattr(directory, "os", Disk())
+    monkeypatch.setattr(disk, "os", Disk())
     path = build(tmp_path / "index", [0])
     gc.collect()
     descriptors = len(os.listdir("/dev/fd"))
@@ -146,16 +145,16 @@ def test_segments_files_and_descriptors_stay_bounded_over_many_small_commits(tmp
             writer.add(document(version * 7 % 100, version))
             writer.commit()
             searcher.refresh()
-            assert len(open_newest(path).segments) <= 32
+            assert len(newest(path).segments) <= 32
             assert len(os.listdir(path)) <= 70 and len(os.listdir("/dev/fd")) <= descriptors + 100
     assert tinysearch.stats(path).bytes < 5 * tinysearch.compact(path).after.bytes
 
 
 def test_refresh_shares_what_has_not_changed(tmp_path):
     path = build(tmp_path / "index", range(10), range(10, 20))
-    old = open_newest(path)
-    assert open_newest(path, old) is old
-    new = open_newest(build(path, [15]), old)
+    old = newest(path)
+    assert newest(path, old) is old
+    new = newest(build(path, [15]), old)
     assert new.segments[0] is old.segments[0] and new.segments[1].text is old.segments[1].text
     assert (old.segments[1].live_count, new.segments[1].live_count) == (10, 9)
 
@@ -170,13 +169,13 @@ def test_a_searcher_outlives_the_files_that_it_opened(tmp_path):
 
 def test_a_file_that_cannot_be_removed_yet_goes_at_a_later_commit(tmp_path, monkeypatch):
     class Mapped(Disk):
-        def unlink(self, path):
+        def unlink(self, path, **_):
             raise PermissionError(path)
 
     path = build(tmp_path / "index", range(10), range(10, 20))
     with IndexWriter(path, SCHEMA) as writer:
         with monkeypatch.context() as patch:
-            patch.setattr(directory, "os", Mapped())
+            patch.setattr(disk, "os", Mapped())
             writer.compact()
         assert len(orphans(path)) == 2
         writer.commit()

@@ -15,12 +15,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
-from indexes import answers, answers_at, build, document, documents, orphans
+from indexes import answers, answers_at, build, document, documents, newest, orphans
 
 import tinysearch
 from tinysearch import ClosedError, IndexWriter, LockedIndexError, Searcher
-from tinysearch.segments import commit_point as snapshot
-from tinysearch.segments.commit_point import open_newest
+from tinysearch.segments import commit_point
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, forks and users"),
@@ -77,7 +76,7 @@ def test_a_writer_stopped_at_any_moment_leaves_its_last_commit_whole(stop, tmp_p
             process.send_signal(getattr(signal, stop))
             process.wait(60)
             acknowledged += map(int, process.stdout.read().split())
-        assert whole_version(open_newest(path)) - acknowledged[-1] in (0, 1)
+        assert whole_version(newest(path)) - acknowledged[-1] in (0, 1)
         tinysearch.check(path)
         IndexWriter(path, lock_timeout=0, merge_policy=None).close()
         assert not orphans(path)
@@ -112,7 +111,7 @@ def test_every_open_gets_a_whole_snapshot_while_another_process_commits_and_merg
         versions, held = [0], None
         while versions[-1] < 25:
             assert process.poll() is None
-            held = open_newest(tmp_path / "index", held if len(versions) % 2 else None)
+            held = newest(tmp_path / "index", held if len(versions) % 2 else None)
             versions.append(whole_version(held))
     assert versions == sorted(versions)
 
@@ -122,8 +121,8 @@ def test_an_open_that_loses_the_race_with_clean_up_tries_again(tmp_path, monkeyp
     stale = (path / "manifest").read_bytes()
     tinysearch.compact(path)
     reads = itertools.chain([stale], itertools.repeat((path / "manifest").read_bytes()))
-    monkeypatch.setattr(snapshot, "read_manifest", lambda _: next(reads))
-    assert [segment.live_count for segment in open_newest(path).segments] == [8]
+    monkeypatch.setattr(commit_point, "read_manifest", lambda _: next(reads))
+    assert [segment.live_count for segment in newest(path).segments] == [8]
 
 
 def test_a_second_writer_waits_and_then_names_the_lock(tmp_path):

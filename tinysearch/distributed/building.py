@@ -22,10 +22,13 @@ from tinysearch.maintenance import stats
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema
 from tinysearch.segments.manifest import Manifest
-from tinysearch.sharding.root import MOST_SHARDS, Update, updating
-from tinysearch.sharding.updates import Revision, delete_ids, ids_by_shard, revise
+from tinysearch.sharding.operations import delete_ids
+from tinysearch.sharding.root import MOST_SHARDS
+from tinysearch.sharding.routing import ids_by_shard
+from tinysearch.sharding.updates import Revision, Staging, Update, updating
 from tinysearch.similarity import Similarity
-from tinysearch.store.directory import Directory, Path
+from tinysearch.store.directory import Location, Path
+from tinysearch.store.locations import directory_at
 from tinysearch.writer import IndexWriter
 
 TASK_BYTES = 8 << 20  # Small files are read together, up to this much.
@@ -56,7 +59,7 @@ class Share(NamedTuple):
 
 
 def build(
-    path: Path,
+    path: Location,
     inputs: Path | Iterable[Path] | Any,
     *,
     shards: int | None = None,
@@ -81,8 +84,8 @@ def build(
     if analyzer is not None:
         get_analyzer(analyzer)
     check_setting("lock_timeout", lock_timeout, 0)
-    with updating(path, lock_timeout) as update:
-        count, directory = _count_shards(update, shards), Directory(path)
+    with updating(directory_at(path).shared(), lock_timeout) as update:
+        count, directory = _count_shards(update, shards), update.directory
         base = (
             Manifest.from_bytes(update.base.shards[0].manifest, directory)
             if update.base.shards
@@ -90,7 +93,7 @@ def build(
         )
         fields, deletions = amend_schema(update.base.schema(directory), declared), ids_by_shard(delete, count)
         options = dataclasses.replace(options, schema=dict(fields))
-        router = Router(update.staging, count, options, analyzer or base.analyzer)
+        router = Router(update.staging.directory, count, options, analyzer or base.analyzer)
         with client_or_default(client, count) as client:
             spools = (
                 _route_collection(client, router, inputs) if files is None else _route(client, router, files)
@@ -110,10 +113,12 @@ def build(
                 )
                 for number in range(count)
             )
-            results = run_each(client, "index", partial(_index_share, update, options, settings), shares)
+            results = run_each(
+                client, "index", partial(_index_share, update.staging, options, settings), shares
+            )
         revisions, refusals = zip(*results, strict=True)
-        update.publish([revision.draft for revision in revisions])
-        built = stats(path)
+        update.publish(revisions)
+        built = stats(directory)
     readers = [*spools, *refusals]
     return BuildReport(
         added=sum(revision.counts.added for revision in revisions),
@@ -132,12 +137,12 @@ def _count_shards(update: Update, asked: int | None) -> int:
     held = len(update.base.shards)
     if asked is None:
         if not held:
-            raise SchemaError(f"{update.path} is a new index. Say how many shards it is to have.")
+            raise SchemaError(f"{update.directory.path} is a new index. Say how many shards it is to have.")
         return held
     check_setting("shards", asked, 1, MOST_SHARDS, whole=True)
     if held not in (0, asked):
         raise SchemaError(
-            f"{update.path} has {held} shards and cannot change to {asked}. "
+            f"{update.directory.path} has {held} shards and cannot change to {asked}. "
             "Leave the number out, or export the documents and build a new index."
         )
     return asked
@@ -183,19 +188,21 @@ class Refusals(NamedTuple):
 
 
 def _index_share(
-    update: Update, options: sources.Options, settings: dict[str, Any], share: Share
+    staging: Staging, options: sources.Options, settings: dict[str, Any], share: Share
 ) -> tuple[Revision, Refusals]:
     refusing: dict[str, sources.Source] = {}
 
     def change(writer: IndexWriter) -> None:
         delete_ids(writer, share.deletions)
-        for name, lines, documents in (run for block in share.blocks for run in block.read()):
+        for name, lines, documents in (
+            run for block in share.blocks for run in block.read(staging.directory)
+        ):
             for line, document in zip(lines, documents, strict=True):
                 try:
                     writer.add(document)
                 except DocumentError as error:
                     refusing.setdefault(name, sources.read(name, options)).refuse(line, str(error))
 
-    revision = revise(update, share.number, change, threads=1, **settings)  # Dask keeps the cores busy.
+    revision = staging.revise(share.number, change, threads=1, **settings)  # Dask keeps the cores busy.
     notes = [note for source in refusing.values() for note in source.notes]
     return revision, Refusals(sum(source.skipped for source in refusing.values()), notes)

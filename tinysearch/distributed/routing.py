@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from tinysearch import limits, sources
+from tinysearch import limits, sources, utf8
 from tinysearch.codec.records import SCALARS, storable
 from tinysearch.dataframes import documents_of
 from tinysearch.distributed.spools import Block, SpoolWriter
@@ -16,7 +16,7 @@ from tinysearch.errors import DocumentError
 from tinysearch.ids import check_id
 from tinysearch.schema import Field
 from tinysearch.segments.write.inference import infer_field
-from tinysearch.sharding.updates import shard_of
+from tinysearch.sharding.routing import shard_of
 from tinysearch.sources.batch import Document
 from tinysearch.store.directory import Directory, new_name
 
@@ -36,7 +36,7 @@ class Spool:
 
 @dataclass(frozen=True)
 class Router:
-    folder: str
+    directory: Directory
     shards: int
     options: sources.Options
     analyzer: str
@@ -52,10 +52,10 @@ class Router:
 
     def _route(self, inputs: Iterable[tuple[sources.Source, Iterator[sources.Batch]]]) -> Spool:
         spool = Spool([[] for _ in range(self.shards)])
-        directory, name = Directory(self.folder), new_name("spool")
+        name = new_name("spool")
         known = {"id", *self.options.schema}
-        with directory.create(name) as write:
-            out = SpoolWriter(directory.path_of(name), write, spool.blocks)
+        with self.directory.create(name) as write:
+            out = SpoolWriter(name, write, spool.blocks)
             for source, batches in inputs:
                 for batch in batches:
                     if not _is_portable(batch.documents):
@@ -84,7 +84,7 @@ class Router:
         for name, value in chain.from_iterable(map(dict.items, documents)):
             if name in known or value is None or len(known) > limits.FIELDS:
                 continue
-            if name.encode(errors="ignore").decode() == name and (found := infer_field(value, self.analyzer)):
+            if utf8.is_well_formed(name) and (found := infer_field(value, self.analyzer)):
                 known.add(name)
                 inferred[name] = found
 

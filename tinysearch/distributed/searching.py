@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import operator
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, TypeVar
@@ -28,7 +27,9 @@ from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import Manifest
 from tinysearch.sharding.root import open_commits, shard_count
 from tinysearch.similarity import Similarity
-from tinysearch.store.directory import Path
+from tinysearch.store.directory import Directory, Location
+from tinysearch.store.locations import directory_at
+from tinysearch.store.memory import MemoryDirectory
 
 T = TypeVar("T")
 
@@ -47,17 +48,17 @@ class Page(NamedTuple):
 class OpenShard:
     """One commit of a shard, in a worker's memory. If Dask moves it, the next worker opens it afresh."""
 
-    def __init__(self, path: str, manifest: bytes, schema: dict[str, Field], base: int) -> None:
-        self.path, self.manifest, self.schema, self.base = path, manifest, schema, base
+    def __init__(self, directory: Directory, manifest: bytes, schema: dict[str, Field], base: int) -> None:
+        self.directory, self.manifest, self.schema, self.base = directory, manifest, schema, base
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OpenShard, (self.path, self.manifest, self.schema, self.base)
+        return OpenShard, (self.directory, self.manifest, self.schema, self.base)
 
     @cached_property
     def searcher(self) -> Searcher:
-        # They may have widened a field, or added one.
-        other_shards = CommitPoint("the other shards", Manifest(schema=self.schema), [])
-        return Searcher.from_commits([open_commit(self.path, self.manifest), other_shards])
+        # The other shards may have widened a field, or added one.
+        other_shards = CommitPoint(MemoryDirectory(), Manifest(schema=self.schema), [])
+        return Searcher.from_commits([open_commit(self.directory, self.manifest), other_shards])
 
     def opened(self) -> "OpenShard":
         """Map the files now, before an update clears them. A search reports any failure."""
@@ -95,15 +96,15 @@ class ClusterSearcher(Searcher):
 
     _held: tuple[IndexReader, list[Any]] | None  # A reader, and the future of each of its shards.
 
-    def __init__(self, path: Path, client: Client | None = None) -> None:
-        super().__init__([path])
-        self._path = os.path.abspath(path)
+    def __init__(self, path: Location, client: Client | None = None) -> None:
+        self._directory = directory_at(path).shared()
+        super().__init__(self._directory)
         self._cleanup = contextlib.ExitStack()
         self._client = self._cleanup.enter_context(client_or_default(client, shard_count(path) or 1))
         self._spread()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher.from_commits, (self.reader.snapshots,)  # A client does not pickle.
+        return self.reader and Searcher._restore, (self._commits,)  # A client does not pickle.
 
     def search(self, query: Clause, k: int = 10, **options: Any) -> Hits:
         """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
@@ -166,10 +167,10 @@ class ClusterSearcher(Searcher):
 
     def _spread(self) -> None:
         reader = self.reader
-        firsts = itertools.accumulate((len(snapshot.segments) for snapshot in reader.snapshots), initial=0)
+        firsts = itertools.accumulate((len(commit.segments) for commit in reader.snapshots), initial=0)
         shards = [
-            OpenShard(snapshot.path, snapshot.encoded, reader.schema, reader.bases[first])
-            for snapshot, first in zip(reader.snapshots, firsts, strict=False)
+            OpenShard(commit.directory, commit.encoded, reader.schema, reader.bases[first])
+            for commit, first in zip(reader.snapshots, firsts, strict=False)
         ]
         # One assignment, so that a search in another thread never pairs a reader with another's shards.
         self._held = reader, [submit(self._client, "open", shard.opened) for shard in shards]
@@ -198,9 +199,10 @@ class ClusterSearcher(Searcher):
             shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
             return on_each("search", partial(second, statistics=reduce(operator.add, shares)))
         except IndexNotFoundError as error:
-            if open_commits(self._path, reader.snapshots) == list(reader.snapshots):
+            if open_commits(self._directory, reader.snapshots) == list(reader.snapshots):
                 raise IndexNotFoundError(
-                    f"A worker cannot find {self._path}. Put it where every machine sees it by that path."
+                    f"A worker cannot find {self._directory.path}. "
+                    "Put it where every machine sees it by that path."
                 ) from error
             return None
 

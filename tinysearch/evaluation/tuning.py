@@ -15,8 +15,8 @@ from tinysearch.evaluation.measures import DEPTH, Judge
 from tinysearch.schema import Text
 from tinysearch.search.queries.base import check_count
 from tinysearch.searcher import Searcher
-from tinysearch.sharding.root import shard_count, updating
-from tinysearch.sharding.updates import revise
+from tinysearch.sharding.operations import configure_shards
+from tinysearch.sharding.root import shard_count
 from tinysearch.similarity import BM25
 from tinysearch.writer import IndexWriter
 
@@ -176,8 +176,7 @@ def save_setting(path: FilePath, setting: Setting) -> None:
             for name, weight in setting.fields.items()
         }
     settings: dict[str, Any] = {"schema": schema, "similarity": setting.similarity, "merge_policy": None}
-    if shards := shard_count(path):
-        with updating(path) as update:
-            update.publish([revise(update, n, IndexWriter.commit, **settings).draft for n in range(shards)])
+    if shard_count(path):
+        configure_shards(path, **settings)
     else:
         IndexWriter(path, **settings).close()

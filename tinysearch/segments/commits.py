@@ -1,125 +1,123 @@
-"""A writer's hold on a folder: the lock, the order of writes that makes a commit atomic, and clearing up."""
+"""The commits that one writer makes in a directory, and the clearing of files that none of them needs."""
 
 import contextlib
-import os
 from collections.abc import Set
 from dataclasses import replace
 
-from tinysearch.errors import IndexNotFoundError, StorageError
+from tinysearch.errors import IndexNotFoundError, SchemaError, StorageError
+from tinysearch.schema import Text
 from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import MAGIC, Manifest, read_manifest
-from tinysearch.store.directory import LOCK, MANIFEST, PENDING_MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.segments.segment import Segment
+from tinysearch.store.directory import LOCK, MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.store.lease import LITTER, Lease, pending_name
 
-# What a folder may hold and still count as empty: a first writer's traces, and the system's own litter.
-IGNORED = frozenset({LOCK, PENDING_MANIFEST, ".DS_Store", "lost+found"})
-
-
-def _refuse_published_shard(directory: Directory) -> None:
-    """The root manifest fixes each shard's commit: a later one would be unseen, and clear files it needs."""
-    root, name = os.path.split(directory.path)
-    if name.endswith(".shard") and os.path.isfile(os.path.join(root, SHARDS)):
-        raise IndexNotFoundError(f"{directory.path} is one shard of an index. Update {root} as a whole.")
+PENDING = pending_name(MANIFEST)
 
 
 class Commits:
-    """`last` is the commit that the writer builds on."""
+    """Holds the lock. `last` is the commit that the writer builds on, and `directory` is where it writes."""
 
     def __init__(self, directory: Directory, lock_timeout: float) -> None:
-        self._directory = directory
         _refuse_published_shard(directory)
-        self._made = directory.make()
-        self._find_manifest()  # Before the lock, which is a file: a stranger's folder must stay as it is.
-        self._unlock = directory.lock(lock_timeout)
+        self._lease = Lease(directory, MANIFEST, lock_timeout, _admit)
+        self.directory = self._lease.directory
+        self.last = CommitPoint(self.directory, Manifest(), [])
+        is_new = self._lease.manifest is None
         try:
-            self.last = open_commit(directory.path, self._find_manifest() or self._mark_as_index())
-            directory.sync()  # The last writer may have died between its rename and its sync.
-            self._newest = self.last.manifest  # After a failed commit, it may be that one.
-            self._in_doubt = False  # Whether the folder may hold another manifest, or lose this one.
+            if is_new:
+                # With a manifest in place before any segment, segments without one always mean damage.
+                self._lease.swap(Manifest().to_bytes())
+            self.last = open_commit(self.directory, read_manifest(self.directory))
+            self.last.check_analyzers()
             self.clear_orphans(set())
         except BaseException:
-            self._unlock()
+            if is_new:
+                self.release()
+            else:
+                self._lease.release()  # What could not be opened must stay as it is.
             raise
 
-    def publish(self, snapshot: CommitPoint) -> None:
-        """Make this change to `last`, whose files are written and synced, the newest commit."""
-        self._settle()
-        last = self.last
-        is_newest = last.generation == self._newest.generation > 0
+    def verify(self) -> None:
+        """Raise StorageError if the index is no longer this writer's to change."""
+        self._lease.verify()
+
+    def publish(self, manifest: Manifest, segments: list[Segment]) -> None:
+        """Make these segments, whose files are synced, the newest commit, unless `last` is just the same."""
+        if self._lease.is_in_doubt:
+            self._lease.verify()
+        last, standing = self.last, self._standing()
+        manifest = replace(manifest, generation=last.generation, entries=tuple(s.entry for s in segments))
         # Bytes have the last word: to Python, metadata of 1 equals metadata of True.
-        if is_newest and snapshot.manifest == last.manifest and snapshot.manifest.to_bytes() == last.encoded:
+        if manifest == standing and last.generation and manifest.to_bytes() == last.encoded:
             return
-        manifest = replace(snapshot.manifest, generation=self._newest.generation + 1)
+        manifest = replace(manifest, generation=standing.generation + 1)
         encoded = manifest.to_bytes()
-        self._write_manifest(encoded)
-        self.last = CommitPoint(last.path, manifest, snapshot.segments, encoded)
-        self._newest, self._in_doubt = manifest, False
+        self._lease.swap(encoded, manifest.files)
+        self.last = CommitPoint(self.directory, manifest, list(segments), encoded)
 
     def clear_orphans(self, in_use: Set[str]) -> None:
         """Remove our files that no commit names. One that cannot go now goes another time."""
-        names = [name for name in self._directory.names() if is_data_file(name) or name == PENDING_MANIFEST]
-        kept = in_use | self.last.manifest.files
-        if orphans := set(names) - kept:
-            self._settle()
-            for name in sorted(orphans - self._newest.files):
-                self._directory.remove(name)
+        with contextlib.suppress(StorageError, FileNotFoundError):
+            names = {name for name in self.directory.names() if is_data_file(name) or name == PENDING}
+            if orphans := names - in_use - self.last.manifest.files:
+                self._lease.verify()
+                for name in sorted(orphans - self._standing().files):
+                    self.directory.remove(name)
 
     def release(self) -> None:
         """Clear up, and give up the lock. A new index that got no commit leaves nothing behind."""
         try:
-            with contextlib.suppress(StorageError):  # The next writer clears up.
-                self._settle()
-                self.clear_orphans(set())
-                if self._newest.generation == 0 and not any(map(is_data_file, self._directory.names())):
-                    self._directory.sync()  # Or a power cut could bring back segments without a manifest.
-                    self._remove_index()
+            self.clear_orphans(set())
+            with contextlib.suppress(StorageError, FileNotFoundError):  # The next writer clears up.
+                self._remove_if_uncommitted()
         finally:
-            self.last = CommitPoint(
-                self.last.path, self.last.manifest, [], self.last.encoded
-            )  # Unmaps the files.
-            self._unlock()
+            self.last.segments = []  # Unmaps the files.
+            self._lease.release()
 
-    def _remove_index(self) -> None:
-        for name in (PENDING_MANIFEST, MANIFEST, LOCK):
-            self._directory.remove(name)
-        self._directory.unmake(self._made)
+    def _remove_if_uncommitted(self) -> None:
+        if self.last.generation == 0 and not any(map(is_data_file, self.directory.names())):
+            self._lease.verify()
+            if self._standing().generation == 0:
+                self._lease.remove_manifest()
 
-    def _find_manifest(self) -> bytes | None:
-        """None if the folder is free to become an index."""
-        names = set(self._directory.names()) - IGNORED
-        if not names:
-            return None
-        if SHARDS in names or any(map(is_data_file, names)):
-            return read_manifest(self._directory)
-        if MANIFEST in names:
-            encoded = read_manifest(self._directory)
-            if encoded.startswith(MAGIC) or LOCK in self._directory.names():
-                return encoded
+    def _standing(self) -> Manifest:
+        """The manifest in the directory. It is that of `last`, unless a commit failed after its swap."""
+        encoded = self._lease.manifest
+        if encoded is None or encoded == self.last.encoded:
+            return self.last.manifest
+        return Manifest.from_bytes(encoded, self.directory)
+
+
+def check_searchable(manifest: Manifest) -> None:
+    """Raise SchemaError if the default similarity would fail every search of this commit."""
+    texts = [name for name, field in manifest.schema.items() if isinstance(field, Text)]
+    for name in getattr(manifest.similarity, "per_field", ()):
+        if name not in texts:
+            raise SchemaError(
+                f"The similarity's per_field names {name!r}, which is not among the index's text fields "
+                f"({', '.join(map(repr, texts)) or 'none yet'}). Correct the name, or declare the field."
+            )
+
+
+def _refuse_published_shard(directory: Directory) -> None:
+    """The root manifest fixes each shard's commit: a later one would be unseen, and clear files it needs."""
+    if place := directory.parent():
+        root, name = place
+        if name.endswith(".shard") and root.find(SHARDS) is not None:
+            raise IndexNotFoundError(
+                f"{directory.path} is one shard of an index. Update {root.path} as a whole."
+            )
+
+
+def _admit(directory: Directory) -> None:
+    """Raise unless the directory holds a single index, or is free to become one."""
+    names = set(directory.names())
+    others = names - LITTER - {PENDING}
+    if SHARDS in names or any(map(is_data_file, names)):
+        read_manifest(directory)
+    elif others and not (MANIFEST in names and (LOCK in names or read_manifest(directory).startswith(MAGIC))):
         raise IndexNotFoundError(
-            f"{self._directory.path} is not an index, and holds other files, such as {min(names)!r}. "
+            f"{directory.path} is not an index, and holds other files, such as {min(others)!r}. "
             "Choose a new or empty folder for the index."
         )
-
-    def _mark_as_index(self) -> bytes:
-        """With a manifest in place before any segment, segments without one always mean damage."""
-        encoded = Manifest().to_bytes()
-        try:
-            self._write_manifest(encoded)
-        except BaseException:
-            self._remove_index()
-            raise
-        return encoded
-
-    def _write_manifest(self, encoded: bytes) -> None:
-        with self._directory.create(PENDING_MANIFEST) as write:
-            write(encoded)
-        self._directory.sync()  # The names of the new files, before the manifest that needs them.
-        self._in_doubt = True
-        self._directory.rename(PENDING_MANIFEST, MANIFEST)
-        self._directory.sync()
-
-    def _settle(self) -> None:
-        """After a failed commit, learn which manifest stands, and make sure it stays."""
-        if self._in_doubt:
-            self._newest = Manifest.from_bytes(read_manifest(self._directory), self._directory)
-            self._directory.sync()
-            self._in_doubt = False

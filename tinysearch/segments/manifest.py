@@ -67,6 +67,8 @@ class Manifest:
     analyzer: str = "english"  # For the text fields that are yet to be inferred.
     similarity: Similarity = field(default_factory=BM25)
     metadata: dict[str, Any] = field(default_factory=dict)
+    # Each analyzer's version, as it was read. What is written is the version that is installed.
+    versions: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def files(self) -> set[str]:
@@ -88,8 +90,6 @@ class Manifest:
     @classmethod
     def from_bytes(cls, data: bytes, directory: Directory) -> Self:
         contents = unseal(MAGIC, data, directory, MANIFEST)
-        for name, recorded in contents["analyzers"].items():
-            _check_analyzer(name, recorded, directory)
         try:
             schema = schema_from_dict(contents["schema"])
             similarity = similarity_from_dict(contents["similarity"])
@@ -107,7 +107,12 @@ class Manifest:
             contents["analyzer"],
             similarity,
             contents["metadata"],
+            contents["analyzers"],
         )
+
+    def check_analyzers(self, directory: Directory) -> None:
+        for name, recorded in self.versions.items():
+            _check_analyzer(name, recorded, directory)
 
 
 def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
@@ -119,22 +124,20 @@ def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
         raise IncompatibleIndexError(
             f'{directory.path} was built with version "{recorded}" of the {name} analyzer, but this '
             f'installation has "{installed}", and would miss hits. Install the versions of tinysearch and '
-            "PyStemmer that built it; `tinysearch export` there gives the documents to index again here."
+            "PyStemmer that built it, or index the documents again from `tinysearch export`."
         )
 
 
 def read_manifest(directory: Directory) -> bytes:
     """The newest commit's manifest, not yet checked."""
-    try:
-        return directory.read(MANIFEST)
-    except FileNotFoundError:
-        pass
+    if (encoded := directory.find(MANIFEST)) is not None:
+        return encoded
     try:
         names = directory.names()
     except FileNotFoundError:
         names = []
-    if MANIFEST in names:  # A writer has only just created it.
-        return read_manifest(directory)
+    if (encoded := directory.find(MANIFEST)) is not None:  # A writer has only just created it.
+        return encoded
     if any(map(is_data_file, names)):
         raise damaged(directory.path_of(MANIFEST), "missing")
     if SHARDS in names:
@@ -142,6 +145,4 @@ def read_manifest(directory: Directory) -> bytes:
             f"{directory.path} is a sharded index. Update it with `tinysearch index --shards`, "
             "or turn it into a single one with `tinysearch merge`."
         )
-    raise IndexNotFoundError(
-        f"There is no index at {directory.path}. Check the path, or create the index first."
-    )
+    raise directory.not_found()

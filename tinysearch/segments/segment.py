@@ -32,7 +32,10 @@ def to_bitmap(flags: NDArray[np.bool_]) -> Bitmap:
 
 def from_bitmap(bitmap: Bitmap) -> NDArray[np.int64]:
     """The numbers of the bits that are set."""
-    return np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little"))
+    words = np.flatnonzero(bitmap)
+    bits = np.flatnonzero(np.unpackbits(bitmap[words].view(np.uint8), bitorder="little"))
+    members: NDArray[np.int64] = 64 * words[bits >> 6] + (bits & 63)
+    return members
 
 
 class SegmentFile:
@@ -55,34 +58,34 @@ class Segment:
 
     def __init__(
         self,
-        source: SegmentFile,
+        mapped: SegmentFile,
         live: Bitmap | None = None,
         totals: Totals | None = None,
         deletes: File | None = None,
     ) -> None:
-        self.source = source
-        self.name = source.file.name
-        self.ids, self.text, self.columns = source.ids, source.text, source.columns
-        self.size: int = source.ids.count
+        self.mapped = mapped
+        self.name = mapped.file.name
+        self.ids, self.text, self.columns = mapped.ids, mapped.text, mapped.columns
+        self.size: int = mapped.ids.count
         self.live = live
         self.live_count = self.size if live is None else int(np.bitwise_count(live.view(np.uint64)).sum())
-        self.totals: Totals = source.text.totals if totals is None else totals
+        self.totals: Totals = mapped.text.totals if totals is None else totals
         self.deletes = deletes
 
     @classmethod
-    def open(cls, directory: Directory, entry: Entry, source: SegmentFile | None = None) -> Self:
-        source = source or SegmentFile(directory, entry.segment)
+    def open(cls, directory: Directory, entry: Entry, mapped: SegmentFile | None = None) -> Self:
+        mapped = mapped or SegmentFile(directory, entry.segment)
         if entry.deletes is None:
-            return cls(source)
+            return cls(mapped)
         data = directory.read(entry.deletes.name)
         if (len(data), zlib.crc32(data)) != entry.deletes[1:]:
             raise damaged(directory.path_of(entry.deletes.name))
         totals, live = msgpack.unpackb(data, use_list=False)
-        return cls(source, np.frombuffer(live, np.int64), totals, entry.deletes)
+        return cls(mapped, np.frombuffer(live, np.int64), totals, entry.deletes)
 
     @property
     def entry(self) -> Entry:
-        return Entry(self.source.file, self.deletes)
+        return Entry(self.mapped.file, self.deletes)
 
     def saved(self, directory: Directory) -> "Segment":
         """This segment, with its deletes in a durable file."""
@@ -91,7 +94,7 @@ class Segment:
         name, data = new_name("deletes"), msgpack.packb([self.totals, self.live.tobytes()])
         with directory.create(name) as write:
             write(data)
-        return Segment(self.source, self.live, self.totals, File(name, len(data), zlib.crc32(data)))
+        return Segment(self.mapped, self.live, self.totals, File(name, len(data), zlib.crc32(data)))
 
     def live_among(self, docs: NDArray[np.int64]) -> NDArray[np.int64]:
         docs = docs[docs >= 0]
@@ -109,7 +112,7 @@ class Segment:
         totals = dict(self.totals)
         for name, (documents, tokens) in self.text.totals_of(docs.astype(np.uint32)).items():
             totals[name] = (totals[name][0] - int(documents), totals[name][1] - int(tokens))
-        return Segment(self.source, live, totals)
+        return Segment(self.mapped, live, totals)
 
     def find(self, id: str) -> int:
         """The live document with this id, or -1."""
@@ -134,12 +137,12 @@ class Segment:
 
     def live_records(self) -> Iterator[Records]:
         end = 0
-        for batch in self.source.stored.batches():
+        for batch in self.mapped.stored.batches():
             start, end = end, end + len(batch.sizes)
             yield batch if self.live is None else batch.select(self.live_flags(start, end))
 
     def document(self, doc: int, id: str) -> dict[str, Any]:
-        return {"id": id, **unpack(self.source.stored.record(doc))}
+        return {"id": id, **unpack(self.mapped.stored.record(doc))}
 
     def documents(self) -> Iterator[dict[str, Any]]:
         """The live documents, in order."""

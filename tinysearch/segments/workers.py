@@ -1,5 +1,6 @@
 """Background threads for a writer, or none."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -7,11 +8,22 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+class ThisThread(threading.local):
+    is_worker = False
+
+
+this_thread = ThisThread()
+
+
+def _become_worker() -> None:
+    this_thread.is_worker = True
+
+
 class Workers:
     """Starts tasks in the order given, on `count` threads. With none, `submit` runs the task itself."""
 
     def __init__(self, count: int = 0, job: str = "") -> None:
-        self._pool = ThreadPoolExecutor(count, f"tinysearch-{job}") if count else None
+        self._pool = ThreadPoolExecutor(count, f"tinysearch-{job}", _become_worker) if count else None
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
         if self._pool:

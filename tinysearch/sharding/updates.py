@@ -1,86 +1,149 @@
-"""Changing a sharded index: which shard an id belongs to, and a writer for each shard's draft."""
+"""Changes all the shards of an index at once.
 
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+A published shard never changes. An update works on a draft: a new folder of links to the shard's files.
+So any attempt can fail or run twice, and swapping the root manifest shows all the drafts together.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tinysearch.errors import IndexNotFoundError, QueryError
-from tinysearch.ids import check_id, one_or_many
-from tinysearch.search.queries.base import MatchAll, Query
+from tinysearch.errors import IndexNotFoundError, StorageError
+from tinysearch.segments.manifest import Manifest, damaged, read_manifest
 from tinysearch.segments.write.transaction import Counts
-from tinysearch.sharding.root import Update, updating
-from tinysearch.store.directory import Path
+from tinysearch.sharding.root import SHARD_FOLDER, Root, Shard
+from tinysearch.store.directory import MANIFEST, SHARDS, Directory, Location, new_name
+from tinysearch.store.lease import LITTER, Lease, pending_name
+from tinysearch.store.locations import directory_at
 from tinysearch.writer import IndexWriter
 
-Map = Callable[[Callable[[int], Any], Sequence[int]], Iterable[Any]]  # The built-in `map`, or a cluster's.
+PENDING = pending_name(SHARDS)
+STAGING_FOLDER = re.compile(r"[0-9a-f]{16}\.staging")
 
 
 class Revision(NamedTuple):
-    draft: str | None  # None if nothing changed.
-    counts: Counts
+    draft: Shard | None = None  # In the staging folder. None if nothing changed.
+    counts: Counts = Counts()
 
 
-def shard_of(id: str, shards: int) -> int:
-    """Part of the format: an id's every version, and its deletion, must reach the same shard."""
-    return zlib.crc32(id.encode("utf-8", "surrogatepass")) % shards
+class Staging(NamedTuple):
+    """Where an update's drafts and scratch files lie. Any process that shares the directory can use it."""
+
+    root: Directory
+    folder: str  # It goes when the update ends.
+    base: Root
+
+    @property
+    def directory(self) -> Directory:
+        return self.root.child(self.folder)
+
+    def revise(self, number: int, change: Callable[[IndexWriter], object], **settings: Any) -> Revision:
+        """Apply `change` to a new draft of a shard. `settings` are the writer's."""
+        name = f"{number}-{new_name('shard')}"
+        draft, base = self.directory.child(name), self.base.shards[number] if self.base.shards else None
+        draft.make()
+        if base:
+            self._copy(base, f"{self.folder}/{name}")
+        with IndexWriter(draft, **settings) as writer:
+            change(writer)
+        revised = Shard(name, read_manifest(draft))
+        return Revision(None if base and base.manifest == revised.manifest else revised, writer.counts)
+
+    def _copy(self, shard: Shard, target: str) -> None:
+        for name in Manifest.from_bytes(shard.manifest, self.root.child(shard.folder)).files:
+            try:
+                self.root.link(f"{shard.folder}/{name}", f"{target}/{name}")
+            except FileNotFoundError as error:
+                raise damaged(error.filename, "missing") from None
+        with self.root.create(f"{target}/{MANIFEST}") as write:
+            write(shard.manifest)
 
 
-def ids_by_shard(ids: Iterable[str | int], shards: int) -> list[list[str]]:
-    routed: list[list[str]] = [[] for _ in range(shards)]
-    for id in map(check_id, one_or_many(ids)):
-        routed[shard_of(id, shards)].append(id)
-    return routed
+class Update:
+    """A change to a sharded index, in progress. `base` is what it builds on."""
+
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self.directory = lease.directory
+        self.base = self._standing()
+        self.staging = Staging(self.directory, new_name("staging"), self.base)
+
+    @property
+    def shards(self) -> int:
+        """How many an existing index has."""
+        if not self.base.shards:
+            raise self.directory.not_found()
+        return len(self.base.shards)
+
+    def publish(self, revisions: Sequence[Revision]) -> None:
+        """Replace each shard with its draft, all at once."""
+        drafts = [revision.draft for revision in revisions if revision.draft]
+        if not drafts:
+            return
+        shards = (revision.draft or self.base.shards[number] for number, revision in enumerate(revisions))
+        root = Root(self.base.generation + 1, tuple(shards))
+        root.schema(self.directory)  # Shards that disagree could never be opened together.
+        if not self.base.generation:
+            self._lease.swap(
+                self.base.to_bytes()
+            )  # From here on, shards without a root manifest mean damage.
+        self._lease.verify()
+        for draft in drafts:
+            self.directory.rename(f"{self.staging.folder}/{draft.folder}", draft.folder)
+        self._lease.swap(root.to_bytes(), {shard.folder for shard in root.shards})
+
+    def clear_unused(self) -> None:
+        """Remove what the root manifest does not name."""
+        names = self.directory.names()
+        self._lease.verify()
+        used = {shard.folder for shard in self._standing().shards}
+        self.directory.remove(PENDING)
+        for name in names:
+            if STAGING_FOLDER.fullmatch(name) or (SHARD_FOLDER.fullmatch(name) and name not in used):
+                # Renamed first, so that readers and straggling tasks find all of it or nothing.
+                doomed = new_name("staging")
+                with contextlib.suppress(StorageError):  # Windows refuses while a reader has a file mapped.
+                    self.directory.rename(name, doomed)
+                    self.directory.remove_child(doomed)
+
+    def _standing(self) -> Root:
+        encoded = self._lease.manifest
+        return Root() if encoded is None else Root.from_bytes(encoded, self.directory)
 
 
-def revise(update: Update, number: int, change: Callable[[IndexWriter], object], **settings: Any) -> Revision:
-    """Apply `change` to a new draft of a shard. `settings` are the writer's."""
-    with IndexWriter(update.draft(number), **settings) as writer:
-        change(writer)
-    unchanged = update.base.shards and writer.manifest == update.base.shards[number].manifest
-    return Revision(None if unchanged else writer.path, writer.counts)
+@contextlib.contextmanager
+def updating(location: Location, lock_timeout: float = 5.0) -> Iterator[Update]:
+    """Lock a sharded index, or a new folder for one. Whatever is not published in the block is dropped."""
+    lease = Lease(directory_at(location), SHARDS, lock_timeout, _admit)
+    try:
+        update = Update(lease)
+        try:
+            update.clear_unused()
+            update.staging.directory.make()
+            yield update
+        except Exception:
+            lease.verify()  # If the index was moved or replaced, that is the cause to report.
+            raise
+        finally:
+            with contextlib.suppress(OSError):  # The next update tries again.
+                update.clear_unused()
+    finally:
+        lease.release()
 
 
-def delete(
-    path: Path, ids: Iterable[str | int] = (), query: str | Query | None = None, filter: Any = None
-) -> int:
-    """Delete these ids, and all that match the query and filter, from a sharded index. Return how many."""
-    from tinysearch.searcher import Searcher
-
-    if query is None and filter is not None and not filter:
-        raise QueryError("An empty filter would delete everything. To do that, pass MatchAll().")
-    with updating(path) as update:
-        routed = ids_by_shard(ids, _count_shards(update))
-        if query is not None or filter is not None:
-            # One search over all the shards: what a fuzzy word matches depends on them all.
-            with Searcher(path) as searcher:
-                hits = searcher.search(MatchAll() if query is None else query, len(searcher), filter=filter)
-                for id in hits.ids:
-                    routed[shard_of(id, len(routed))].append(id)
-        revisions = [
-            revise(update, number, partial(delete_ids, ids=share)) if share else Revision(None, Counts())
-            for number, share in enumerate(routed)
-        ]
-        update.publish([revision.draft for revision in revisions])
-    return sum(revision.counts.deleted for revision in revisions)
-
-
-def delete_ids(writer: IndexWriter, ids: Iterable[str]) -> None:
-    for id in ids:
-        writer.delete(id)
-
-
-def compact_shards(path: Path, segments: int, map: Map) -> None:
-    """Compact each shard down to at most `segments` segments, by way of `map`."""
-    with updating(path) as update:
-        change = partial(IndexWriter.compact, segments=segments)
-        compact = partial(revise, update, change=change, merge_policy=None)
-        update.publish([revision.draft for revision in map(compact, range(_count_shards(update)))])
-
-
-def _count_shards(update: Update) -> int:
-    if not update.base.shards:
+def _admit(directory: Directory) -> None:
+    """Raise unless the directory holds a sharded index, or is free to become one."""
+    names = directory.names()
+    if Root.read(directory):
+        return
+    if MANIFEST in names:
         raise IndexNotFoundError(
-            f"There is no index at {update.path}. Check the path, or build the index first."
+            f"{directory.path} is a single index. Update it without shards, or give a new path."
         )
-    return len(update.base.shards)
+    if any(map(SHARD_FOLDER.fullmatch, names)):
+        raise damaged(directory.path_of(SHARDS), "missing")
+    if not all(map(STAGING_FOLDER.fullmatch, set(names) - LITTER - {PENDING})):
+        raise IndexNotFoundError(
+            f"{directory.path} holds other files, and no index. Give a new or empty folder."
+        )

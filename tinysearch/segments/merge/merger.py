@@ -29,7 +29,7 @@ def merge_segments(
         )
     for segment in inputs:
         # Afresh: bytes that rotted since they were last read would get a new checksum, and pass as sound.
-        segment.source.container.verify_all()
+        segment.mapped.container.verify_all()
     written = 0
     with directory.create(name) as write:
 
@@ -57,9 +57,9 @@ def _merge_documents(inputs: Sequence[Segment], out: ContainerWriter) -> None:
     writer = DocumentsWriter(out)
     small: list[Records] = []  # Joined, so that they can share blocks and train a dictionary.
     for segment in inputs:
-        if segment.live is None and segment.source.stored.worth_copying:
+        if segment.live is None and segment.mapped.stored.worth_copying:
             writer.add(Records.join(small))
-            writer.copy(segment.source.stored)
+            writer.copy(segment.mapped.stored)
             small.clear()
             continue
         for records in segment.live_records():

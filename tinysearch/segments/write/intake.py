@@ -1,5 +1,6 @@
 """Checks each document as it is added, and splits it into what the encoders take."""
 
+import copy
 import datetime as dt
 import reprlib
 from collections import defaultdict
@@ -47,30 +48,41 @@ class Batch:
         self.records: BytesIO = _rewound(spent.records) if spent else BytesIO()
         self.texts: BytesIO = _rewound(spent.texts) if spent else BytesIO()
         self.size = 0  # Roughly the memory that it takes.
-        self.ids: list[str] = []
+        self.starts: list[int] = []  # Each document's first entry in `places`. A document begins with this,
+        self.ids: list[str] = []  # and ends with this.
         self.record_sizes: list[int] = []
         self.text_sizes: list[int] = []
         self.places: list[int] = []  # With `texts`, as `Inverter.add` takes them.
         self.columns: defaultdict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
 
-    def drop_unfinished(self, places: int) -> None:
-        """Forget what a document left before its id, which comes last, was added."""
+    def drop_unfinished(self) -> bool:
+        """Forget what a document left before its id was added. Return whether there was such a one."""
+        if len(self.starts) <= len(self.ids):
+            return False
         for buffer, sizes in (self.records, self.record_sizes), (self.texts, self.text_sizes):
             if len(sizes) > len(self.ids):  # A size is noted before its bytes are written.
                 sizes.pop()
                 buffer.seek(sum(sizes))
-        del self.places[places:]
+        del self.places[self.starts.pop() :]
         for docs, values in self.columns.values():
             while docs and docs[-1] == len(self.ids):
                 docs.pop()
             del values[len(docs) :]
+        return True
+
+    def take_finished(self) -> "Batch":
+        """Move the finished documents to a new batch. An add that is under way can go on with this one."""
+        finished = copy.deepcopy(self)
+        finished.drop_unfinished()
+        self.ids = []
+        return finished
 
 
 class Intake:
     """Holds the schema, which grows by inference. Each change makes a new dict, so threads can share one."""
 
     def __init__(self, schema: dict[str, Field], analyzer: str) -> None:
-        self._analyzer = analyzer
+        self.analyzer = analyzer
         self._pack, self._pack_surrogates = packer(strict=True), packer()
         self._use(schema)
 
@@ -84,8 +96,9 @@ class Intake:
         id = fields.pop("id", None)
         if not (type(id) is str and id and id.isprintable() and len(id) <= SHORT_ID):
             id = check_id(id)
-        places, schema, size = len(batch.places), self.schema, DOCUMENT_OVERHEAD
+        schema, size = self.schema, DOCUMENT_OVERHEAD
         try:
+            batch.starts.append(len(batch.places))
             for name in fields:
                 if type(fields[name]) is str and name in self._prose:
                     batch.places.append(self._prose[name])
@@ -112,8 +125,7 @@ class Intake:
             batch.texts.write(packed)
             batch.ids.append(id)
         except BaseException as error:
-            batch.drop_unfinished(places)
-            if self.schema is not schema:
+            if batch.drop_unfinished() and self.schema is not schema:
                 self._use(schema)
             if isinstance(error, ValueError):
                 raise self._refusal(id, name, error) from None
@@ -154,7 +166,7 @@ class Intake:
     def _infer(self, name: Any, value: Any) -> Field | None:
         if not isinstance(name, str):
             raise DocumentError("its name is not a string. Rename it.")
-        field = infer_field(value, self._analyzer)
+        field = infer_field(value, self.analyzer)
         if field is not None:
             if len(self.schema) >= limits.FIELDS:
                 raise DocumentError(f"an index has at most {limits.FIELDS} fields. Nest the rest in a dict.")

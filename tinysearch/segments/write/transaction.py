@@ -5,17 +5,20 @@ from dataclasses import dataclass
 
 from tinysearch.codec.ids import join_ids
 from tinysearch.errors import StorageError
-from tinysearch.schema import Field
-from tinysearch.segments.merge.manager import SegmentManager
+from tinysearch.schema import Field, amend_schema
+from tinysearch.segments.commit_point import CommitPoint
+from tinysearch.segments.merge.manager import Pause, SegmentManager
+from tinysearch.segments.segment import Bitmap, from_bitmap
 from tinysearch.segments.write.builder import SegmentBuilder
 from tinysearch.segments.write.intake import Batch, Intake
 from tinysearch.segments.write.inversion import MAX_DOCUMENTS
-from tinysearch.store.directory import Directory
+from tinysearch.segments.write.settings import Settings
 
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
 OVERLAP_BYTES = 32 << 20  # Past the budget, for one segment filling while another is written.
+DELETES_AT_A_TIME = 1024  # Between looks at the memory in use.
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,16 @@ class Counts:
 class Transaction:
     """Fills one segment while the one before it is written; then settles their ids with the older ones."""
 
-    def __init__(
-        self,
-        directory: Directory,
-        working: SegmentManager,
-        intake: Intake,
-        memory: int,
-        threaded: bool,
-        counts: Counts,
-    ) -> None:
-        self.working = working
-        self.intake = intake
+    def __init__(self, last: CommitPoint, settings: Settings, counts: Counts, pause: Pause) -> None:
+        memory, threaded = settings.memory, settings.threaded
+        schema = amend_schema(last.schema, settings.schema)
+        self.intake = Intake(schema, settings.analyzer or last.manifest.analyzer)
+        self.manager = SegmentManager(last.directory, last.segments, settings.merge_policy, threaded, pause)
         self._spent: list[Batch] = []
         self.builder = SegmentBuilder(threaded, self._spent)
         self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
         self.settled = counts
-        self._directory = directory
+        self._directory = last.directory
         self._memory = min(memory, (memory + OVERLAP_BYTES) // 2 if threaded else memory, SEGMENT_MEMORY)
         self._threaded = threaded
         self._sealed: deque[SegmentBuilder] = deque()
@@ -64,7 +61,29 @@ class Transaction:
 
     @property
     def files(self) -> set[str]:
-        return self.working.files | {builder.name for builder in self._sealed}
+        return self.manager.files | {builder.name for builder in self._sealed}
+
+    @property
+    def is_flushed(self) -> bool:
+        return self.builder.is_empty and not self._sealed
+
+    def delete(self, id: str) -> bool:
+        """Buffer a delete. Return whether it is time to make room."""
+        builder = self.builder
+        builder.delete(id)
+        return len(builder.updates.deletes) % DELETES_AT_A_TIME == 0 and builder.bytes_used >= self._memory
+
+    def delete_matches(self, matches: list[Bitmap]) -> int:
+        """Delete the documents in a bitmap for each of the manager's segments. Return how many."""
+        pairs = zip(self.manager.segments, matches, strict=True)
+        deleted = self.manager.replace([segment.without(from_bitmap(bitmap)) for segment, bitmap in pairs])
+        self.settled = self.settled.plus(deleted=deleted)
+        return deleted
+
+    def set_batch_aside(self) -> None:
+        """Leave the batch and the intake to an add that was interrupted, and go on with copies."""
+        self.builder.batch = self.builder.batch.take_finished()
+        self.intake = Intake(self.schema, self.intake.analyzer)
 
     def make_room(self) -> bool:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
@@ -81,7 +100,7 @@ class Transaction:
         return finished
 
     def flush(self) -> None:
-        """Bring every add and delete so far into the working set."""
+        """Bring every add and delete so far into the manager's segments."""
         self.builder.hand_over(self.schema, last=True)
         if not self.builder.is_empty:
             self._seal()
@@ -91,7 +110,7 @@ class Transaction:
     def close(self) -> None:
         for builder in (*self._sealed, self.builder):
             builder.stop()
-        self.working.close()
+        self.manager.close()
 
     def _seal(self) -> None:
         self._sealed.append(self.builder)
@@ -111,9 +130,9 @@ class Transaction:
     def _settle_oldest(self, sealed: SegmentBuilder) -> None:
         segment = sealed.save(self._directory) if sealed.size else None
         _, deleted_here, deleted_elsewhere = sealed.outcome
-        deleted = deleted_here + self.working.delete_ids(join_ids(deleted_elsewhere))
-        replaced = self.working.delete_ids(b"".join(sealed.updates.ids))
+        deleted = deleted_here + self.manager.delete_ids(join_ids(deleted_elsewhere))
+        replaced = self.manager.delete_ids(b"".join(sealed.updates.ids))
         if segment:
             replaced += segment.size - segment.live_count - deleted_here
-            self.working.append(segment)
+            self.manager.append(segment)
         self.settled = self.settled.plus(sealed.size - replaced, replaced, deleted)
