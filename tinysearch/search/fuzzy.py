@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tinysearch.native import pointer
 from tinysearch.search.frequencies import document_frequencies
-from tinysearch.search.kernels.edits import Findings, find_near
+from tinysearch.search.kernels.levenshtein import Findings, find_near
 from tinysearch.search.nodes import Combination, Near, Terms
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import uncovered
