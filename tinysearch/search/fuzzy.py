@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from tinysearch.native import pointer
 from tinysearch.search.frequencies import document_frequencies
-from tinysearch.search.kernels.levenshtein import Findings, find_near
+from tinysearch.search.kernels.levenshtein import terms_within
 from tinysearch.search.nodes import Combination, Near, Terms
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import uncovered
@@ -14,11 +13,7 @@ MOST_TERMS = 50
 
 def near_terms(reader: IndexReader, node: Near) -> Iterator[dict[str, int]]:
     """For each number of edits, the live terms that far from the word, with their document frequencies."""
-    findings = Findings()
-    find_near(reader.corpus, pointer(node.term.encode()), len(node.term), node.edits, findings)
-    found = set(findings.terms.view().tobytes().decode().split("\0"))
-    for digit in "012"[: node.edits + 1]:
-        terms = [entry[1:] for entry in found if entry[:1] == digit]
+    for terms in terms_within([segment.text for segment in reader.segments], node.term, node.edits):
         counts = document_frequencies(reader, node.group, terms)
         yield {term: count for term, count in zip(terms, counts, strict=True) if count}
 

@@ -1,13 +1,22 @@
-"""Walks the term dictionary for the terms within two edits of a word.
+"""Finds the terms within two edits of a word, by walking the term dictionary with a Levenshtein automaton.
 
-It runs the Levenshtein automaton, with swaps, as bits (Wu and Manber, 1992). After `depth` letters of a term,
-bit b of lane e says that they are at most e edits from the word's first depth + b - CENTRE letters.
-Terms that share a start share its states, and a start that no state survives is skipped whole.
-A letter is its UTF-8 bytes as a big-endian integer, so that letters order as terms do.
+An edit changes, adds or drops a letter, or swaps two neighbours. The automaton runs as bits (Wu and Manber,
+1992). After `depth` letters of a term, a *state* is a number of the word's letters that those can be edited
+into. It is within MOST_EDITS of `depth`, so it is kept as bit `MOST_EDITS + letters - depth`. Hence a state
+keeps its bit when the term and the word each give a letter, and moves down one when only the term does.
+
+Terms that share a start share its states, and all the terms with a start that has no states are skipped.
+A *letter* is its UTF-8 bytes, big-endian and padded to four with zeros, so that letters order as terms do.
 """
 
+from collections.abc import Sequence
+
+from tinysearch import utf8
 from tinysearch.codec.bitpacking import LANES
-from tinysearch.codec.terms import Dictionary, TermCursor, next_term, seek_ahead, spell, start_at
+from tinysearch.codec.inverted import InvertedIndex
+from tinysearch.codec.ordering import PADDING
+from tinysearch.codec.postings import TextIndex
+from tinysearch.codec.terms import TermCursor, next_term, seek, seek_ahead, spell, starts_with
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -16,143 +25,204 @@ from tinysearch.native import (
     append_bytes,
     byte_swap,
     cast,
+    copy,
     fill,
     inline,
     kernel,
     leading_zeros,
     load_vector,
     local,
+    pointer,
     resize,
-    routine,
     size_of,
     trailing_zeros,
     u8,
     u32,
 )
-from tinysearch.search.kernels.formula import Corpus
 
-CENTRE = 3
-LANE = 16
-EACH_LANE = 1 | 1 << LANE | 1 << 2 * LANE
-START = (1 | 3 << LANE | 7 << 2 * LANE) << CENTRE
-DIGIT_ZERO = ord("0")
+MOST_EDITS = 2
+NO_LETTER = 0xFF << 24  # After every letter: UTF-8 has no such byte.
 
 
 class Step(Struct):
-    """The automaton after some letters of the current term."""
+    """The automaton after some letters of the current term, and the letter that it reads next."""
 
-    offset: int  # The bytes that they take.
+    offset: int  # Of that letter, in the term.
     states: int
-    equal: int  # The states whose next letter of the word is the term's next letter.
+    one_spare: int  # Those of the states that have an edit left,
+    two_spare: int  # and two.
     letter: int
+    matches: int  # The states, reached or not, whose next letter of the word is that letter.
 
 
 class Walk(Struct):
-    word: Ptr[u32]  # CENTRE zeros, the word's letters, and twice LANES zeros.
-    length: int
+    length: int  # Of the word, in letters.
     edits: int
-    steps: Ptr[Step]
-    term: Ptr[u8]
+    word: Buffer  # u32: MOST_EDITS zeros, the word's letters, and zeros to fill a vector.
+    steps: Buffer  # One for each depth.
+    term: Buffer
+    found: Buffer  # Each term, less the prefix, and a NUL.
+    found_edits: Buffer  # A byte for each.
+
+
+def terms_within(
+    text_indexes: Sequence[InvertedIndex], word: str, edits: int, prefix: bytes = b""
+) -> list[list[str]]:
+    """The distinct terms that are 0, 1, ... `edits` edits from the word.
+
+    Only terms that start with `prefix` count. It is not compared with the word, and is not returned.
+    """
+    assert 0 <= edits <= MOST_EDITS
+    walk, start = Walk(len(word), edits), pointer(prefix + PADDING)
+    read_word(walk, pointer(utf8.encode(word)))
+    for index in text_indexes:
+        walk_dictionary(walk, index.native, index.longest_term, start, len(prefix))
+    terms = utf8.decode(walk.found.view().data).split("\0")[:-1]
+    by_edits: list[list[str]] = [[] for _ in range(edits + 1)]
+    for term, its_edits in dict(zip(terms, walk.found_edits.view().data, strict=True)).items():
+        by_edits[its_edits].append(term)
+    return by_edits
 
 
 @inline
-def read_letter(text: Ptr[u8], step: Ptr[Step]) -> None:
-    """Read the letter after `step[0]`, and say where `step[1]` starts."""
-    at = step[0].offset
-    first = text[at]
-    size = 1 + (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0)
+def read_letter(text: Ptr[u8]) -> tuple[int, int]:
+    """The first letter, and its size."""
+    if text[0] < 0x80:
+        return text[0] << 24, 1
+    size = 2 + (text[0] >= 0xE0) + (text[0] >= 0xF0)
     letter = 0
     for i in range(size):
-        letter |= text[at + i] << 24 - 8 * i
-    step[0].letter, step[1].offset = letter, at + size
+        letter |= text[i] << 24 - 8 * i
+    return letter, size
 
 
 @inline
-def advance(walk: Walk, depth: int) -> bool:
-    """Take the term's next letter, and say whether any state survives."""
-    step = walk.steps + depth
-    read_letter(walk.term, step)
-    before = step[0].states
-    equal = step[0].equal = (load_vector(walk.word + depth) == step[0].letter) * EACH_LANE
-    edited = before | before >> 1  # A letter changed, or one put in.
-    if depth:
-        edited |= step[-1].states & step[-1].equal >> 1 & equal << 1  # Two letters swapped.
-    states = before & equal | edited << LANE
-    states |= states << (LANE + 1)  # A letter left out,
-    states |= states << (LANE + 1)  # or two.
-    within_word = (1 << min(LANES, walk.length - depth + CENTRE)) - 1
-    step[1].states = states & within_word * EACH_LANE
-    return step[1].states >> LANE * walk.edits & within_word != 0
+def letter_size(letter: int) -> int:
+    return 4 - (trailing_zeros(letter) >> 3)
+
+
+@kernel
+def read_word(walk: Walk, text: Ptr[u8]) -> None:
+    deepest = walk.length + MOST_EDITS  # No state outlives the next letter.
+    resize(walk.steps, (deepest + 2) * size_of(Step))
+    word = cast(u32, resize(walk.word, (deepest + LANES) * size_of(u32)))
+    fill(word, 0, deepest + LANES)
+    for i in range(walk.length):
+        word[MOST_EDITS + i], size = read_letter(text)
+        text += size
 
 
 @inline
-def next_viable(walk: Walk, depth: int) -> int:
-    """No state survived the letter at `depth`. Return the next letter that may do better."""
-    step = walk.steps[depth]
-    letter = 0xFF << 24  # After every letter.
-    states = step.states >> LANE * walk.edits & 0xFF
-    while states:  # There is no edit to spare, so only a letter that some state expects will do.
-        expected = walk.word[depth + trailing_zeros(states)]
-        letter = min(letter, expected) if expected > step.letter else letter
+def end_of_word(walk: Walk, depth: int) -> int:
+    """The bit of the state that has used up the word: 0 if the term is too long, high if it is too short."""
+    return 1 << min(MOST_EDITS + walk.length - depth + 1, LANES) >> 1
+
+
+@inline
+def within_word(walk: Walk, depth: int) -> int:
+    """The bits of the states that have not passed the word's end."""
+    return (1 << min(MOST_EDITS + walk.length - depth + 1, LANES)) - 1
+
+
+@inline
+def first_states(walk: Walk, edits: int) -> int:
+    """Before the term's first letter, each edit can drop one of the word's."""
+    return ((1 << edits + 1) - 1) << MOST_EDITS & within_word(walk, 0) if edits >= 0 else 0
+
+
+@inline
+def after_an_edit(before: int, after: int, swapped: int) -> int:
+    """What one edit reaches, given the states that can afford it before the term's letter and after it."""
+    changed, added, dropped = before, before >> 1, after << 1
+    return changed | added | dropped | swapped
+
+
+@inline
+def advance(walk: Walk, steps: Ptr[Step], depth: int) -> bool:
+    """Read the term's letter at `depth` into the next step, and say whether that has any states."""
+    step, after = steps[depth], steps[depth + 1]
+    step.letter, size = read_letter(walk.term.data + step.offset)
+    step.matches = load_vector(cast(u32, walk.word.data) + depth) == step.letter
+    # A swap starts a step earlier, where the word's next two letters are the term's, the other way round.
+    earlier = steps[max(depth - 1, 0)]
+    swaps = earlier.matches >> 1 & step.matches << 1 if depth else 0
+
+    two_spare = step.two_spare & step.matches
+    one_spare = step.one_spare & step.matches | after_an_edit(
+        step.two_spare, two_spare, earlier.two_spare & swaps
+    )
+    states = step.states & step.matches | after_an_edit(step.one_spare, one_spare, earlier.one_spare & swaps)
+    possible = within_word(walk, depth + 1)
+    after.states, after.one_spare, after.two_spare = states & possible, one_spare & possible, two_spare
+    after.offset = step.offset + size
+    return after.states != 0
+
+
+@inline
+def next_letter(walk: Walk, step: Step, depth: int) -> int:
+    """The least letter, after the one that the step has read, that some state may survive; or NO_LETTER."""
+    if step.one_spare:  # Any will do. Raising the last byte gives no letter, but sorts before the next one.
+        return step.letter + (1 << 32 - 8 * letter_size(step.letter))
+    # Only a letter that a state expects. That covers the end of a swap, whose start is also an added letter.
+    letter, states = NO_LETTER, step.states
+    while states:
+        expected = cast(u32, walk.word.data)[depth + trailing_zeros(states)]
+        letter = min(letter, expected if expected > step.letter else NO_LETTER)
         states &= states - 1
     return letter
 
 
 @inline
-def skip_ahead(walk: Walk, cursor: TermCursor, depth: int) -> None:
-    """Move past the terms that share a hopeless start, by seeking it with a better last letter."""
-    step, letter = walk.steps[depth], next_viable(walk, depth)
-    cast(u32, walk.term + step.offset)[0] = byte_swap(letter << 32)
-    size = step.offset + 4 - (trailing_zeros(letter) >> 3)
-    seek_ahead(cursor, walk.term, size, step.offset + (leading_zeros(letter ^ step.letter) >> 3) - 4)
+def skip_ahead(walk: Walk, steps: Ptr[Step], depth: int, cursor: TermCursor) -> int:
+    """No state survived the letter at `depth`: seek the next start that may do better.
+
+    Return the depth at which that start parts from the term, or -1 if there is none.
+    """
+    letter = next_letter(walk, steps[depth], depth)
+    while letter == NO_LETTER:
+        if depth == 0:
+            return -1
+        depth -= 1
+        letter = next_letter(walk, steps[depth], depth)
+    step = steps[depth]
+    cast(u32, walk.term.data + step.offset)[0] = byte_swap(letter << 32)
+    same_bytes = leading_zeros((letter ^ step.letter) << 32) >> 3
+    seek_ahead(cursor, walk.term.data, step.offset + letter_size(letter), step.offset + same_bytes)
+    return depth
 
 
 @inline
-def report(walk: Walk, depth: int, size: int, found: Buffer) -> None:
-    at_end = walk.steps[depth].states >> min(LANES, walk.length - depth + CENTRE) & EACH_LANE
-    edits = trailing_zeros(at_end) // LANE
-    if edits <= walk.edits:
-        append(found, DIGIT_ZERO + edits)
-        append_bytes(found, walk.term, size)
-        append(found, 0)
-
-
-@routine
-def walk_dictionary(walk: Walk, dictionary: Dictionary, found: Buffer) -> None:
-    cursor, steps = local(TermCursor), walk.steps
-    start_at(cursor, dictionary, 0)
-    next_term(cursor)
-    depth = 0
-    while cursor.ordinal < dictionary.count:
-        size = spell(cursor, walk.term)
-        while steps[depth].offset > cursor.prefix:
-            depth -= 1
-        while steps[depth].offset < size and advance(walk, depth):
-            depth += 1
-        if steps[depth].offset < size:
-            skip_ahead(walk, cursor, depth)
-        else:
-            report(walk, depth, size, found)
-            next_term(cursor)
-
-
-class Findings(Struct):
-    terms: Buffer  # For each: its edits as a digit, its bytes, a NUL.
-    scratch: Buffer
+def report(walk: Walk, steps: Ptr[Step], depth: int) -> None:
+    """The term ends at `depth`. Keep it if the word can end there too."""
+    step, end = steps[depth], end_of_word(walk, depth)
+    if step.states & end:
+        spare = (step.one_spare & end != 0) + (step.two_spare & end != 0)
+        append(walk.found_edits, walk.edits - spare)
+        append_bytes(walk.found, walk.term.data + steps[0].offset, step.offset - steps[0].offset)
+        append(walk.found, 0)
 
 
 @kernel
-def find_near(corpus: Corpus, word: Ptr[u8], length: int, edits: int, findings: Findings) -> None:
-    """List each segment's terms near a word of `length` letters."""
-    walk, depths = local(Walk), length + CENTRE + 2 * LANES
-    size = (size_of(Step) + 4) * depths
-    room = resize(findings.scratch, size + corpus.longest_term + 4 * depths)
-    fill(room, 0, size)
-    walk.steps, walk.length, walk.edits = cast(Step, room), length, edits
-    walk.word, walk.term = cast(u32, walk.steps + depths), room + size
-    for i in range(length):
-        read_letter(word, walk.steps + i)
-        walk.word[CENTRE + i] = walk.steps[i].letter
-    walk.steps[0].states = START
-    for number in range(corpus.count):
-        walk_dictionary(walk, corpus.segments[number].text.dictionary, findings.terms)
+def walk_dictionary(
+    walk: Walk, index: TextIndex, longest_term: int, prefix: Ptr[u8], prefix_size: int
+) -> None:
+    cursor, steps, depth = local(TermCursor), cast(Step, walk.steps.data), 0
+    first = steps[0]
+    first.offset, first.states = prefix_size, first_states(walk, walk.edits)
+    first.one_spare, first.two_spare = first_states(walk, walk.edits - 1), first_states(walk, walk.edits - 2)
+    term = resize(walk.term, max(longest_term, prefix_size))
+    copy(term, prefix, prefix_size)
+    seek(cursor, index.dictionary, prefix, prefix_size)
+    while depth >= 0 and cursor.ordinal < index.dictionary.count and starts_with(cursor, prefix, prefix_size):
+        size = spell(cursor, term)
+        if size > prefix_size and term[prefix_size] << 24 == NO_LETTER:
+            return  # The rest are under a prefix of their own.
+        while depth > 0 and steps[depth].offset > cursor.prefix:
+            depth -= 1
+        while steps[depth].offset < size and advance(walk, steps, depth):
+            depth += 1
+        if steps[depth].offset < size:
+            depth = skip_ahead(walk, steps, depth, cursor)
+        else:
+            report(walk, steps, depth)
+            next_term(cursor)
