@@ -74,6 +74,7 @@ def build_ranks(bitmap: Ptr[i64], count: int, ranks: Ptr[u32]) -> int:
 def rank_of(bitmap: Ptr[i64], ranks: Ptr[u32], doc: int) -> int:
     """How many members come before `doc`."""
     word = doc >> 6
+    # The word before counts if this one is odd. With an `if`, scattered ranks take thrice as long.
     in_earlier_word = popcount(bitmap[word & ~1] & -(word & 1))
     return ranks[doc >> RANK_BITS] + in_earlier_word + popcount(bitmap[word] & ~(-1 << (doc & 63)))
 

@@ -1,4 +1,4 @@
-"""Frames: up to 128 integers, bit-packed in groups of eight, each group at its own width.
+"""Bit packing: a *frame* holds up to 128 integers in groups of eight, each group at its own width.
 
     frame = base u8, [a nibble for each group, low one first], group ...      nibbles if over eight values
 
@@ -87,7 +87,7 @@ def write_frame(out: Buffer, values: Ptr[u32], count: int) -> None:
     base, nibbles = max(narrowest, widest - 15), 0
     for group in range(groups):
         nibbles |= max(0, widths[group] - base) << 4 * group
-    frame, size = reserve(out, 9 + 4 * count), header_size(count)
+    frame, size = reserve(out, header_size(FRAME) + 4 * count), header_size(count)
     frame[0], cast(i64, frame + 1)[0] = base, nibbles
     for group in range(groups):
         start, width = group * LANES, max(base, widths[group])
@@ -97,27 +97,27 @@ def write_frame(out: Buffer, values: Ptr[u32], count: int) -> None:
 
 
 @inline
-def place_of(frame: Ptr[u8], count: int, index: int) -> int:
-    """Where a value starts, in bits from the start of the frame, times 64; plus its width."""
+def place_of(frame: Ptr[u8], count: int, index: int) -> tuple[int, int]:
+    """Where a value starts, in bits from the start of the frame, and its width."""
     nibbles, group = nibbles_of(frame, count), index >> 3
     earlier = nibbles & ~(-1 << 4 * group)
     # Multiplying adds all the bytes up in the highest.
     extra = shift_right(((earlier & LOW_NIBBLES) + (earlier >> 4 & LOW_NIBBLES)) * EACH_BYTE, 56)
     width = frame[0] + (nibbles >> 4 * group & 15)
-    return (8 * (header_size(count) + group * frame[0] + extra) + (index & 7) * width) << 6 | width
+    return 8 * (header_size(count) + group * frame[0] + extra) + (index & 7) * width, width
 
 
 @inline
 def read_value(frame: Ptr[u8], count: int, index: int) -> int:
     """One of a frame's `count` values, with no decoding of the others."""
-    place = place_of(frame, count, index)
-    return cast(i64, frame + (place >> 9))[0] >> (place >> 6 & 7) & ~(-1 << (place & 63))
+    start, width = place_of(frame, count, index)
+    return cast(i64, frame + (start >> 3))[0] >> (start & 7) & ~(-1 << width)
 
 
 @inline
 def frame_size(frame: Ptr[u8], count: int) -> int:
-    last = place_of(frame, count, count - 1)
-    return ((last >> 6) + (last & 63) + 7) >> 3
+    start, width = place_of(frame, count, count - 1)
+    return (start + width + 7) >> 3
 
 
 @inline

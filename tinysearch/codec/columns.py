@@ -251,12 +251,12 @@ def _write_column(out: ContainerWriter, name: str, documents: int, content: Cont
         write_running_sum("ends", lengths)
 
     dtype = begin("docs", np.min_scalar_type(documents - 1))
-    holders = np.zeros(distinct + 1, np.uint32)
+    frequencies = np.zeros(distinct + 1, np.uint32)
     for pairs in filter(len, content.pairs):
         out.write((pairs & DOC_MASK).astype(dtype))
         first, last = pairs[0] >> DOC_BITS, pairs[-1] >> DOC_BITS
-        holders[first : last + 1] += np.bincount((pairs >> DOC_BITS) - first).astype(np.uint32)
-    write_running_sum("starts", [holders[start:end] for start, end in blocks(len(holders))])
+        frequencies[first : last + 1] += np.bincount((pairs >> DOC_BITS) - first).astype(np.uint32)
+    write_running_sum("starts", [frequencies[start:end] for start, end in blocks(len(frequencies))])
 
     dtype, sizes = begin("ordinals", np.min_scalar_type(distinct)), []
     for counts, ordinals in content.rows:

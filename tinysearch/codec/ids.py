@@ -41,7 +41,8 @@ from tinysearch.native.padding import ID_PADDING, WORD_PADDING
 from tinysearch.store.container import Container, ContainerWriter, Region, verified
 from tinysearch.store.hashing import hash_bytes
 
-BLOCK = 16
+BLOCK_BITS = 4
+BLOCK = 1 << BLOCK_BITS
 BLOCK_EDGES = BLOCK + 1
 FINGERPRINT_BITS = 4  # At least; it also takes what is left of the slot's last byte.
 SIZE_BITS = 13
@@ -120,10 +121,8 @@ def encode_block(encoder: Encoder, text: Ptr[u8], starts: Ptr[i64], members: int
         size = starts[i + 1] - starts[i] - 1
         digests[i] = hash_bytes(text + starts[i], size)
         prefetch(encoder.entries + home_slot(encoder.table, digests[i]) * encoder.table.slot_bytes)
-        shared, longest = (
-            shared_prefix(text + starts[0], text + starts[i], min(shared, size)),
-            max(longest, size),
-        )
+        shared = shared_prefix(text + starts[0], text + starts[i], min(shared, size))
+        longest = max(longest, size)
     width = longest - shared
     block = extend(encoder.text, shared + members * width)
     fill(block, 0, shared + members * width)
@@ -133,7 +132,7 @@ def encode_block(encoder: Encoder, text: Ptr[u8], starts: Ptr[i64], members: int
         copy(block + (shared + i * width), id + shared, size - shared)
         if not encoder.live or get_bit(encoder.live, encoder.done + i):
             insert(encoder, digests[i], encoder.done + i)
-    encoder.blocks[encoder.done >> 4] = (encoder.written << SIZE_BITS | shared) << SIZE_BITS | width
+    encoder.blocks[encoder.done >> BLOCK_BITS] = (encoder.written << SIZE_BITS | shared) << SIZE_BITS | width
     encoder.written += shared + members * width
     encoder.done += members
 
@@ -183,21 +182,23 @@ def write_ids(
 
 
 @inline
-def block_of(ids: Ids, doc: int) -> int:
-    return cast(i64, verified(ids.blocks, (doc >> 4) * 8, 8))[0]
+def block_of(ids: Ids, doc: int) -> tuple[int, int, int]:
+    """The offset of the document's block, the size of the start that its ids share, and their width."""
+    entry = cast(i64, verified(ids.blocks, (doc >> BLOCK_BITS) * 8, 8))[0]
+    return entry >> 2 * SIZE_BITS, entry >> SIZE_BITS & SIZE_MASK, entry & SIZE_MASK
 
 
 @inline
 def prefetch_block_of(ids: Ids, doc: int) -> None:
-    prefetch(ids.blocks.chunks.data + (ids.blocks.start + (doc >> 4) * 8))
+    prefetch(ids.blocks.chunks.data + (ids.blocks.start + (doc >> BLOCK_BITS) * 8))
 
 
 @inline
 def prefetch_id(ids: Ids, doc: int) -> None:
-    entry = block_of(ids, doc)
-    block = ids.text.chunks.data + (ids.text.start + (entry >> 2 * SIZE_BITS))
+    offset, shared, width = block_of(ids, doc)
+    block = ids.text.chunks.data + (ids.text.start + offset)
     prefetch(block)
-    prefetch(block + ((doc & BLOCK - 1) * (entry & SIZE_MASK) + 40))  # Where the load of its own part ends.
+    prefetch(block + (shared + (doc & BLOCK - 1) * width + ID_PADDING))  # Where its own part's load ends.
 
 
 @inline
@@ -216,10 +217,9 @@ def copy_to_nul(target: Ptr[u8], source: Ptr[u8], most: int) -> int:
 @inline
 def spell_id(ids: Ids, doc: int, target: Ptr[u8]) -> int:
     """Write the id, and up to ID_PADDING bytes more. Return its size."""
-    entry = block_of(ids, doc)
-    shared, width = entry >> SIZE_BITS & SIZE_MASK, entry & SIZE_MASK
+    offset, shared, width = block_of(ids, doc)
     own = shared + (doc & BLOCK - 1) * width
-    block = verified(ids.text, entry >> 2 * SIZE_BITS, own + width)
+    block = verified(ids.text, offset, own + width)
     copy_to_nul(target, block, shared)
     return shared + copy_to_nul(target + shared, block + own, width)
 

@@ -60,7 +60,7 @@ def write_postings(
     for field, field_writer in zip(fields, writers, strict=True):
         field_writer.slope, field_writer.positions = field.slope, field.positions
     writer = PostingsWriter(documents, pointer(writers), len(fields))
-    writer.term_fields = pointer(np.zeros(len(fields) + 1, np.uint16))
+    writer.term_fields = pointer(np.zeros(len(fields), np.uint16))
     dictionary = writer.dictionary
 
     out.add("postings")
@@ -140,9 +140,9 @@ class InvertedIndex:
         index.dictionary.count = self.terms
         return index
 
-    def term_buffer(self, least: int = 0) -> NDArray[np.uint8]:
-        """Room to spell any of the terms, and to read a word past it."""
-        return np.zeros(max(self.longest_term, least) + WORD_PADDING, np.uint8)
+    def term_buffer(self) -> NDArray[np.uint8]:
+        """Room to spell any of the terms, with its padding."""
+        return np.zeros(self.longest_term + WORD_PADDING, np.uint8)
 
     def lengths(self, field: TextField) -> NDArray[Any]:
         return self._container.array(norms_section(field.name), f"<u{field.width}")

@@ -29,7 +29,7 @@ class Pair(Struct):
 
 @inline
 def precedes(key: int, value: int, other: Pair) -> bool:
-    return (key < other.key) | ((key == other.key) & (value < other.value))
+    return key < other.key or (key == other.key and value < other.value)
 
 
 @inline
@@ -46,10 +46,13 @@ def insertion_sort(pairs: Ptr[Pair], count: int) -> None:
 def merge_runs(source: Ptr[Pair], target: Ptr[Pair], start: int, middle: int, end: int) -> None:
     left, right = start, middle
     while left < middle and right < end:
-        take_right = precedes(source[right].key, source[right].value, source[left])
-        copy(target + (left + right - middle), source + (right if take_right else left), 1)
-        right += take_right
-        left += 1 - take_right
+        place = target + (left + right - middle)
+        if precedes(source[right].key, source[right].value, source[left]):
+            copy(place, source + right, 1)
+            right += 1
+        else:
+            copy(place, source + left, 1)
+            left += 1
     copy(target + (left + right - middle), source + left, middle - left)
     copy(target + right, source + right, end - right)
 

@@ -20,7 +20,15 @@ from typing import Annotated
 import numpy as np
 
 from tinysearch.codec.bitmaps import build_ranks, list_members, rank_count, set_bit
-from tinysearch.codec.bitpacking import FRAME_BITS, frame_size, read_frame, read_gaps, read_value, write_frame
+from tinysearch.codec.bitpacking import (
+    FRAME_BITS,
+    LANES,
+    frame_size,
+    read_frame,
+    read_gaps,
+    read_value,
+    write_frame,
+)
 from tinysearch.codec.impacts import encode_impact, impact_of
 from tinysearch.codec.positions import write_positions
 from tinysearch.codec.terms import (
@@ -65,7 +73,11 @@ BLOCK = 1 << BLOCK_BITS
 BLOCK_ROOM = BLOCK + MEMBER_LIST_PADDING
 DENSE_SHARE = 20  # A term in more than one document in this many keeps a bitmap.
 NO_DOC = (1 << 31) - 1
-LONE_BLOCK = np.array([0, *[NO_DOC] * 8], np.uint32)  # Stands in for the skip table of a short list.
+
+# They stand in for what is not stored: the fields of a segment that has one, and the skips of a short list.
+LONE_FIELD = np.zeros(1, np.uint16)
+LONE_OFFSET = np.zeros(1, np.uint32)
+LONE_LAST_DOC = np.full(LANES, NO_DOC, np.uint32)  # Last documents are searched a vector at a time.
 
 _too_long = Failure(lambda: StorageError("One term's list would pass 4 GB. Keep more segments."), code=2)
 TOO_LONG = _too_long.code
@@ -94,7 +106,7 @@ class PostingsWriter(Struct):
     postings: Stream
     positions: Stream
 
-    entry: TermInfo
+    info: TermInfo
     term_fields: Ptr[u16]
     term_field_count: int
     blocks_start: int
@@ -119,15 +131,16 @@ def is_dense(postings: int, documents: int) -> bool:
 @routine
 def begin_term(writer: PostingsWriter, dense: bool, written: int) -> None:
     """Begin a term that occurs only in the fields marked `used`."""
-    entry, out = writer.entry, writer.postings.buffer
-    entry.documents, entry.dense, entry.written = 0, dense, written
-    entry.postings_start, entry.positions_start = tell(writer.postings), tell(writer.positions)
+    info, out = writer.info, writer.postings.buffer
+    info.documents, info.dense, info.written = 0, dense, written
+    info.postings_start, info.positions_start = tell(writer.postings), tell(writer.positions)
     count = 0
     for number in range(writer.field_count):
-        writer.term_fields[count] = number
-        count += writer.fields[number].used
-        writer.fields[number].used = False
-        writer.fields[number].most, writer.fields[number].shortest = 0, NO_DOC
+        field = writer.fields[number]
+        if field.used:
+            writer.term_fields[count] = number
+            count += 1
+            field.used, field.most, field.shortest = False, 0, NO_DOC
     writer.term_field_count = count
     if writer.field_count > 1:
         cast(u16, extend(out, 2))[0] = count
@@ -158,7 +171,7 @@ def reaches_of_last(writer: PostingsWriter, count: int) -> Ptr[u32]:
     """Where to put the reaches of the last `count` deltas, if any is not 0."""
     missing = writer.deltas.size - writer.reaches.size
     fill(extend(writer.reaches, missing), 0, missing)
-    return cast(u32, writer.reaches.data + writer.reaches.size) + -count
+    return cast(u32, writer.reaches.data + writer.reaches.size) - count
 
 
 @inline
@@ -181,8 +194,9 @@ def write_frequencies(writer: PostingsWriter) -> None:
     out, count, fields = writer.postings.buffer, writer.count, writer.term_field_count
     for slot in range(fields):
         field = writer.fields[writer.term_fields[slot]]
-        for i in range(count if fields == 1 else 0):
-            field.frequencies[i] -= 1
+        if fields == 1:
+            for i in range(count):
+                field.frequencies[i] -= 1
         write_frame(out, field.frequencies, count)
         bound = encode_impact(field.impact)
         append(writer.bounds, bound)
@@ -196,13 +210,14 @@ def write_frequencies(writer: PostingsWriter) -> None:
 def write_docs(writer: PostingsWriter) -> None:
     docs, count, previous = writer.docs, writer.count, writer.last_doc
     writer.last_doc = docs[count - 1]
-    if writer.entry.dense:
+    if writer.info.dense:
         for i in range(count):
             set_bit(cast(i64, writer.bitmap.data), docs[i])
         return
+    gaps = stack(u32, BLOCK)
     for i in range(count):
-        docs[i], previous = docs[i] - previous - 1, docs[i]
-    write_frame(writer.postings.buffer, docs, count)
+        gaps[i], previous = docs[i] - previous - 1, docs[i]
+    write_frame(writer.postings.buffer, gaps, count)
 
 
 @inline
@@ -216,33 +231,33 @@ def write_inflections(writer: PostingsWriter) -> None:
 @routine
 def write_block(writer: PostingsWriter) -> None:
     append_u32(writer.offsets, writer.postings.buffer.size - writer.blocks_start)
-    append_u32(writer.position_offsets, tell(writer.positions) - writer.entry.positions_start)
+    append_u32(writer.position_offsets, tell(writer.positions) - writer.info.positions_start)
     write_frequencies(writer)
     write_docs(writer)
-    if writer.entry.written == SOMETIMES:
+    if writer.info.written == SOMETIMES:
         write_inflections(writer)
     append_u32(writer.last_docs, writer.last_doc)
     count = writer.deltas.size >> 2
     reaches = reaches_of_last(writer, count) if writer.reaches.size else cast(u32, 0)
     write_positions(writer.positions.buffer, cast(u32, writer.deltas.data), reaches, count)
-    writer.entry.documents += writer.count
+    writer.info.documents += writer.count
     writer.count = writer.deltas.size = writer.reaches.size = 0
 
 
 @routine
 def end_term(writer: PostingsWriter, term: Ptr[u8], size: int) -> None:
     """End the term. One that was given no postings leaves no trace."""
-    entry, out = writer.entry, writer.postings.buffer
+    info, out = writer.info, writer.postings.buffer
     if writer.count:
         write_block(writer)
-    if entry.documents == 0:
-        out.size = entry.postings_start - writer.postings.drained
+    if info.documents == 0:
+        out.size = info.postings_start - writer.postings.drained
         return
-    if entry.dense:
+    if info.dense:
         append_buffer(out, writer.bitmap)
         ranks = rank_count(writer.documents)
         build_ranks(cast(i64, writer.bitmap.data), ranks, cast(u32, extend(out, 4 * ranks)))
-    if entry.dense or entry.documents > BLOCK:
+    if info.dense or info.documents > BLOCK:
         append_buffer(out, writer.last_docs)
         append_buffer(out, writer.offsets)
         append_buffer(out, writer.position_offsets)
@@ -250,9 +265,9 @@ def end_term(writer: PostingsWriter, term: Ptr[u8], size: int) -> None:
         for slot in range(writer.term_field_count):
             append_u32(out, writer.fields[writer.term_fields[slot]].most)
             append_u32(out, writer.fields[writer.term_fields[slot]].shortest)
-    entry.postings_size = tell(writer.postings) - entry.postings_start
-    entry.positions_size = tell(writer.positions) - entry.positions_start
-    add_term(writer.dictionary, term, size, entry)
+    info.postings_size = tell(writer.postings) - info.postings_start
+    info.positions_size = tell(writer.positions) - info.positions_start
+    add_term(writer.dictionary, term, size, info)
 
 
 class TextIndex(Struct):
@@ -288,10 +303,10 @@ class Postings(Struct):
 
 
 @inline
-def prefetch_postings(index: TextIndex, entry: TermInfo) -> None:
-    start = index.postings.chunks.data + (index.postings.start + entry.postings_start)
+def prefetch_postings(index: TextIndex, info: TermInfo) -> None:
+    start = index.postings.chunks.data + (index.postings.start + info.postings_start)
     prefetch(start)
-    prefetch(start + (entry.postings_size - 1))
+    prefetch(start + (info.postings_size - 1))
 
 
 @inline
@@ -300,30 +315,31 @@ def set_count(postings: Postings, count: int) -> None:
 
 
 @routine
-def open_postings(postings: Postings, index: TextIndex, entry: TermInfo) -> None:
-    start = verified(index.postings, entry.postings_start, entry.postings_size)
-    lone = cast(u32, LONE_BLOCK)
-    set_count(postings, entry.documents)
-    blocks, postings.written = postings.blocks, entry.written
-    postings.positions_start, postings.positions_size = entry.positions_start, entry.positions_size
-    postings.field_count, postings.fields, postings.bounds = 1, cast(u16, lone), start
+def open_postings(postings: Postings, index: TextIndex, info: TermInfo) -> None:
+    start = verified(index.postings, info.postings_start, info.postings_size)
+    set_count(postings, info.documents)
+    blocks, postings.written = postings.blocks, info.written
+    postings.positions_start, postings.positions_size = info.positions_start, info.positions_size
+    postings.field_count, postings.fields, postings.bounds = 1, cast(u16, LONE_FIELD), start
     if index.field_count > 1:
         postings.field_count, postings.fields = cast(u16, start)[0], cast(u16, start) + 1
         postings.bounds = cast(u8, postings.fields + postings.field_count)
     postings.data = postings.bounds + postings.field_count
     postings.bitmap = cast(i64, 0)
-    if blocks == 1 and not entry.dense:
-        postings.last_docs, postings.offsets, postings.position_offsets = lone + 1, lone, lone
+    if blocks == 1 and not info.dense:
+        postings.last_docs = cast(u32, LONE_LAST_DOC)
+        postings.offsets = postings.position_offsets = cast(u32, LONE_OFFSET)
         postings.block_bounds, postings.extremes = postings.bounds, cast(u32, 0)
         return
-    postings.extremes = cast(u32, start + entry.postings_size) + -2 * postings.field_count
-    postings.block_bounds = cast(u8, postings.extremes) + -blocks * postings.field_count
-    postings.position_offsets = cast(u32, postings.block_bounds) + -blocks
-    postings.offsets = postings.position_offsets + -blocks
-    postings.last_docs = postings.offsets + -blocks
-    if entry.dense:
-        postings.ranks = postings.last_docs + -rank_count(index.documents)
-        postings.bitmap = cast(i64, postings.ranks) + -2 * rank_count(index.documents)
+    # The tables are found from the end of the list, backwards.
+    postings.extremes = cast(u32, start + info.postings_size) - 2 * postings.field_count
+    postings.block_bounds = cast(u8, postings.extremes) - blocks * postings.field_count
+    postings.position_offsets = cast(u32, postings.block_bounds) - blocks
+    postings.offsets = postings.position_offsets - blocks
+    postings.last_docs = postings.offsets - blocks
+    if info.dense:
+        postings.ranks = postings.last_docs - rank_count(index.documents)
+        postings.bitmap = cast(i64, postings.ranks) - 2 * rank_count(index.documents)
 
 
 @inline
@@ -353,14 +369,20 @@ def next_start(postings: Postings, block: int, start: int) -> int:
 
 
 @inline
+def least_frequency(postings: Postings) -> int:
+    """What a list's frequencies are stored less."""
+    return 1 if postings.field_count == 1 else 0
+
+
+@inline
 def read_frequencies(postings: Postings, block: int, start: int, out: Ptr[u32]) -> None:
-    read_frame(postings.data + start, block_size(postings, block), postings.field_count == 1, out)
+    read_frame(postings.data + start, block_size(postings, block), least_frequency(postings), out)
 
 
 @inline
 def read_frequency(postings: Postings, rank: int, start: int) -> int:
     count = block_size(postings, rank >> BLOCK_BITS)
-    return read_value(postings.data + start, count, rank & (BLOCK - 1)) + (postings.field_count == 1)
+    return read_value(postings.data + start, count, rank & (BLOCK - 1)) + least_frequency(postings)
 
 
 @routine

@@ -1,8 +1,8 @@
 """The term dictionary: sorted, prefix-compressed blocks of terms, searched in place.
 
-    block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, their entries
+    block = the size of its terms (varint), up to 16 terms, postings offset, positions offset, their infos
     term  = sizes (prefix << 4 | suffix; a 15 is followed by a varint to add), suffix bytes
-    entry = [written, unless ALWAYS], documents << 1 | dense, postings size, positions size (all varints)
+    info  = [written, unless ALWAYS], documents << 1 | dense, postings size, positions size (all varints)
 
 Two arrays index the blocks: the sort key of each one's first term, and its offset.
 """
@@ -23,21 +23,19 @@ from tinysearch.native import (
     i64,
     inline,
     kernel,
-    load_vector,
     prefetch,
     routine,
-    trailing_zeros,
     u8,
 )
 from tinysearch.store.container import Region, verified
 
 BLOCK_TERMS = 16
 LONG = 15
-NEARBY = 4  # The blocks whose keys fill a vector.
+GALLOP = 8  # How much further each leap of `seek_ahead` goes.
 
 # Whether a term's occurrences are written as the term itself: `kettl` never is, and `run` sometimes.
-# An entry that starts with its documents starts with at least 2, and so reads as ALWAYS.
-NEVER, SOMETIMES, ALWAYS = range(3)
+# The first two are stored as they are. Neither can start `documents << 1`, so ALWAYS need not be stored.
+NEVER, SOMETIMES, ALWAYS = 0, 1, 2
 
 
 class TermInfo(Struct):
@@ -69,7 +67,7 @@ class DictionaryWriter(Struct):
     keys: Buffer
     offsets: Buffer
     terms: Buffer  # Of the block being filled.
-    entries: Buffer
+    infos: Buffer
     previous: Buffer
     count: int
     longest: int
@@ -81,19 +79,19 @@ def end_block(writer: DictionaryWriter) -> None:
         cast(i64, extend(writer.offsets, 8))[0] = tell(writer.blocks)
         write_varint(writer.blocks.buffer, writer.terms.size)
         append_buffer(writer.blocks.buffer, writer.terms)
-        append_buffer(writer.blocks.buffer, writer.entries)
-        writer.terms.size = writer.entries.size = writer.previous.size = 0
+        append_buffer(writer.blocks.buffer, writer.infos)
+        writer.terms.size = writer.infos.size = writer.previous.size = 0
 
 
 @routine
-def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: TermInfo) -> None:
+def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, info: TermInfo) -> None:
     """Terms come in ascending order, and their lists lie end to end. After the last, call `end_block`."""
-    out, entries, previous = writer.terms, writer.entries, writer.previous
+    out, infos, previous = writer.terms, writer.infos, writer.previous
     if writer.count % BLOCK_TERMS == 0:
         end_block(writer)
         cast(i64, extend(writer.keys, 8))[0] = sort_key(term, size)
-        write_varint(entries, entry.postings_start)
-        write_varint(entries, entry.positions_start)
+        write_varint(infos, info.postings_start)
+        write_varint(infos, info.positions_start)
     prefix = shared_prefix(term, previous.data, min(size, previous.size))
     suffix = size - prefix
     append(out, min(prefix, LONG) << 4 | min(suffix, LONG))
@@ -102,11 +100,11 @@ def add_term(writer: DictionaryWriter, term: Ptr[u8], size: int, entry: TermInfo
     if suffix >= LONG:
         write_varint(out, suffix - LONG)
     append_bytes(out, term + prefix, suffix)
-    if entry.written != ALWAYS:
-        append(entries, entry.written)
-    write_varint(entries, entry.documents << 1 | entry.dense)
-    write_varint(entries, entry.postings_size)
-    write_varint(entries, entry.positions_size)
+    if info.written != ALWAYS:
+        append(infos, info.written)
+    write_varint(infos, info.documents << 1 | info.dense)
+    write_varint(infos, info.postings_size)
+    write_varint(infos, info.positions_size)
     previous.size = prefix
     append_bytes(previous, term + prefix, suffix)
     writer.count += 1
@@ -129,9 +127,9 @@ class TermCursor(Struct):
     prefix: int
     suffix: Ptr[u8]
     suffix_size: int
-    entries: Reader
-    entry_ordinal: int  # Entries are read only when asked for.
-    entry: TermInfo
+    infos: Reader
+    info_ordinal: int  # Term infos are read only when asked for.
+    info: TermInfo
 
 
 @inline
@@ -154,7 +152,7 @@ def enter_block(cursor: TermCursor) -> None:
     offsets = cursor.dictionary.offsets + cursor.ordinal // BLOCK_TERMS
     cursor.reader.at = verified(cursor.dictionary.blocks, offsets[0], offsets[1] - offsets[0])
     size = read_varint(cursor.reader)
-    cursor.entries.at, cursor.entry_ordinal = cursor.reader.at + size, cursor.ordinal - 1
+    cursor.infos.at, cursor.info_ordinal = cursor.reader.at + size, cursor.ordinal - 1
 
 
 @inline
@@ -178,21 +176,22 @@ def next_term(cursor: TermCursor) -> bool:
 @routine
 def read_term_info(cursor: TermCursor) -> TermInfo:
     """Where the current term's lists are."""
-    reader, entry = cursor.entries, cursor.entry
-    if (cursor.entry_ordinal + 1) % BLOCK_TERMS == 0 and cursor.entry_ordinal < cursor.ordinal:
-        entry.postings_start, entry.postings_size = read_varint(reader), 0
-        entry.positions_start, entry.positions_size = read_varint(reader), 0
-    for _ in range(cursor.ordinal - cursor.entry_ordinal):
-        entry.written = min(reader.at[0], ALWAYS)
-        reader.at += entry.written != ALWAYS
+    reader, info = cursor.infos, cursor.info
+    if (cursor.info_ordinal + 1) % BLOCK_TERMS == 0 and cursor.info_ordinal < cursor.ordinal:
+        info.postings_start, info.postings_size = read_varint(reader), 0
+        info.positions_start, info.positions_size = read_varint(reader), 0
+    for _ in range(cursor.ordinal - cursor.info_ordinal):
+        is_stored = (reader.at[0] == NEVER) | (reader.at[0] == SOMETIMES)
+        info.written = reader.at[0] if is_stored else ALWAYS
+        reader.at += is_stored
         documents = read_varint(reader)
-        entry.documents, entry.dense = documents >> 1, documents & 1 == 1
-        entry.postings_start += entry.postings_size
-        entry.positions_start += entry.positions_size
-        entry.postings_size = read_varint(reader)
-        entry.positions_size = read_varint(reader)
-    cursor.entry_ordinal = cursor.ordinal
-    return entry
+        info.documents, info.dense = documents >> 1, documents & 1 == 1
+        info.postings_start += info.postings_size
+        info.positions_start += info.positions_size
+        info.postings_size = read_varint(reader)
+        info.positions_size = read_varint(reader)
+    cursor.info_ordinal = cursor.ordinal
+    return info
 
 
 @inline
@@ -213,20 +212,30 @@ def spell_next(cursor: TermCursor, term: Ptr[u8]) -> int:
 
 @inline
 def spell(cursor: TermCursor, term: Ptr[u8]) -> int:
-    """Complete the cursor's term, given the one before or the one just sought. Return its size."""
+    """Complete the cursor's term, given the one before or the one just sought. Return its size.
+
+    `term` needs WORD_PADDING.
+    """
     if cursor.ordinal >= cursor.dictionary.count:
         return 0
-    copy(term + cursor.prefix, cursor.suffix, cursor.suffix_size)
+    if cursor.suffix_size <= 8:  # Most are. Calling `copy` for them too slows a fuzzy walk by an eighth.
+        cast(i64, term + cursor.prefix)[0] = cast(i64, cursor.suffix)[0]
+    else:
+        copy(term + cursor.prefix, cursor.suffix, cursor.suffix_size)
     return cursor.prefix + cursor.suffix_size
 
 
 @inline
-def blocks_up_to(dictionary: Dictionary, key: int) -> int:
-    """How many blocks have a key of at most `key`. The search has no branch to mispredict."""
-    keys, low = dictionary.keys, 0
-    span = (dictionary.count + BLOCK_TERMS - 1) // BLOCK_TERMS
-    if span == 0:
+def block_count(dictionary: Dictionary) -> int:
+    return (dictionary.count + BLOCK_TERMS - 1) // BLOCK_TERMS
+
+
+@inline
+def keys_up_to(keys: Ptr[i64], count: int, key: int) -> int:
+    """How many of the ascending keys are at most `key`. The search has no branch to mispredict."""
+    if count == 0:
         return 0
+    low, span = 0, count
     while span > 1:
         half = span >> 1
         prefetch(keys + (low + (half >> 1)))
@@ -240,9 +249,9 @@ def blocks_up_to(dictionary: Dictionary, key: int) -> int:
 def find_block(cursor: TermCursor, dictionary: Dictionary, term: Ptr[u8], size: int) -> int:
     """The last block that starts at or before the term, else the first."""
     key = sort_key(term, size)
-    high = blocks_up_to(dictionary, key)
+    high = keys_up_to(dictionary.keys, block_count(dictionary), key)
     if high and dictionary.keys[high - 1] == key and size >= 8:  # Eight bytes do not decide.
-        low = blocks_up_to(dictionary, key - 1)
+        low = keys_up_to(dictionary.keys, block_count(dictionary), key - 1)
         while low < high:
             middle = (low + high) >> 1
             start_at(cursor, dictionary, middle)
@@ -271,28 +280,40 @@ def seek_from(cursor: TermCursor, dictionary: Dictionary, block: int, term: Ptr[
 def seek_ahead(cursor: TermCursor, term: Ptr[u8], size: int, matched: int) -> None:
     """`seek` a term that sorts after the cursor's, shares `matched` bytes with it, and is probably close."""
     dictionary, key = cursor.dictionary, sort_key(term, size)
-    block = cursor.ordinal // BLOCK_TERMS
-    has_keys = (block + NEARBY + 1) * BLOCK_TERMS < dictionary.count
-    passed = trailing_zeros(~(load_vector(dictionary.keys + (block + 1)) < key)) if has_keys else NEARBY
-    if passed >= NEARBY or (size >= 8 and dictionary.keys[block + passed + 1] == key):
+    keys, blocks = dictionary.keys, block_count(dictionary)
+    block = current = cursor.ordinal // BLOCK_TERMS
+    if current + 1 < blocks and keys[current + 1] <= key:
+        leap = GALLOP
+        while block + leap < blocks and keys[block + leap] <= key:
+            block += leap
+            leap *= GALLOP
+        block += keys_up_to(keys + (block + 1), min(leap, blocks - block) - 1, key)
+    if size >= 8 and keys[block] == key:  # Eight bytes do not decide.
         seek(cursor, dictionary, term, size)
-    elif passed:
-        seek_from(cursor, dictionary, block + passed, term, size)
-    else:
-        step_up_to(cursor, term, size, matched)
+        return
+    if block != current:
+        start_at(cursor, dictionary, block)
+        matched = 0
+    step_up_to(cursor, term, size, matched)
 
 
 @inline
 def step_up_to(cursor: TermCursor, term: Ptr[u8], size: int, matched: int) -> bool:
     """End a `seek`. The cursor's term sorts before `term`, and shares its first `matched` bytes."""
+    if size == 0:
+        next_term(cursor)
+        return False
     while next_term(cursor):
+        # Most terms are still too early: they keep more of the term before than matched, or as much and then
+        # have a lesser byte. Asking both in one comparison makes a fuzzy walk an eighth faster.
+        if (cursor.prefix << 8) - cursor.suffix[0] > (matched << 8) - term[matched]:
+            continue
         if cursor.prefix < matched:
             return False
-        if cursor.prefix == matched:
-            shared = shared_prefix(cursor.suffix, term + matched, min(cursor.suffix_size, size - matched))
-            matched += shared
-            if matched == size:
-                return shared == cursor.suffix_size
-            if shared < cursor.suffix_size and cursor.suffix[shared] > term[matched]:
-                return False
+        shared = shared_prefix(cursor.suffix, term + matched, min(cursor.suffix_size, size - matched))
+        matched += shared
+        if matched == size:
+            return shared == cursor.suffix_size
+        if shared < cursor.suffix_size and cursor.suffix[shared] > term[matched]:
+            return False
     return False

@@ -180,7 +180,7 @@ def prefetch_documents(source: MergeInput, docs: Ptr[u32], count: int) -> None:
 @routine
 def copy_postings(merge: Merge, source: MergeInput, writer: PostingsWriter) -> None:
     postings, docs = source.postings, stack(u32, BLOCK_ROOM)
-    is_mixed = writer.entry.written == SOMETIMES
+    is_mixed = writer.info.written == SOMETIMES
     for block in range(postings.blocks):
         count = read_docs(postings, block, docs)
         prefetch_documents(source, docs, count)

@@ -173,7 +173,7 @@ def encode_term(
             end += 1
         field, count = writer.fields[field_of(first)], end - start
         add_frequency(writer, field, count, length_of(inversion.norms[field_of(first)], doc_of(first)))
-        if writer.entry.written == SOMETIMES:
+        if writer.info.written == SOMETIMES:
             inflections = any_form >= INFLECTED if count == 1 else count_inflections(forms + start, count)
             add_inflections(writer, field, inflections)
         if field.positions and not is_spelling:
