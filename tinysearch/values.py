@@ -14,6 +14,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tinysearch.ids import spell
 from tinysearch.schema import Boolean, Column, Date, Float, Integer, Keyword
@@ -25,6 +26,8 @@ MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // MICROSECOND
 EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
+LONGEST_DAYS = INTEGER_LIMIT // DAY - 1
+OUT_OF_TIME = "holds a time outside the years 1 to 9999, or too long a span"
 
 # Stricter than Python's parsers, which read "1_0" as ten and the zone of "2021-03-01+02:00" as a time of day.
 NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,9})?|inf|infinity)", re.ASCII | re.IGNORECASE)
@@ -58,6 +61,29 @@ def column_values(field: Column, value: Any) -> list[Any]:
             if not _is_missing(item) and is_rounded(_number(item)):
                 raise Misfit(f"holds numbers, as doubles, which would round {reprlib.repr(item)}")
     return values
+
+
+def as_doubles(floats: Any) -> Any:
+    """numpy's floats as the numbers that they print as: a float32 19.99 is 19.99, not 19.989999771118164."""
+    if floats.dtype == np.float64:
+        return floats
+    if type(floats) is not np.ndarray or floats.dtype != np.float32:
+        return floats.astype(str).astype(np.float64)
+    # Several times as quick, which shows on embeddings. JSON has null for what is not finite.
+    printed = orjson.loads(orjson.dumps(floats.ravel(), option=orjson.OPT_SERIALIZE_NUMPY))
+    return np.where(np.isfinite(floats), np.array(printed, np.float64).reshape(floats.shape), floats)
+
+
+def from_numpy(value: Any) -> Any:
+    """A numpy scalar or array as Python's values, or a ValueError if they cannot hold it."""
+    kind = value.dtype.kind
+    if kind in "mM":  # In nanoseconds, or out of Python's range, `tolist` gives bare integers.
+        days = np.asarray(value, f"{kind}8[D]")[~np.isnat(value)].astype(np.int64)
+        least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
+        if np.any((days < least) | (days > most)):
+            raise ValueError(OUT_OF_TIME)
+        value = value.astype(f"{kind}8[us]")
+    return (as_doubles(value) if kind == "f" else value).tolist()
 
 
 def is_rounded(number: Any) -> bool:
@@ -105,7 +131,9 @@ def _read(field: Column, value: Any, convert: Callable[[Any], Any]) -> Any:
 
 
 def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float | date | np.generic | Decimal) and bool(value != value))
+    if isinstance(value, Decimal):
+        return value.is_nan()  # Comparing a signalling one raises.
+    return value is None or (isinstance(value, float | date | np.generic) and bool(value != value))
 
 
 def _number(value: Any) -> Any:
@@ -115,7 +143,7 @@ def _number(value: Any) -> Any:
     if isinstance(value, str) and NUMBER.fullmatch(value):
         return Decimal(value)
     if isinstance(value, np.integer | np.floating):
-        value = value.item()
+        value = from_numpy(value)
     if isinstance(value, bool) or not isinstance(value, float | Decimal | numbers.Real) or value != value:
         raise ValueError
     return value

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tinysearch import limits, utf8
 from tinysearch.codec.varints import Reader
 from tinysearch.native import cast, inline, u8
+from tinysearch.values import OUT_OF_TIME, from_numpy
 
 MICROSECOND = dt.timedelta(microseconds=1)
 SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
@@ -44,9 +45,7 @@ def storable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Mapping):
         return {_storable_key(key): storable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, np.generic | np.ndarray):
-        if value.dtype.kind in "mM":  # In nanoseconds, `tolist` gives bare integers.
-            value = value.astype(f"{value.dtype.kind}8[us]")
-        return storable(value.tolist(), depth + 1)
+        return storable(from_numpy(value), depth + 1)
     if type(value).__name__ in ("NAType", "NaTType"):  # How pandas spells None.
         return None
     if isinstance(value, str):
@@ -56,6 +55,8 @@ def storable(value: Any, depth: int = 0) -> Any:
             return kind(value)
     if isinstance(value, bytes | bytearray):
         return bytes(value)
+    if isinstance(value, dt.datetime) and not dt.MINYEAR <= value.year <= dt.MAXYEAR:  # pandas allows it.
+        raise ValueError(OUT_OF_TIME)
     if isinstance(value, _EXTENDED):
         return value
     raise ValueError(f"holds a {type(value).__name__}, which cannot be stored")

@@ -2,11 +2,10 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, cast
 
-from tinysearch.dataframes import documents_of
+from tinysearch.dataframes import arrow_rows
 from tinysearch.errors import missing_extra
-from tinysearch.sources.batch import Batch, Document, Unreadable
+from tinysearch.sources.batch import Batch, Unreadable
 
 MAGIC = b"PAR1"
 BATCH_ROWS = 1024
@@ -27,17 +26,9 @@ def read_parquet(file: io.BufferedReader) -> Iterator[Batch]:
             file, buffer_size=BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
         )
         for table in parquet.iter_batches(BATCH_ROWS, use_threads=False):
-            documents = list(documents_of(_in_microseconds(pa, table)))
-            yield Batch(cast(list[Document], documents), range(row, row + len(table)))
+            documents, refusals = arrow_rows(table)
+            faults = {place: str(error) for place, error in refusals.items()}
+            yield Batch(documents, range(row, row + len(table)), faults)
             row += len(table)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise Unreadable(f"cannot read it as Parquet: {error}") from None
-
-
-def _in_microseconds(pa: Any, table: Any) -> Any:
-    """Python's times have no nanoseconds, and without pandas Arrow refuses to drop them."""
-    for place, field in enumerate(table.schema):
-        if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
-            column = table.column(place).cast(pa.timestamp("us", field.type.tz), safe=False)
-            table = table.set_column(place, field.name, column)
-    return table

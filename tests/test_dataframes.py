@@ -1,0 +1,121 @@
+"""The types of numpy, pandas, Arrow and Parquet mean what they show, or are refused by name."""
+
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tinysearch import DocumentError, Float, IndexWriter, InputError, Range, Searcher
+from tinysearch.sources import Options, read
+from tinysearch.values import as_doubles
+
+PRICES = [19.99, None, 0.1]
+SINGLES = pa.array(PRICES, pa.float32())
+YEAR_12000 = np.datetime64("12000-01-01", "s")
+
+
+def indexed(path, documents, schema=None):
+    with IndexWriter(path / "index", schema) as writer:
+        writer.add_many(documents)
+    return Searcher(path / "index")
+
+
+def table(column):
+    return pa.table({"id": range(len(column)), "x": column})
+
+
+def frame(column):
+    return pd.DataFrame({"id": range(len(column)), "x": column})
+
+
+def parquet(path, column, **options):
+    pq.write_table(table(column), path / "a.parquet")
+    return read(path / "a.parquet", Options(**options))
+
+
+WAYS = {
+    "arrow": lambda _: table(SINGLES),
+    "arrow dictionary": lambda _: table(SINGLES.dictionary_encode()),
+    "arrow list": lambda _: table(pa.array([[None, 19.99], None, [0.1]], pa.list_(pa.float32()))),
+    "parquet": lambda path: parquet(path, SINGLES),
+    "pandas": lambda _: frame(pd.Series(PRICES, dtype="float32")),
+    "pandas nullable": lambda _: frame(pd.Series(PRICES, dtype="Float32")),
+    "pandas on arrow": lambda _: frame(pd.Series(PRICES, dtype="float32[pyarrow]")),
+    "pandas category": lambda _: frame(pd.Series(PRICES, dtype="float32").astype("category")),
+    "numpy scalar": lambda _: [{"id": id, "x": np.float32(x)} for id, x in enumerate(PRICES)],
+    "numpy array": lambda _: [{"id": id, "x": np.array([x], np.float32)} for id, x in enumerate(PRICES)],
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_float32_is_found_by_the_number_that_it_shows(tmp_path, way):
+    searcher = indexed(tmp_path, WAYS[way](tmp_path))
+    for wanted in (19.99, "19.99", np.float32(19.99), np.array([19.99], np.float32), Range(ge=19.99)):
+        assert searcher.search({"x": wanted}).ids == ["0"]
+    assert searcher.search({"x": Range(le=0.1)}).ids == ["2"]
+    assert searcher.get(2)["x"] in (0.1, [0.1])
+
+
+def test_narrow_floats_are_widened_inside_structs(tmp_path):
+    kind = pa.struct([("price", pa.float32()), ("floats", pa.string())])
+    values = [{"price": 19.99, "floats": "no"}, None, {"price": None, "floats": None}]
+    assert [doc.get("x") for doc in indexed(tmp_path, table(pa.array(values, kind))).documents()] == values
+
+
+def test_widening_gives_what_is_printed_and_loses_nothing():
+    singles = np.random.default_rng(0).integers(0, 1 << 32, 5000, np.uint32).view(np.float32)
+    singles = np.array([*singles[~np.isnan(singles)], np.inf, -np.inf, np.nan], np.float32)
+    np.testing.assert_array_equal(as_doubles(singles), [float(str(single)) for single in singles])
+    np.testing.assert_array_equal(as_doubles(singles).astype(np.float32), singles)
+    assert as_doubles(np.float16(0.1)) == as_doubles(np.longdouble("0.1")) == 0.1
+
+
+TIMES = np.array(["2021-03-01", YEAR_12000, "2021-03-02"], "datetime64[s]")
+FAR = {
+    "arrow timestamp": table(pa.array(TIMES)),
+    "arrow date": table(pa.array([0, 4_000_000, 1], pa.date32())),
+    "arrow duration": table(pa.array([0, 2**62, 1], pa.duration("s"))),
+    "arrow list": table(pa.array([[0], [2**40], [1]], pa.list_(pa.timestamp("s")))),
+    "pandas": frame(TIMES),
+    "pandas on arrow": frame(pd.Series(pa.array(TIMES), dtype="timestamp[s][pyarrow]")),
+    "numpy": [{"id": id, "x": x} for id, x in enumerate(TIMES)],
+    "numpy span": [{"id": id, "x": np.timedelta64(days, "D")} for id, days in enumerate([0, 2**40, 1])],
+}
+
+
+@pytest.mark.parametrize("way", FAR)
+def test_a_time_that_python_cannot_hold_is_refused_after_the_rows_before_it(tmp_path, way):
+    with (
+        IndexWriter(tmp_path) as writer,
+        pytest.raises(DocumentError, match=r'1\b.*field "x" holds') as caught,
+    ):
+        writer.add_many(FAR[way])
+    assert caught.value.field == "x"
+    assert list(Searcher(tmp_path).ids()) == ["0"]
+
+
+def test_such_a_time_in_parquet_is_one_bad_record(tmp_path):
+    with pytest.raises(InputError, match=r'a.parquet, row 2: field "x"'):
+        list(parquet(tmp_path, pa.array(TIMES)))
+    assert [row["id"] for row in parquet(tmp_path, pa.array(TIMES), skip_bad=True)] == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (pa.timestamp("ns"), datetime(1970, 1, 1, microsecond=1)),
+        (pa.time64("ns"), time(microsecond=1)),
+        (pa.duration("ns"), timedelta(microseconds=1)),
+    ],
+    ids=str,
+)
+def test_nanoseconds_are_dropped(tmp_path, kind, expected):
+    assert indexed(tmp_path, table(pa.array([1001], kind))).get(0)["x"] == expected
+
+
+def test_a_signalling_nan_is_no_value(tmp_path):
+    assert indexed(tmp_path, [{"id": 0, "x": Decimal("sNaN")}], {"x": Float()}).count({"x": Range()}) == 0
