@@ -2,12 +2,13 @@
 
 import asyncio
 import datetime as dt
+import enum
 
 import pytest
 from langchain_core.documents import Document
 from langchain_core.runnables import RunnableLambda
 
-from tinysearch import RM3, DocumentError, IndexWriter, Keyword, QueryError, Range, Searcher
+from tinysearch import RM3, DocumentError, IndexWriter, Keyword, QueryError, Range, SchemaError, Searcher
 from tinysearch.langchain import TinySearchRetriever
 
 DOCUMENTS = [
@@ -119,3 +120,95 @@ def test_a_key_that_once_suited_no_column_never_filters_only_the_later_documents
     retriever.add_documents([Document("more tea", metadata={"page": 5})])
     with pytest.raises(QueryError, match="only stored"):
         retriever.invoke("tea", filter={"page": 5})
+
+
+TENANTS = {
+    "texts": ["tea for a", "tea for b"],
+    "metadatas": [{"tenant": "a"}, {"tenant": "b"}],
+    "ids": ["a", "b"],
+}
+Name = enum.Enum("Name", {"A": "a", "TENANT": "tenant"}, type=str)
+
+
+@pytest.fixture
+def tenants(tmp_path):
+    return TinySearchRetriever.from_texts(path=tmp_path / "tenants", **TENANTS)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda r, wrong: TinySearchRetriever(path=r.path, **wrong),
+        lambda r, wrong: TinySearchRetriever(path=r.path, search_kwargs=wrong),
+        lambda r, wrong: TinySearchRetriever.from_texts(path=r.path.with_name("new"), **TENANTS, **wrong),
+        lambda r, wrong: r.model_copy(update=wrong),
+        lambda r, wrong: r.invoke("tea", **wrong),
+        lambda r, wrong: asyncio.run(r.ainvoke("tea", **wrong)),
+    ],
+)
+def test_a_misspelt_filter_is_refused_wherever_it_is_given(tenants, slip):
+    with pytest.raises(ValueError, match="filters"):
+        slip(tenants, {"filters": {"tenant": "a"}})
+    assert not tenants.path.with_name("new").exists()
+
+
+@pytest.mark.parametrize(
+    "filter", ["tenant:a", "", [], {"$and": [{"tenant": "a"}]}, {"tenant": None}], ids=repr
+)
+def test_a_filter_that_cannot_be_read_lets_nothing_through(tenants, filter):
+    with pytest.raises(QueryError):
+        tenants.invoke("tea", filter=filter)
+
+
+@pytest.mark.parametrize("key", ["owner", "text", 7])
+def test_a_key_that_no_document_has_yet_matches_none(tenants, key):
+    assert tenants.invoke("tea", filter={key: "c"}) == []
+    tenants.add_documents([Document("tea", id="c", metadata={key: "c"})])
+    assert ids(tenants.invoke("tea", filter={key: "c"})) == ["c"]
+
+
+def test_given_ids_are_used_by_the_rule_for_all_ids(tenants):
+    assert ids(tenants.invoke("tea", filter={Name.TENANT: Name.A})) == ["a"]
+    assert tenants.add_documents([Document("tea"), Document("tea")], ids=[Name.A, 0]) == ["a", "0"]
+    tenants.delete([Name.A, "b"])
+    assert ids(tenants.invoke("tea")) == ["0"]
+
+
+def test_a_retriever_that_is_given_another_path_leaves_the_first_index(tenants, tmp_path):
+    other = TinySearchRetriever.from_texts(["tea"], tmp_path / "other", ids=["other"]).path
+    assert ids(tenants.model_copy(update={"path": other}).invoke("tea")) == ["other"]
+    assert ids(tenants.invoke("tea")) == ["a", "b"]
+    tenants.path = other
+    assert ids(tenants.invoke("tea")) == ["other"]
+
+
+def test_a_relative_path_names_the_same_index_after_a_change_of_folder(tenants, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    retriever = TinySearchRetriever(path="tenants")
+    monkeypatch.chdir(tenants.path)
+    retriever.delete("a")
+    assert ids(retriever.invoke("tea")) == ["b"]
+
+
+def test_a_filter_covers_documents_that_were_written_either_way(tenants):
+    with IndexWriter(tenants.path, {"tenant": Keyword()}) as writer:
+        writer.add({"id": "plain", "text": "tea", "tenant": "a"})
+    assert sorted(ids(tenants.invoke("tea", filter={"tenant": "a"}))) == ["a", "plain"]
+
+
+def test_arguments_that_cannot_take_effect_are_refused(tenants):
+    with pytest.raises(SchemaError, match="analyzer"):
+        TinySearchRetriever.from_texts(["Haus"], tenants.path, analyzer="german")
+    with pytest.raises(DocumentError, match="texts must be a list"):
+        TinySearchRetriever.from_texts("tea", tenants.path)
+    with pytest.raises(QueryError, match="facets"):
+        tenants.invoke("tea", facets=["metadata.tenant"])
+
+
+def test_a_string_is_never_taken_for_another_tenants_number(tmp_path):
+    retriever = TinySearchRetriever.from_texts(["tea"], tmp_path, metadatas=[{"tenant": 7}])
+    with pytest.raises(DocumentError, match="007"):
+        retriever.add_documents([Document("tea", metadata={"tenant": "007"})])
+    with pytest.raises(QueryError, match="007"):
+        retriever.invoke("tea", filter={"tenant": "007"})
+    assert len(retriever.invoke("tea", filter={"tenant": "7"})) == 1

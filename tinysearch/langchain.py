@@ -2,15 +2,18 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+import inspect
+import re
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from tinysearch.codec.records import storable
-from tinysearch.errors import DocumentError, missing_extra
-from tinysearch.schema import Column, Field, Keyword, Schema, Stored, Text
+from tinysearch.errors import DocumentError, QueryError, SchemaError, missing_extra
+from tinysearch.ids import check_id, one_or_many, spell
+from tinysearch.schema import Column, Field, Integer, Keyword, Schema, Stored, Text, is_stored
 from tinysearch.search.hits import Hit
-from tinysearch.search.queries.base import Bool
+from tinysearch.search.queries.base import Bool, Filter, Query
 from tinysearch.searcher import Searcher
 from tinysearch.segments.write.inference import infer_field, present
 from tinysearch.writer import IndexWriter
@@ -25,6 +28,9 @@ except ImportError as error:
 # Metadata is stored whole under this name, so that no key of it can clash with "id" or the text's field.
 METADATA = "_metadata"
 COLUMN = "metadata."  # Before a key, names the column that filters by it.
+SEARCH_OPTIONS = inspect.signature(Searcher.search).parameters.keys() - {"self", "query", "facets"}
+PLAIN_INTEGER = re.compile("0|-?[1-9][0-9]*")
+NOTHING = Filter("id", ())
 
 
 class TinySearchRetriever(BaseRetriever):
@@ -34,25 +40,47 @@ class TinySearchRetriever(BaseRetriever):
     `Searcher.search`. With `score_key`, each document's score is put in its metadata under that key.
     """
 
+    # A misspelt filter that was ignored would let every document through.
+    model_config = {"extra": "forbid", "validate_assignment": True}  # noqa: RUF012 (pydantic's own)
+
     path: Path
     k: int = 4
     filter: dict[str, Any] | None = None
     content_field: str = "text"
     score_key: str | None = None
     search_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies a default)
-    _searcher: Searcher
+    _opened: tuple[Path, Searcher] | None = None
 
     def model_post_init(self, context: Any) -> None:
-        self._searcher = Searcher(self.path)
+        self.path = self.path.absolute()  # It stays the same index when the working directory changes.
+        _check_names("search option", self.search_kwargs, SEARCH_OPTIONS)
+        self._newest()
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        _check_names("setting", update or {}, type(self).model_fields)  # pydantic takes any name here.
+        return super().model_copy(update=update, deep=deep)
 
     @classmethod
     def from_documents(
-        cls, documents: Iterable[Document], path: str | Path, *, analyzer: str | None = None, **settings: Any
+        cls,
+        documents: Iterable[Document],
+        path: str | Path,
+        *,
+        ids: Iterable[str] | None = None,
+        analyzer: str | None = None,
+        **settings: Any,
     ) -> Self:
         """Add the documents to the index at `path`, which is created if need be."""
-        IndexWriter(path, analyzer=analyzer).close()
+        _check_names("setting", settings, [*cls.model_fields, "ids", "analyzer"])
+        with IndexWriter(path, analyzer=analyzer) as writer:
+            name = settings.get("content_field", cls.model_fields["content_field"].default)
+            field = writer.schema.get(name)
+            if analyzer and isinstance(field, Text) and field.analyzer != Text(analyzer).analyzer:
+                raise SchemaError(
+                    f'"{name}" has the analyzer {field.analyzer!r}. Keep it, or use a new index.'
+                )
         retriever = cls(path=Path(path), **settings)
-        retriever.add_documents(documents)
+        retriever.add_documents(documents, ids)
         return retriever
 
     @classmethod
@@ -64,19 +92,22 @@ class TinySearchRetriever(BaseRetriever):
         metadatas: Iterable[dict[str, Any]] | None = None,
         **settings: Any,
     ) -> Self:
-        documents = list(map(Document, texts))
+        documents = list(map(Document, _listed("texts", texts)))
         for document, metadata in _paired(documents, "metadatas", metadatas):
             document.metadata = metadata or {}
         return cls.from_documents(documents, path, **settings)
 
     def add_documents(self, documents: Iterable[Document], ids: Iterable[str] | None = None) -> list[str]:
         """Add or replace all the documents, or none, and return their ids. One with no id gets a hash."""
-        documents = list(documents)
-        self._searcher.refresh()
-        schema = self._searcher.schema
-        columns = _columns(documents, schema)
+        documents = _listed("documents", documents)
+        if not all(isinstance(document, Document) for document in documents):
+            raise DocumentError("Give a list of LangChain's Documents. For strings, use from_texts.")
+        if self.content_field in ("id", METADATA):
+            raise SchemaError(f'content_field cannot be "{self.content_field}". Choose another name.')
+        columns = _columns(documents, self._newest().schema)
         records = [
-            {"id": id or document.id or _hash(document), self.content_field: document.page_content}
+            {"id": check_id((document.id or _hash(document)) if id is None else id)}
+            | {self.content_field: document.page_content}
             | {METADATA: document.metadata}
             | {name: value for name, value in _named(document) if isinstance(columns.get(name), Column)}
             for document, id in _paired(documents, "ids", ids)
@@ -87,18 +118,20 @@ class TinySearchRetriever(BaseRetriever):
 
     def delete(self, ids: Iterable[str]) -> None:
         with IndexWriter(self.path) as writer:
-            for id in [ids] if isinstance(ids, str) else ids:
+            for id in one_or_many(ids):
                 writer.delete(id)
 
     def _get_relevant_documents(self, query: str, *, run_manager: Any, **options: Any) -> list[Document]:
         """`options` are those of `Searcher.search`. A filter narrows the retriever's own, never lifts it."""
-        self._searcher.refresh()
-        filters = [self.filter, self.search_kwargs.get("filter"), options.get("filter")]
-        options = {"k": self.k, **self.search_kwargs, **options, "filter": self._all_of(filters)}
         options.pop("verbose", None)  # LangChain's own, which it passes on.
-        hits = self._searcher.search(query, **options)
-        if hits:
-            self._searcher.reader.text_field(self.content_field)
+        _check_names("search option", {**self.search_kwargs, **options}, SEARCH_OPTIONS)
+        searcher = self._newest()
+        filters = [self.filter, self.search_kwargs.get("filter"), options.get("filter")]
+        conditions = [each for filter in filters for each in self._conditions(filter, searcher.schema)]
+        options["filter"] = Bool(filter=conditions) if conditions else None
+        hits = searcher.search(query, **{"k": self.k, **self.search_kwargs, **options})
+        if hits and not is_stored(searcher.reader.text_field(self.content_field)):
+            raise QueryError(f'The field "{self.content_field}" is not stored. Choose another content_field.')
         return list(map(self._document, hits))
 
     async def _aget_relevant_documents(
@@ -108,16 +141,31 @@ class TinySearchRetriever(BaseRetriever):
             None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **options
         )
 
-    def _all_of(self, filters: Sequence[Any]) -> Bool | None:
-        schema = self._searcher.schema
-        clauses = [
-            {COLUMN + key if COLUMN + key in schema else key: value for key, value in filter.items()}
-            if isinstance(filter, Mapping)
-            else filter
-            for filter in filters
-            if filter
-        ]
-        return Bool(filter=clauses) if clauses else None
+    def _newest(self) -> Searcher:
+        """The newest commit at `path`, which may have been assigned since the last call."""
+        opened, path = self._opened, self.path
+        if opened is None or opened[0] != path:
+            self._opened = opened = path, Searcher(path)
+        opened[1].refresh()
+        return opened[1]
+
+    def _conditions(self, filter: Any, schema: Schema) -> list[Query]:
+        if filter is None or isinstance(filter, Query):
+            return [] if filter is None else [filter]
+        if not isinstance(filter, Mapping) or any(str(key).startswith("$") for key in filter):
+            raise QueryError(f"A filter maps metadata keys to a value, a list or a Range; got {filter!r}.")
+        return [self._condition(_key(key), value, schema) for key, value in filter.items()]
+
+    def _condition(self, key: str, value: Any, schema: Schema) -> Query:
+        """Documents that were written some other way have their metadata as plain fields."""
+        names = [name for name in (COLUMN + key, key) if name in schema and name != self.content_field]
+        if not names:
+            return Filter(key, value) if key == "id" else NOTHING
+        first, *others = names
+        if problem := _confusion(key, schema[first], value):
+            raise QueryError(problem)
+        usable = [first, *(name for name in others if isinstance(schema[name], Column))]
+        return Bool(should=[Filter(name, value) for name in usable]) if usable[1:] else Filter(first, value)
 
     def _document(self, hit: Hit) -> Document:
         fields = {name: value for name, value in hit.doc.items() if name != "id"}
@@ -128,8 +176,20 @@ class TinySearchRetriever(BaseRetriever):
         return Document(content, id=hit.id, metadata=metadata)
 
 
+def _check_names(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise QueryError(f"The retriever has no {kind} {name!r}. It has {', '.join(sorted(known))}.")
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str | Mapping | Document) or not isinstance(values, Iterable):
+        raise DocumentError(f"{name} must be a list, got a {type(values).__name__}.")
+    return list(values)
+
+
 def _paired(documents: list[Document], name: str, values: Iterable[Any] | None) -> list[tuple[Document, Any]]:
-    listed = [None] * len(documents) if values is None else list(values)
+    listed = [None] * len(documents) if values is None else _listed(name, values)
     if len(listed) != len(documents):
         raise DocumentError(
             f"There are {len(documents)} documents and {len(listed)} {name}. Give one for each."
@@ -143,9 +203,21 @@ def _hash(document: Document) -> str:
     return hashlib.sha256(contents.encode()).hexdigest()[:32]
 
 
+def _key(key: Any) -> str:
+    return spell(key) if isinstance(key, str) else str(key)
+
+
 def _named(document: Document) -> list[tuple[str, Any]]:
     """Its metadata, by the names of their columns."""
-    return [(f"{COLUMN}{key}", value) for key, value in document.metadata.items()]
+    return [(COLUMN + _key(key), value) for key, value in document.metadata.items()]
+
+
+def _confusion(key: str, field: Field | None, values: Any) -> str | None:
+    """Read as integers, the tenants "007" and "7" would be one."""
+    for value in one_or_many(values) if isinstance(field, Integer) else ():
+        if isinstance(value, str) and not PLAIN_INTEGER.fullmatch(value):
+            return f'The metadata "{key}" holds integers, got {value!r}. Give an integer, or use another key.'
+    return None
 
 
 def _columns(documents: list[Document], schema: Schema) -> dict[str, Field]:
@@ -161,6 +233,8 @@ def _columns(documents: list[Document], schema: Schema) -> dict[str, Field]:
     columns: dict[str, Field] = {}
     for name, held in values.items():
         field = schema.get(name) or infer_field(held, "plain")
+        if problem := _confusion(name.removeprefix(COLUMN), field, held):
+            raise DocumentError(problem)
         if isinstance(field, Text):
             columns[name] = Keyword(stored=False)
         elif isinstance(field, Column):
