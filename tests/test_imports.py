@@ -16,7 +16,7 @@ PACKAGE = Path(tinysearch.__file__).parent
 LAYERS = [
     "__main__ cli",
     "distributed evaluation langchain",
-    "sources",
+    "outputs sources",
     "dataframes maintenance searcher sharding warming writer",
     "search",
     "segments",

@@ -84,9 +84,8 @@ def _convert(
 def _of_pandas(column: Any) -> list[Any]:
     if hasattr(column.dtype, "pyarrow_dtype"):
         return _of_arrow(column.array.__arrow_array__())
-    values: list[Any]
     if getattr(column.dtype, "categories", column).dtype.kind == "f":
-        values = as_doubles(column.to_numpy(na_value=np.nan)).tolist()
+        values: list[Any] = as_doubles(column.to_numpy(na_value=np.nan)).tolist()
     else:
         values = column.astype(object).where(column.notna(), None).tolist()
     return values

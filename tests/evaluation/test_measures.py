@@ -94,3 +94,31 @@ def test_ids_that_do_not_line_up_are_an_error_and_not_a_score_of_zero(searcher, 
 def test_a_bad_measure_is_refused(searcher, name):
     with pytest.raises(QueryError, match="Cannot measure"):
         evaluate(searcher, QUERIES, QRELS, [name])
+
+
+@pytest.mark.parametrize("grade", [-1, -2])
+def test_a_negative_grade_counts_as_in_ir_measures(searcher, grade):
+    qrels, names = {"1": {"a": grade, "b": 1}}, ["Bpref", "infAP", "nDCG@10"]
+    expected = ir_measures.calc_aggregate(
+        map(ir_measures.parse_measure, names), qrels, {"1": {"a": 2, "b": 1}}
+    )
+    means = evaluate(searcher, QUERIES, qrels, names).means
+    assert means == {str(measure): value for measure, value in expected.items()} and means["Bpref"] == 1
+
+
+def test_a_query_with_only_negative_grades_scores_zero(searcher):
+    result = evaluate(searcher, QUERIES, {"1": {"a": -1}, "3": {"t1": 1}}, ["Bpref", "nDCG"])
+    assert result.per_query == {"Bpref": {"1": 0, "3": 1}, "nDCG": {"1": 0, "3": 1}}
+
+
+def test_dropping_the_querys_own_id_still_leaves_k_hits(searcher, tmp_path):
+    queries, qrels = {"t1": "tie", "t3": "tie", "c": "jam"}, {id: {"t2": 1} for id in ("t1", "t3", "c")}
+    evaluate(searcher, queries, qrels, k=1, run=tmp_path / "run", ignore_identical_ids=True)
+    rows = [line.split()[:4] for line in (tmp_path / "run").read_text().splitlines()]
+    assert rows == [["t1", "Q0", "t2", "1"], ["t3", "Q0", "t1", "1"]]
+
+
+@pytest.mark.parametrize("graded", [{"a": 0.5}, {"a": None}, {"a": 10**9}, ["a"], {None: 1}], ids=str)
+def test_judgements_that_would_be_misread_are_refused(searcher, graded):
+    with pytest.raises(InputError, match="query '1'"):
+        evaluate(searcher, QUERIES, {"1": graded})

@@ -12,7 +12,7 @@ from pathlib import Path
 from tinysearch import limits
 from tinysearch.errors import InputError
 from tinysearch.sources.batch import Unreadable
-from tinysearch.sources.options import format_of
+from tinysearch.sources.options import as_path, format_of
 from tinysearch.sources.stream import Stream
 
 FilePath = str | os.PathLike[str]
@@ -56,7 +56,9 @@ def read_qrels(path: FilePath, encoding: str = "utf-8") -> dict[str, dict[str, i
             if place == 0 and not any(map(str.isdigit, query + grade)):
                 continue  # A header.
             if not GRADE.fullmatch(grade):
-                raise Unreadable(f'the grade is "{grade:.40}". Give a whole number, from 0 to 9999.', line)
+                raise Unreadable(
+                    f'the grade is "{grade:.40}". Give a whole number, from -9999 to 9999.', line
+                )
             value = int(float(grade))
             if qrels.setdefault(query, {}).setdefault(document, value) != value:
                 raise Unreadable(f'"{document}" has two grades for query "{query}". Keep one.', line)
@@ -78,16 +80,19 @@ def run_lines(query: str, scores: Mapping[str, float]) -> str:
 def _contents(path: FilePath, encoding: str) -> Iterator[str]:
     """The file's text, decompressed. A fault found in the block is reported with the file's name."""
     try:
-        with open(path, "rb") as file:
+        with as_path(path).open("rb") as file:
             stream = Stream(file, encoding)
             stream.fill(limits.DOCUMENT_BYTES)
         if not stream.ended:
             raise Unreadable(f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MB. Split it.")
         yield stream.text()
     except Unreadable as error:
-        raise InputError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
+        where = f"{path}, line {error.line}" if error.line else path
+        raise InputError(f"{where}: {error}", path=str(path), line=error.line) from None
     except (OSError, LookupError, csv.Error) as error:
-        raise InputError(f"{path}: cannot read it: {getattr(error, 'strerror', error)}.") from None
+        raise InputError(
+            f"{path}: cannot read it: {getattr(error, 'strerror', error)}.", path=str(path)
+        ) from None
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

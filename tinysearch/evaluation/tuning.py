@@ -73,7 +73,8 @@ class Climber:
     def __init__(self, judge: Judge, progress: Callable[[], object]) -> None:
         self._judge, self._progress = judge, progress
         (measure,) = judge.measures.values()
-        self._depth = measure.params.get("cutoff", DEPTH)
+        # A measure of judged hits only applies its cutoff after it has dropped the others.
+        self._depth = DEPTH if measure.params.get("judged_only") else measure.params.get("cutoff", DEPTH)
         self._known: dict[Setting, NDArray[np.float64]] = {}
         searcher = judge.searcher
         similarity = searcher.similarity
@@ -135,10 +136,11 @@ def tune(
     measure: str = "nDCG@10",
     *,
     folds: int = 5,
+    ignore_identical_ids: bool = False,
     progress: Callable[[], object] = lambda: None,
 ) -> Tuning:
     """Find the best setting by `measure`, starting from the index's. `progress` hears of each one tried."""
-    judge = Judge(searcher, queries, qrels, [measure])
+    judge = Judge(searcher, queries, qrels, [measure], ignore_identical_ids)
     count = len(judge.ids)
     if count < 2:
         raise InputError("Tuning needs two judged queries, one to tune on and one to check by. Judge more.")

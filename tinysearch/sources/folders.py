@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tinysearch.errors import InputError
 from tinysearch.sources.batch import Document, Note
-from tinysearch.sources.options import STDIN, Options, format_of
+from tinysearch.sources.options import STDIN, Options, as_options, as_path, format_of
 from tinysearch.sources.stream import Stream
 from tinysearch.store.directory import Path as AnyPath
 
@@ -22,9 +22,11 @@ def pieces(
 ) -> list[Path]:
     """The files to read, in order. A folder gives its text files, or those of `options.format`."""
     found = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in map(
+        as_path, paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    ):
         if path != STDIN and path.is_dir():
-            found += _files_in(path, options or Options(), note)
+            found += _files_in(path, as_options(options), note)
         elif path == STDIN or path.exists():
             found.append(path)
         else:
@@ -73,6 +75,21 @@ def vanished(folder: Path, ids: Iterable[str], options: Options) -> Iterator[str
     os.scandir(prefix).close()  # A folder that cannot be read says nothing about its files.
     inside = (id for id in ids if id.startswith(prefix) and "\0" not in id)
     return (id for id in inside if is_wanted(Path(id), options) and _is_gone(Path(id)))
+
+
+def emptied(gone: Iterable[str], files: Iterable[Path]) -> str | None:
+    """What is left of the path to one of the `gone` ids, if none of `files` is under it.
+
+    That is how an unmounted drive looks: a folder with nothing in it, or a link that leads nowhere.
+    """
+    folders = {folder.resolve() for folder in {file.parent for file in files}}
+    inhabited = {str(above) for folder in folders for above in (folder, *folder.parents)}
+    for place in gone:
+        while not os.path.lexists(place):
+            place = os.path.dirname(place)
+        if place not in inhabited:
+            return place
+    return None
 
 
 def read_text(stream: Stream, path: Path) -> Document:

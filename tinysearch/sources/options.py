@@ -1,8 +1,10 @@
 """How to read a file: what its name says, and what only its owner knows."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tinysearch.errors import InputError
 from tinysearch.schema import Schema
@@ -16,6 +18,18 @@ SUFFIXES = {
     "tsv": (".tsv", ".tab"),
     "parquet": (".parquet", ".pq"),
     "text": (".txt", ".text", ".md", ".markdown", ".mdx", ".rst"),
+}
+# The formats that each of these options has a meaning for.
+TABLES = ("csv", "tsv")
+RECORDS = ("jsonl", "json", *TABLES, "parquet")
+APPLIES_TO = {
+    "id_field": RECORDS,
+    "encoding": ("jsonl", "json", *TABLES, "text"),
+    "delimiter": TABLES,
+    "columns": TABLES,
+    "decimal": RECORDS,
+    "date_format": RECORDS,
+    "missing": RECORDS,
 }
 
 
@@ -37,7 +51,7 @@ class Options:
     def __post_init__(self) -> None:
         try:
             "a".encode(self.encoding)
-        except (LookupError, ValueError):
+        except (LookupError, ValueError, TypeError):
             raise InputError(f"There is no text encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
         for name, choices in (("format", list(SUFFIXES)), ("decimal", [".", ","])):
             if getattr(self, name) not in (None, *choices):
@@ -45,9 +59,33 @@ class Options:
         for name in ("columns", "missing"):
             if isinstance(text := getattr(self, name), str):  # It would pass for a list of its letters.
                 raise InputError(f"{name} must be a list of strings, such as [{text!r}].")
+        for name in ("id_field", "date_format", "delimiter"):
+            if (text := getattr(self, name)) is not None and not (isinstance(text, str) and text):
+                raise InputError(f"{name} must be a string that is not empty, or None; got {text!r}.")
         mark = self.delimiter
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
             raise InputError(f"The delimiter must be one ASCII character and no quote, got {mark!r}.")
+
+    def idle_for(self, format: str | None) -> set[str]:
+        """The options that are set, and mean nothing for this format."""
+        return {
+            name
+            for name, formats in APPLIES_TO.items()
+            if format not in (None, *formats) and getattr(self, name) not in (getattr(Options, name), [])
+        }
+
+
+def as_path(path: Any) -> Path:
+    """An empty name is a variable that was not set, and as a path it would mean the whole current folder."""
+    if not isinstance(path, str | os.PathLike) or path == "" or "\0" in str(path):
+        raise InputError(f"Give the path of a file, not {path!r}.")
+    return Path(path)
+
+
+def as_options(options: Any) -> Options:
+    if not isinstance(options, Options | None):
+        raise InputError(f"options must be an Options, such as Options(format='csv'); got {options!r}.")
+    return options or Options()
 
 
 def format_of(path: Path) -> str | None:

@@ -16,7 +16,7 @@ from tinysearch.sources.batch import Batch, Document, Unreadable
 from tinysearch.sources.declared import convert_declared
 from tinysearch.sources.folders import file_id, read_text
 from tinysearch.sources.json_records import read_json
-from tinysearch.sources.options import STDIN, Options, format_of, id_key
+from tinysearch.sources.options import STDIN, Options, as_options, as_path, format_of, id_key
 from tinysearch.sources.parquet import MAGIC, read_parquet
 from tinysearch.sources.stream import Stream
 from tinysearch.sources.tables import read_table
@@ -51,6 +51,7 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         """The good records. Those before a bad one are yielded before it is refused."""
+        self.records = self.skipped = 0  # Or a second reading would number the same rows otherwise.
         try:
             for batch in self._records():
                 self._identify(batch)
@@ -124,6 +125,8 @@ class Source:
         if self.format is None and stream.pending.startswith(FOREIGN):
             raise Unreadable("this is a spreadsheet, an archive or a PDF. Save it as CSV or text.")
         if self.format in ("json", "jsonl") or (not self.format and stream.pending.lstrip()[:1] in b"{["):
+            for name in () if self.format else sorted(self.options.idle_for("json")):
+                self._note(f"this is JSON, so --{name} has no effect. For a table, pass --format csv.")
             batches = read_json(stream, self.options, self._note, by_line=self.format == "jsonl")
             return convert_declared(batches, self.options)
         return read_table(stream, self.options, self._note, {"csv": ",", "tsv": "\t"}.get(self.format or ""))
@@ -149,6 +152,8 @@ class Source:
                 batch.faults[place] = (
                     f'the record has no "{missing}". Give it one, or choose another --id-field.'
                 )
+            elif key != "id" and "id" in document and DISPLACED_ID in document:
+                batch.faults[place] = f'its own "id" would overwrite "{DISPLACED_ID}". Rename one of them.'
             else:
                 self._id_key = key
                 if key != "id" and "id" in document:
@@ -159,4 +164,4 @@ class Source:
 
 def read(path: str | os.PathLike[str], options: Options | None = None) -> Source:
     """The documents in one file, or in standard input for "-"."""
-    return Source(Path(path), options or Options())
+    return Source(as_path(path), as_options(options))
