@@ -22,9 +22,9 @@ s1,Spoon,Stirs tea,Cole,0.25,2020
 class Shell:
     """Runs command lines in this process."""
 
-    def __call__(self, line):
+    def __call__(self, line, input=None):
         """The result of a command that must succeed."""
-        result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+        result = CliRunner().invoke(main, shlex.split(line), input, catch_exceptions=False)
         assert result.exit_code == 0, result.stderr
         return result
 
@@ -34,11 +34,12 @@ class Shell:
     def ids(self, line):
         return [hit["id"] for hit in self.json(f"search {line}")]
 
-    def error(self, line):
+    def error(self, line, notes=False):
         """The message of a command that must fail, in one line and with no results."""
         result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
         assert result.exit_code in (1, 2)
-        assert (result.stdout, result.stderr.count("\n")) == ("", 1), result.output
+        lines = result.stderr.count("\n") - notes * result.stderr.count("Note: ")
+        assert (result.stdout, lines) == ("", 1), result.output
         return result.stderr
 
 

@@ -55,9 +55,20 @@ def test_tune_changes_the_index_only_with_save(run):
         (f"eval {JUDGED} --encoding none", "none"),
         (f"eval {JUDGED} --run qrels.txt", "would be overwritten"),
         (f"tune {JUDGED} --plot nowhere/map.png", "nowhere"),
+        (f"eval {JUDGED} --run shop/manifest", "inside the index"),
+        (f"eval {JUDGED} --run -", "Name a file"),
+        (f"tune {JUDGED} --measure MAP --measure MRR", "2 times"),
         (f"tune {JUDGED} --plot map.doc", ".png"),
         ("search shop kettle --feedback --count", "--feedback"),
     ],
 )
 def test_a_mistake_gets_one_line(run, line, message):
     assert message in run.error(line)
+
+
+def test_a_flag_drops_the_hit_that_is_the_query_itself(run):
+    Path("queries.tsv").write_text("k1\tred kettle\nk2\tblue kettle\n")
+    Path("qrels.txt").write_text("k1 0 k2 1\nk2 0 k1 1\n")
+    for command, key in [("eval", "P@1"), ("tune", "before")]:
+        line = f"{command} {JUDGED} --measure P@1"
+        assert [run.json(f"{line} {flag}")[0][key] for flag in ("", "--ignore-identical-ids")] == [0, 1]

@@ -147,6 +147,16 @@ def test_a_locked_index_is_an_error(run, shop):
         ("index i products.csv --schema products.csv", "not a schema"),
         ("index i products.csv --delimiter ab", "one ASCII character"),
         ("index i products.csv --b 2", "b must be a number from 0 to 1"),
+        *[
+            (f"index i products.csv --{flag} ''", "empty")
+            for flag in ("id-field", "analyzer", "columns", "keyword")
+        ],
+        ("index '' products.csv", "it is empty"),
+        ("index i . --format csv --prune", "--prune is for folders of text"),
+        ("index i products.csv --force", "--force has no effect"),
+        ("index i products.csv --shards 2 --threads 4", "--threads has no effect"),
+        ("index i products.csv --format jsonl --delimiter ,", "--delimiter has no effect"),
+        ("index i products.csv --format text --id-field sku", "--id-field has no effect"),
         ("index i products.csv --prune", "--prune is for folders"),
         ("index i products.csv --shards 2 --commit-every 5", "Drop --commit-every"),
         ("index shop products.csv --integer title", "cannot become"),
@@ -184,3 +194,19 @@ def test_files_that_are_gone_get_a_note_until_they_are_pruned(run):
 def test_advice_goes_by_the_field_and_not_by_the_words_of_the_value(run):
     save("a.jsonl", {"id": 1, "n": 1}, {"id": 2, "n": " holds dates "})
     assert run.error("index i a.jsonl").endswith("Fix the row or pass --text n.\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("a.jsonl --analyzer german", '"text" keeps its analyzer'),
+        ("a.jsonl --date-format %d/%m/%Y", "--date-format had no effect"),
+        ("a.jsonl --decimal ,", "--decimal had no effect"),
+        ("unnamed --columns id,text", "--columns has no effect"),
+    ],
+)
+def test_a_flag_that_turns_out_to_change_nothing_is_pointed_out(run, line, note):
+    for name in ("a.jsonl", "unnamed"):
+        save(name, {"id": 1, "text": "tea"})
+    run("index i a.jsonl")
+    assert note in run(f"index i {line}").stderr

@@ -75,6 +75,12 @@ def test_explain_adds_up_to_the_score(run):
     [
         ("search nowhere kettle", "nowhere"),
         ("search products.csv kettle", "products.csv"),
+        *[
+            (f"search shop kettle --count {flag}", f"{flag.split()[0]} has no effect with --count")
+            for flag in ("--facet brand", "--sort year", "--offset 1", "-k 1", "--mode best_fields")
+        ],
+        ("search shop --filter brand=Acme --field title", "--field has no effect without a QUERY"),
+        ("search '' kettle", "it is empty"),
         ("search shop", "Missing argument"),
         ("search shop kettle -k -1", "-k"),
         ("search shop kettle --k1 nan", "k1 must be"),

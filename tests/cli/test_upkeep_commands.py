@@ -90,3 +90,51 @@ def test_check_names_the_damaged_file(run, shop):
     damaged[len(damaged) // 3] ^= 1
     segment.write_bytes(damaged)
     assert segment.name in run.error("check shop")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("delete shop --filter brand!=", "no value"),
+        ("delete shop --filter 'brand>= '", "no value"),
+        ("delete shop --filter ''", "Cannot read the filter"),
+        ("delete shop --query red --query kettle", "2 times"),
+        ("delete shop --filter brand=Acme --all", "--all has no effect"),
+        ("delete shop k1 --syntax", "--syntax has no effect"),
+        ("merge shop ''", "it is empty"),
+        ("export shop -o ''", "it is empty"),
+        ("export shop -o products.csv", "JSON Lines"),
+        ("export shop --schema -", "Name a file"),
+        ("export shop -o missing/docs.jsonl --schema schema.json", "missing/docs.jsonl"),
+        ("export shop -o copy/manifest", "inside the index"),
+    ],
+)
+def test_a_slip_changes_no_file(run, shop, line, cause):
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    run("merge shop copy")
+    before = files()
+    assert cause in run.error(line)
+    assert files() == before
+
+
+@pytest.mark.parametrize(("ids", "piped"), [("''", None), ("-", ""), ("-", "\n\n")])
+def test_no_ids_delete_nothing_and_a_dry_run_says_so(run, shop, ids, piped):
+    assert run(f"delete shop {ids} --dry-run", piped).stdout == "Would delete 0 documents.\n"
+    assert run(f"delete shop {ids}", piped).stdout == "Deleted 0 documents.\n"
+
+
+def test_piped_ids_join_the_others(run, shop):
+    run("delete shop k1 -", "k2\r\np1\r\n")
+    assert list(Searcher("shop").ids()) == ["s1"]
+
+
+def test_an_export_through_a_link_keeps_the_link_and_the_files_privacy(run, shop):
+    Path("private").touch(0o600)
+    Path("docs.jsonl.zst").symlink_to("private")
+    run("export shop -o docs.jsonl.zst")
+    assert Path("docs.jsonl.zst").is_symlink() and Path("private").stat().st_mode & 0o777 == 0o600
+    assert Path("private").read_bytes().startswith(b"\x28\xb5\x2f\xfd")
+    run("index new docs.jsonl.zst --schema docs.jsonl.zst.schema.json")
+    assert list(Searcher("new").documents()) == list(Searcher("shop").documents())

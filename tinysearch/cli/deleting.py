@@ -8,13 +8,16 @@ import click
 
 import tinysearch
 from tinysearch.cli.options import (
+    CONDITION,
     examples,
     filter_from,
     filter_option,
     index_argument,
     json_option,
+    only_once,
     query_from,
     query_options,
+    refuse_idle,
 )
 from tinysearch.cli.output import counted, emit, emit_json, printable
 
@@ -30,7 +33,14 @@ from tinysearch.cli.output import counted, emit, emit_json, printable
 )
 @index_argument
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--query", "text", metavar="QUERY", help="Delete the documents that match.")
+@click.option(
+    "--query",
+    "text",
+    multiple=True,
+    callback=only_once,
+    metavar="QUERY",
+    help="Delete the documents that match.",
+)
 @query_options
 @filter_option
 @click.option("--dry-run", is_flag=True, help="Only count the documents.")
@@ -48,8 +58,14 @@ def delete(
     """Delete from INDEX the documents with these ids (- reads one a line), or those that a search finds."""
     if bool(ids) == (text is not None or bool(filters)):
         raise click.UsageError("Give either ids, or --query or --filter.")
-    if list(ids) == ["-"]:
-        ids = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
+    if text is None:
+        refuse_idle(["syntax", "all_words"], "without --query")
+    for parts in filter(None, map(CONDITION.fullmatch, filters)):
+        if not parts[3] and parts[2] in ("!=", ">", ">="):  # Its value is a shell variable that was not set.
+            raise click.UsageError(
+                f'The filter "{parts[0]}" has no value, and would delete nearly everything.'
+            )
+    ids = [id for given in ids for id in (_piped_ids() if given == "-" else [given])]
     query = None if text is None else query_from(text, syntax, all_words)
     with tinysearch.Searcher(index) as searcher:  # Unlike a writer, it does not create a missing index.
         condition = filter_from(filters, searcher.schema)
@@ -57,7 +73,11 @@ def delete(
         found = [id for id in wanted if id in searcher]
         if dry_run:
             matching = tinysearch.MatchAll() if query is None else query
-            deleted = len(found) if ids else searcher.count(matching, filter=condition)
+            deleted = (
+                len(found)
+                if query is None and condition is None
+                else searcher.count(matching, filter=condition)
+            )
     if not dry_run:
         deleted = _delete(index, found, query, condition)
     if as_json:
@@ -66,6 +86,13 @@ def delete(
     absent = sorted(set(wanted) - set(found))
     remark = f' {counted(len(absent), "id")} not found, such as "{absent[0]}".' if absent else ""
     emit(printable(f"{'Would delete' if dry_run else 'Deleted'} {counted(deleted, 'document')}.{remark}"))
+
+
+def _piped_ids() -> list[str]:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").replace("\r\n", "\n").split("\n")
+    except UnicodeDecodeError:
+        raise tinysearch.InputError("The ids on standard input are not UTF-8. Save them so.") from None
 
 
 def _delete(

@@ -1,7 +1,6 @@
 """The commands that measure a ranking: eval and tune."""
 
-import errno
-import os
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,11 +9,13 @@ import click
 
 import tinysearch
 from tinysearch.cli.options import (
+    FILE,
     aid_options,
     aids,
     examples,
     index_argument,
     json_option,
+    only_once,
     ranking,
     ranking_options,
     together,
@@ -24,12 +25,14 @@ from tinysearch.cli.output import emit, emit_json, printable, progress, table, t
 if TYPE_CHECKING:
     from tinysearch.evaluation import Setting, Tuning
 
-FILE = click.Path(path_type=Path, dir_okay=False)
 judged_arguments = together(
     index_argument,
     click.argument("queries", type=FILE),
     click.argument("qrels", type=FILE),
     click.option("--encoding", default="utf-8", metavar="NAME", help="Of QUERIES and QRELS, if not UTF-8."),
+    click.option(
+        "--ignore-identical-ids", is_flag=True, help="Drop a hit whose id is its query's, as BEIR does."
+    ),
 )
 
 
@@ -63,6 +66,7 @@ def evaluate(
     queries: Path,
     qrels: Path,
     encoding: str,
+    ignore_identical_ids: bool,
     measures: Sequence[str],
     k: int,
     run: Path | None,
@@ -84,7 +88,13 @@ def evaluate(
     with tinysearch.Searcher(index) as searcher:
         options = ranking(searcher, **scoring) | aids(feedback, proximity)
         result = evaluation.evaluate(
-            searcher, *judged, measures or evaluation.MEASURES, k=k, run=run, **options
+            searcher,
+            *judged,
+            measures or evaluation.MEASURES,
+            k=k,
+            run=run,
+            ignore_identical_ids=ignore_identical_ids,
+            **options,
         )
     tell_notes(*result.notes)
     ids = list(next(iter(result.per_query.values())))
@@ -107,7 +117,15 @@ def evaluate(
     ),
 )
 @judged_arguments
-@click.option("--measure", default="nDCG@10", show_default=True, metavar="NAME", help="What to raise.")
+@click.option(
+    "--measure",
+    multiple=True,
+    default=["nDCG@10"],
+    callback=only_once,
+    show_default=True,
+    metavar="NAME",
+    help="What to raise.",
+)
 @click.option(
     "--folds", type=click.IntRange(2), default=5, show_default=True, metavar="N", help="Of cross-validation."
 )
@@ -119,6 +137,7 @@ def tune(
     queries: Path,
     qrels: Path,
     encoding: str,
+    ignore_identical_ids: bool,
     measure: str,
     folds: int,
     plot: Path | None,
@@ -130,6 +149,7 @@ def tune(
     The gain is measured on queries that were held out of the tuning. The files are those of eval.
     """
     from tinysearch import evaluation
+    from tinysearch.outputs import replacing
 
     _check_output(plot, queries, qrels)
     if plot:
@@ -137,24 +157,35 @@ def tune(
 
         check_picture(plot)
     judged = evaluation.read_queries(queries, encoding), evaluation.read_qrels(qrels, encoding)
-    with tinysearch.Searcher(index) as searcher, progress("Tuning") as advance:
-        tuning = evaluation.tune(searcher, *judged, measure, folds=folds, progress=advance)
+    with (
+        tinysearch.Searcher(index) as searcher,
+        replacing(plot) if plot else contextlib.nullcontext() as picture,
+        progress("Tuning") as advance,
+    ):
+        tuning = evaluation.tune(
+            searcher,
+            *judged,
+            measure,
+            folds=folds,
+            ignore_identical_ids=ignore_identical_ids,
+            progress=advance,
+        )
+        if picture:
+            heat_map(tuning).savefig(picture, format=str(plot).rpartition(".")[2].lower())
     tell_notes(*tuning.notes)
     if as_json:
         names = ("measure", "queries", "folds", "before", "held_out", "gain", "margin", "fitted")
         emit_json(_parameters(tuning.best) | {name: getattr(tuning, name) for name in names})
     else:
         _print_tuning(tuning)
-    if plot:
-        heat_map(tuning).savefig(plot)
     if save:
         evaluation.save_setting(index, tuning.best)
         tell(f"Saved as the default of {printable(index)}.")
 
 
 def _check_output(path: Path | None, *inputs: Path) -> None:
-    if path and not path.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path.parent))
+    if path == Path("-"):
+        raise click.UsageError("Standard output is for the measures. Name a file.")
     if path and path.exists() and any(map(path.samefile, inputs)):
         raise click.UsageError(f"{path} is an input, and would be overwritten. Name another file.")
 

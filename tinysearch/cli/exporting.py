@@ -1,19 +1,15 @@
 """The export command."""
 
 import contextlib
-import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
 import click
 
-from tinysearch.cli.options import examples, index_argument
+from tinysearch.cli.options import FILE, examples, index_argument
 from tinysearch.cli.output import counted, json_line, printable, progress_bar, tell
 from tinysearch.errors import DocumentError
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command(
@@ -25,37 +21,53 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     ),
 )
 @index_argument
-@click.option("-o", "--output", type=FILE, help="For the documents; .gz packs.  [default: standard output]")
+@click.option(
+    "-o", "--output", type=FILE, help="For the documents; .gz and .zst pack.  [default: standard output]"
+)
 @click.option("--schema", "schema_file", type=FILE, help="For the schema.  [default: OUTPUT.schema.json]")
 @click.option("--force", is_flag=True, help="Export even though some fields were not stored.")
 def export(index: Path, output: Path | None, schema_file: Path | None, force: bool) -> None:
     """Write the documents of INDEX as JSON Lines, and its schema, from which `index` builds it again."""
     from tinysearch import maintenance
     from tinysearch.cli.fields import Definition
+    from tinysearch.outputs import is_device, replacing
+    from tinysearch.sources.options import format_of
     from tinysearch.sources.tagged import tag
 
     output = None if output == Path("-") else output
-    if output and not schema_file and not _is_device(output):
+    if output and format_of(output) in ("csv", "tsv", "parquet"):
+        raise click.UsageError(
+            f"export writes JSON Lines, not what {output} promises. End the name in .jsonl."
+        )
+    if schema_file == Path("-"):
+        raise click.UsageError("Standard output is for the documents. Name a file for --schema.")
+    if output and not schema_file and not is_device(output):
         schema_file = output.with_name(f"{output.name}.schema.json")
     for path in filter(None, (output, schema_file)):
         if path.resolve().is_relative_to(index.resolve()):
             raise click.UsageError(f"{path} is inside the index. Write it elsewhere.")
-    if output and schema_file and output.resolve() == schema_file.resolve() and not _is_device(output):
+    if output and schema_file and output.resolve() == schema_file.resolve() and not is_device(output):
         raise click.UsageError(f"The documents would overwrite the schema in {output}. Name two files.")
     try:
         contents = maintenance.export(index, force=force)
     except DocumentError as error:
         raise DocumentError(error.problem, advice="Pass --force to get the other fields.") from None
-    if schema_file:
-        definition = Definition.of_index(index)
-        definition.fields = contents.schema
-        with _replacing(schema_file) as file:
+    with contextlib.ExitStack() as stack:  # Neither file is replaced until both are whole.
+        if schema_file:
+            definition = Definition.of_index(index)
+            definition.fields = contents.schema
+            file = stack.enter_context(replacing(schema_file))
             file.write(definition.to_json().encode())
-    on_screen = output is None and sys.stdout.isatty()
-    with (
-        _replacing(output) if output else contextlib.nullcontext(sys.stdout.buffer) as file,
-        contextlib.nullcontext(None) if on_screen else progress_bar("Exporting") as show,
-    ):
+            file.flush()
+        file = sys.stdout.buffer
+        if output:
+            file = stack.enter_context(
+                _packing(stack.enter_context(replacing(output)), output.suffix.lower())
+            )
+        else:
+            stack.close()  # Whoever reads the pipe may stop early, or want the schema now.
+        on_screen = output is None and sys.stdout.isatty()
+        show = None if on_screen else stack.enter_context(progress_bar("Exporting"))
         for done, document in enumerate(contents.documents):
             file.write(json_line(tag(document)))
             if show and done % 4096 == 0:
@@ -65,23 +77,13 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
         tell(printable(f"Wrote {counted(contents.count, 'document')} to {output}{schema}."))
 
 
-def _is_device(path: Path) -> bool:
-    return path.exists() and (not path.is_file() or path.is_symlink())
-
-
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes `path`'s place only once it is whole, so a failed export spares the one before."""
+def _packing(file: IO[bytes], suffix: str) -> contextlib.AbstractContextManager[Any]:
     import gzip
 
-    draft = path if _is_device(path) else path.with_name(f"{path.name}.{os.getpid()}.partial")
-    try:
-        with gzip.open(draft, "wb", 3) if path.suffix == ".gz" else draft.open("wb") as file:
-            yield cast(IO[bytes], file)
-        if draft != path:
-            draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
-    finally:
-        if draft != path:
-            draft.unlink(missing_ok=True)
+    import zstandard
+
+    if suffix == ".gz":
+        return gzip.GzipFile("", "wb", 3, file)
+    if suffix in (".zst", ".zstd"):
+        return zstandard.ZstdCompressor(write_checksum=True).stream_writer(file, closefd=False)
+    return contextlib.nullcontext(file)

@@ -57,6 +57,8 @@ def flagged_fields(flags: Mapping[str, Sequence[str]], held: Schema, analyzer: s
     for kind, values in flags.items():
         for given in (part.strip() for value in values for part in value.split(",")):
             name, weight = split_weight(given) if kind == "text" else (given, None)
+            if not name:
+                raise click.UsageError(f"--{kind} has an empty name. Name a field.")
             name = spelt(name, held)
             if (kind, name.lower()) == ("keyword", "id"):
                 continue  # It is one already.

@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tinysearch.cli.options import (
+    NAME,
+    FilledPath,
     adjusted,
     b_option,
     examples,
     index_argument,
     json_option,
     k1_option,
+    refuse_idle,
     together,
 )
-from tinysearch.cli.output import counted, emit, emit_json, printable
+from tinysearch.cli.output import counted, emit, emit_json, printable, tell_notes
 
 if TYPE_CHECKING:
     from tinysearch.cli.loading import Summary
@@ -34,19 +37,24 @@ FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "text"]
 COUNT = click.IntRange(1)
 
 field_options = together(
-    click.option("--id-field", metavar="NAME", help="The field that holds each id.  [default: id or _id]"),
+    click.option(
+        "--id-field", type=NAME, metavar="NAME", help="The field that holds each id.  [default: id or _id]"
+    ),
     click.option("--text", multiple=True, metavar="NAME[^WEIGHT]", help="A field of words to search."),
     *(
         click.option(f"--{kind}", multiple=True, metavar="NAME", help=help)
         for kind, help in FIELD_FLAGS.items()
     ),
     click.option(
-        "--analyzer", metavar="NAME", help="For new text fields: plain, or a language.  [default: english]"
+        "--analyzer",
+        type=NAME,
+        metavar="NAME",
+        help="For new text fields: plain, or a language.  [default: english]",
     ),
     click.option(
         "--schema",
         "schema_file",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=FilledPath(exists=True, dir_okay=False, path_type=Path),
         help="Declare fields from a JSON file, such as export writes.",
     ),
 )
@@ -59,14 +67,17 @@ reading_options = together(
     ),
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Of the input."),
     click.option("--delimiter", metavar="CHAR", help=r"Between a table's cells; \t is a tab."),
-    click.option("--columns", metavar="NAME,...", help="Names for a table that has no header."),
+    click.option("--columns", type=NAME, metavar="NAME,...", help="Names for a table that has no header."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--date-format", metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."),
+    click.option(
+        "--date-format", type=NAME, metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
+    ),
     click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means no value."),
     click.option("--skip-bad", is_flag=True, help="Count bad records and go on."),
 )
 writing_options = together(
     click.option("--prune", is_flag=True, help="Delete documents whose files have left the folders given."),
+    click.option("--force", is_flag=True, help="Prune even where a folder has no files left."),
     click.option("--commit-every", type=COUNT, metavar="N", help="Commit after each N documents too."),
     click.option(
         "--memory-mb", type=COUNT, default=256, show_default=True, metavar="N", help="For buffering."
@@ -80,7 +91,9 @@ writing_options = together(
         help="To wait for another writer.",
     ),
     click.option("--shards", type=COUNT, metavar="N", help="Build N shards in parallel, with Dask."),
-    click.option("--scheduler", metavar="ADDRESS", help="The Dask cluster.  [default: a local one]"),
+    click.option(
+        "--scheduler", type=NAME, metavar="ADDRESS", help="The Dask cluster.  [default: a local one]"
+    ),
 )
 
 
@@ -114,6 +127,8 @@ def index_files(index: Path, files: Sequence[str], as_json: bool, **flags: Any) 
     # An empty name is a shell variable that was not set, and as a path it would mean the whole folder.
     if "" in files or not (files or _has_piped_input()):
         raise click.UsageError("Missing argument 'FILE...'.")
+    if not flags["prune"]:
+        refuse_idle(["force"], "without --prune")
     job = Job(index, list(map(Path, files or ["-"])), **_settings(index, flags))
     _print_summary(index, load(job), as_json)
 
@@ -141,6 +156,10 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
         kinds, held.fields | given.fields, given.analyzer or held.analyzer or Text.analyzer
     )
     given.fields |= flagged
+    if given.analyzer and given.analyzer != held.analyzer:
+        for name, field in held.fields.items():
+            if isinstance(field, Text) and field.analyzer != given.analyzer:
+                tell_notes(f'the field "{name}" keeps its analyzer. To change that, build a new index.')
     base = given.similarity or held.similarity or BM25()
     given.similarity = adjusted(base, k1=flags.pop("k1"), b=flags.pop("b")) or given.similarity
     delimiter, columns = flags.pop("delimiter"), flags.pop("columns")

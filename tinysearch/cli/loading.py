@@ -13,12 +13,14 @@ import click
 
 import tinysearch
 from tinysearch.cli.fields import Definition
+from tinysearch.cli.options import refuse_idle
 from tinysearch.cli.output import counted, progress_bar, tell_notes
 from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
-from tinysearch.schema import Date, Field, Schema, Text
+from tinysearch.schema import Date, Field, Float, Integer, Schema, Text
 from tinysearch.sharding.root import shard_count
 from tinysearch.sources import STDIN, Batch, Options, Source, pieces, read
-from tinysearch.sources.folders import vanished
+from tinysearch.sources.folders import emptied, vanished
+from tinysearch.sources.options import format_of
 from tinysearch.writer import IndexWriter
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Job:
     flagged: list[str]  # The fields that were named by a flag, where a typo is likely.
     options: Options
     prune: bool
+    force: bool
     commit_every: int | None
     memory_mb: int
     threads: int
@@ -63,10 +66,12 @@ class Summary:
 def load(job: Job) -> Summary:
     notes: list[str] = []
     files = pieces(job.paths, job.options, notes.append)
-    if job.prune and not job.folders:
-        raise click.UsageError("--prune is for folders, and none was given.")
+    if job.prune and not (job.folders and job.options.format in (None, "text")):
+        raise click.UsageError("--prune is for folders of text files, and none was given.")
     if notes and not files and not job.prune:
         raise InputError(f"There are no text files to index. {notes[0]}")
+    if formats := {job.options.format or format_of(path) for path in files}:
+        refuse_idle(set.intersection(*map(job.options.idle_for, formats)), "on files of this format")
     tell_notes(*notes)
     if job.shards or shard_count(job.index):
         summary, schema = _load_shards(job, files)
@@ -91,7 +96,7 @@ def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
         lock_timeout=job.lock_timeout,
     )
     with writer, _rare_collections(), progress_bar("Indexing") as show:
-        loader = Loader(job, writer, show, total=sum(map(_size, files)))
+        loader = Loader(job, files, writer, show)
         for path in files:
             loader.load(path)
         loader.finish()
@@ -114,13 +119,14 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
         raise click.UsageError(
             "A sharded index commits once, when every shard is built. Drop --commit-every."
         )
+    refuse_idle(["threads"], "on a sharded index, whose work goes to Dask")
     from tinysearch import distributed, sharding
 
     given = job.definition
     gone: list[str] = []
     if job.folders and shard_count(job.index):
         with tinysearch.Searcher(job.index) as searcher:
-            gone += _pruned(job, searcher)
+            gone += _pruned(job, files, searcher)
     workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
     with distributed.connect(job.scheduler, workers=workers) as client, progress_bar("Building shards"):
         report = distributed.build(
@@ -144,12 +150,18 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     return summary, report.schema
 
 
-def _pruned(job: Job, searcher: "Searcher") -> list[str]:
+def _pruned(job: Job, files: list[Path], searcher: "Searcher") -> list[str]:
     """The ids of files that have left the folders, if they are to go. If not, a note says that they stay."""
     gone: list[str] = []
     with contextlib.nullcontext() if job.prune else contextlib.suppress(OSError):
         for folder in job.folders:
             gone += vanished(folder, searcher.ids(), job.options)
+    if job.prune and gone and not job.force and (place := emptied(gone, files)):
+        raise InputError(
+            f"{place} has no files to index any more, as if a drive were not mounted. Nothing was changed.",
+            advice=f"Mount it, or pass --force to delete {counted(len(gone), 'document')}.",
+            path=place,
+        )
     if job.prune or not gone:
         return gone
     tell_notes(f"the index still has {counted(len(gone), 'deleted file')}, such as {gone[0]}. Pass --prune.")
@@ -186,12 +198,13 @@ def _size(path: Path) -> int:
 class Loader:
     """Feeds one writer. It holds the lock, so `before` is the index as this run found it."""
 
-    def __init__(self, job: Job, writer: IndexWriter, show: Callable[..., None], total: int) -> None:
-        self.job, self.writer, self.show, self.total = job, writer, show, total
+    def __init__(self, job: Job, files: list[Path], writer: IndexWriter, show: Callable[..., None]) -> None:
+        self.job, self.writer, self.show, self.total = job, writer, show, sum(map(_size, files))
         self.summary = Summary()
         self.before: Searcher | None = None
         with contextlib.suppress(IndexNotFoundError):
             self.before = tinysearch.Searcher(job.index)
+        self.gone = [] if self.before is None else _pruned(job, files, self.before)
         self.unseen = set(job.flagged)
         self.rows: dict[str, int] = {}  # For each file whose ids are row numbers: how many rows it has now.
         self.fed = self.bytes_done = self.notes_told = 0
@@ -215,10 +228,15 @@ class Loader:
     def finish(self) -> None:
         if self.before is not None:
             with self.before:
-                for id in (*_pruned(self.job, self.before), *_dropped_rows(self.rows, self.before)):
+                for id in (*self.gone, *_dropped_rows(self.rows, self.before)):
                     self.writer.delete(id)
         for name in sorted(self.unseen) if self.fed else ():
             tell_notes(f'no document has the field "{name}". Check its spelling.')
+        kinds = set(map(type, self.writer.schema.values()))
+        if self.fed and self.job.options.date_format and Date not in kinds:
+            tell_notes("no field holds dates, so --date-format had no effect. Name one with --date.")
+        if self.fed and self.job.options.decimal and not kinds & {Integer, Float}:
+            tell_notes("no field holds numbers, so --decimal had no effect. Name one with --float.")
 
     def _is_unchanged(self, batch: Batch) -> bool:
         [document] = batch.documents

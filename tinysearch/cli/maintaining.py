@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tinysearch
-from tinysearch.cli.options import examples, index_argument, json_option
+from tinysearch.cli.options import PATH, examples, index_argument, json_option
 from tinysearch.cli.output import (
     counted,
     emit,
@@ -21,8 +21,6 @@ from tinysearch.cli.output import (
 
 if TYPE_CHECKING:
     from tinysearch.maintenance import Change, Stats
-
-PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command(short_help="Describe an index.", epilog=examples("tinysearch stats notes.idx --json"))

@@ -33,7 +33,43 @@ def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-index_argument = click.argument("index", type=click.Path(path_type=Path, readable=False))
+class Filled(click.types.StringParamType):
+    """An empty argument is a shell variable that was not set. It must not pass for the default."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value or self.fail("it is empty.", param, ctx)
+
+
+class FilledPath(click.Path):
+    """As a path, an empty argument would mean the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(NAME.convert(value, param, ctx), param, ctx)
+
+
+NAME = Filled()
+PATH = FilledPath(path_type=Path, readable=False)
+FILE = FilledPath(path_type=Path, dir_okay=False)
+RANKING = ("k1", "b", "mode", "feedback", "proximity")  # The options that change scores.
+
+
+def refuse_idle(names: Collection[str], reason: str) -> None:
+    """Stop if any of these options was given. Here it would have no effect, which its user expects."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(str(option.name)) is click.core.ParameterSource.COMMANDLINE
+        if is_given and option.name in names:
+            raise click.UsageError(f"{option.opts[-1]} has no effect {reason}. Leave it out.")
+
+
+def only_once(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
+    """The callback of an option that looks repeatable. click would keep the last value and drop the rest."""
+    if len(values) > 1:
+        raise click.UsageError(f"{option.opts[-1]} is given {len(values)} times. Give one.")
+    return values[0] if values else None
+
+
+index_argument = click.argument("index", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for a script.")
 k1_option = click.option("--k1", type=float, help="How slowly repeats of a word saturate (1.2 at first).")
 b_option = click.option("--b", type=float, help="How much length counts against a match (0.75 at first).")

@@ -10,6 +10,7 @@ import click
 
 import tinysearch
 from tinysearch.cli.options import (
+    RANKING,
     aid_options,
     aids,
     examples,
@@ -21,6 +22,7 @@ from tinysearch.cli.options import (
     query_options,
     ranking,
     ranking_options,
+    refuse_idle,
     spelt,
 )
 from tinysearch.cli.output import emit, emit_json, printable, styled, table, tell
@@ -80,12 +82,14 @@ def search(
     """
     if not (words or filters or sort or facets or only_count):
         raise click.UsageError("Missing argument 'QUERY'.")
+    if only_count:
+        refuse_idle(["k", "offset", "sort", "facets", *RANKING], "with --count")
+    if not words:
+        refuse_idle(["syntax", "all_words", "fields", *RANKING], "without a QUERY")
     query = query_from(" ".join(words), syntax, all_words) if words else tinysearch.MatchAll()
     with tinysearch.Searcher(index) as searcher:
         schema, keywords = searcher.schema, ranking(searcher, **scoring) | aids(feedback, proximity)
         condition = filter_from(filters, schema)
-        if only_count and feedback:
-            raise click.UsageError("--count counts the matches of the query as typed. Leave out --feedback.")
         if only_count:
             count = searcher.count(query, fields=keywords["fields"], filter=condition)
             emit_json({"count": count} if as_json else count)
