@@ -132,11 +132,11 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 
 
 @contextlib.contextmanager
-def progress(title: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+def progress(title: str) -> Iterator[Callable[[], None]]:
     """A bar for a count of steps. Call the result after each."""
     steps = iter(range(1, sys.maxsize))
     with progress_bar(title) as show:
-        yield lambda: show(next(steps), total)
+        yield lambda: show(next(steps), None)
 
 
 @contextlib.contextmanager
