@@ -46,11 +46,11 @@ def _created(thing: Any, free: Any) -> Any:
 
 
 def _checked(result: int) -> int:
-    ffi, lib = _binding()
-    if lib.ZSTD_isError(result := result % (1 << 64)):
-        raise StorageError(
-            f"zstd failed on stored fields: {ffi.string(lib.ZSTD_getErrorName(result)).decode()}."
-        )
+    """zstd's errors are negative sizes. Asking it, like any call, would give up the GIL."""
+    if result >> 63:
+        ffi, lib = _binding()
+        cause = ffi.string(lib.ZSTD_getErrorName(result % (1 << 64))).decode()
+        raise StorageError(f"zstd failed on the stored fields: {cause}.")
     return result
 
 
