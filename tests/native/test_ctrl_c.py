@@ -1,5 +1,6 @@
 """No Ctrl-C is lost during a search. Python drops one that strikes in a finalizer, so none may run."""
 
+import gc
 import inspect
 import itertools
 import sys
@@ -50,6 +51,7 @@ def interrupt_at(call, action):
 def test_a_ctrl_c_at_any_call_of_a_search_is_raised(path, search):
     searcher = Searcher(path)
     search(searcher)
+    gc.collect()  # Other tests' garbage may have finalizers.
     assert next(call for call in itertools.count() if not interrupt_at(call, lambda: search(searcher))) > 10
 
 
@@ -57,3 +59,20 @@ def test_dropping_a_searcher_runs_no_python_code(path):
     searchers = [Searcher(path)]
     searchers[0].search("kettle", sort="year")
     assert not interrupt_at(0, searchers.clear)
+
+
+def test_no_finalizer_runs_from_opening_a_searcher_to_closing_it(path):
+    def session():
+        with Searcher(path) as searcher:
+            searcher.search("kettle", sort="year")[0].snippet()
+            searcher.refresh()
+
+    session()
+    gc.collect()  # Other tests' garbage.
+    entered = set()
+    sys.setprofile(lambda frame, event, _: event == "call" and entered.add(frame.f_code))
+    session()
+    sys.setprofile(None)
+    classes = [value for value in gc.get_objects() if isinstance(value, type)]
+    finalizers = {getattr(vars(kind).get("__del__"), "__code__", None) for kind in classes}
+    assert [code for code in entered if code in finalizers or "weakref" in code.co_filename] == []

@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 from tinysearch.native import cache
+from tinysearch.native.checking import CHECKED
 from tinysearch.native.kernel import Kernel
+
+pytestmark = pytest.mark.skipif(CHECKED, reason="checked code names its lines, so a comment changes it")
 
 SOURCE = """
 import numpy as np
@@ -128,3 +131,15 @@ def test_kernels_compile_where_numba_is_switched_off_and_leave_it_off(folder):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment, text=True)
     assert printed.split() == [str(ANSWER), "1"]
+
+
+def test_warming_reaches_every_module_that_has_a_kernel():
+    script = """
+from tinysearch.cli import main
+from tinysearch.native.kernel import Kernel
+Kernel.load = lambda kernel: print(kernel.function.__code__.co_filename)
+main(["warm"])
+"""
+    reached = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).splitlines()
+    sources = (ROOT / "tinysearch").rglob("*.py")
+    assert {str(path) for path in sources if b"\n@kernel\n" in path.read_bytes()} == set(reached[:-1])
