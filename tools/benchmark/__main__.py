@@ -112,7 +112,7 @@ def main(
         corpora["chinese"] = Corpus(chinese, work)
     tree_seed = random.randrange(1_000_000) if seed is None else seed
     bench = Bench(corpora, Queries(corpora, given, limit, seed or 0, tree_seed), rows, passes, work)
-    if "trees" in suites:
+    if "trees" in suites and bench.wants(cases.TREES.name):
         bench.notes.append(f"--seed {tree_seed} draws the same random trees")
     for engine in engines:
         try:

@@ -68,6 +68,7 @@ COMPOUND = [
     filtered("filter on 10,000 ids", argument="id", queries="ids", limit=50),
     filtered("filter on a fresh range", kind="range", queries="ranges"),
 ]
+TREES = parsed("random trees", queries="trees", worst=5)
 
 SUITES = {
     "ranking": [
@@ -106,7 +107,7 @@ SUITES = {
         aided("feedback", 1 / 10, "feedback", least_agreement=OWN_ANALYZERS),
     ],
     "compound": COMPOUND,
-    "trees": [parsed("random trees", queries="trees", worst=5)],
+    "trees": [TREES],
     "features": [
         Case("AND, single calls", 2, "and", peers=WITH_PISA, calls="single"),
         mean_only("AND, batch", 2, "and", peers=WITH_PISA, calls="batch"),

@@ -75,7 +75,13 @@ FILTERS: dict[str, Callable[[Random, int], str]] = {
     "ids": lambda rng, size: some("", 10_000, size, rng),
 }
 # The least and most words in a query drawn from the corpus.
-LENGTHS = {"keywords": (2, 3), "questions": (4, 10), "long": (30, 300), "small": (6, 20)}
+LENGTHS = {
+    "keywords": (2, 3),
+    "questions": (4, 10),
+    "raw questions": (4, 10),
+    "long": (30, 300),
+    "small": (6, 20),
+}
 
 
 @dataclass
@@ -115,14 +121,14 @@ class Queries:
         elif name == "common":
             texts = self.common[COMMON_WORDS // 2 :] if warming else self.common[: COMMON_WORDS // 2]
         elif name == "raw questions":
-            texts = self.plain("questions", rng, warming)
+            texts = self.plain(name, rng, warming)
         else:
             texts = list(map(reduce, self.plain(name, rng, warming)))
         return texts[:limit]
 
     def plain(self, name: str, rng: Random, warming: bool) -> list[str]:
         if not warming:
-            given = self.given.get(name)
+            given = self.given.get(name.removeprefix("raw "))
             return rng.sample(given, min(len(given), self.limit)) if given else self.draw(name, rng)
         texts = self.draw(name, rng)
         # Real queries also hold words that are never found together, or never found at all.
@@ -133,7 +139,9 @@ class Queries:
 
     def draw(self, name: str, rng: Random) -> list[str]:
         """Runs of neighbouring words; keyword queries leave out the very common ones."""
-        words = self.small_words if name == "small" else self.words
+        words = (
+            self.small_words if name == "small" else self.raw_words if name == "raw questions" else self.words
+        )
         if name == "keywords":
             common = set(self.common)
             words = [word for word in words if word not in common] or words
@@ -143,6 +151,10 @@ class Queries:
     @cached_property
     def words(self) -> list[str]:
         return " ".join(sample(self.corpora["large"].file("plain"))).split()
+
+    @cached_property
+    def raw_words(self) -> list[str]:
+        return " ".join(sample(self.corpora["large"].file("english"))).split()
 
     @cached_property
     def small_words(self) -> list[str]:
