@@ -11,6 +11,7 @@ from tinysearch import Boolean, CorruptIndexError, Float, Integer, Keyword
 from tinysearch.codec import columns as codec
 from tinysearch.codec.column_merge import merge_columns
 from tinysearch.codec.columns import Columns, ColumnsWriter, Content, write_columns
+from tinysearch.codec.doc_map import map_documents
 from tinysearch.store.container import Container, ContainerWriter
 
 SCHEMA = {"tag": Keyword(), "tags": Keyword(), "count": Integer(), "price": Float(), "rare": Boolean()}
@@ -38,8 +39,13 @@ def flushed(documents, schema=SCHEMA, damage=None):
     return written(lambda out: writer.write(out, len(documents)), damage)
 
 
+def mapped(sources):
+    maps = map_documents((columns.documents, live) for columns, live in sources)
+    return [(columns, doc_map) for (columns, _), doc_map in zip(sources, maps, strict=True)]
+
+
 def merged(sources, schema=SCHEMA, tick=lambda: None):
-    return written(lambda out: merge_columns(sources, schema, out, tick))
+    return written(lambda out: merge_columns(mapped(sources), schema, out, tick))
 
 
 def bitmap(flags):
@@ -146,7 +152,7 @@ def test_a_merge_holds_blocks_and_not_the_column(monkeypatch):
     count, writer = 500_000, ColumnsWriter()
     writer.add("count", Integer(), np.arange(count), np.arange(count) % 7)
     sources = [(written(lambda out: writer.write(out, count)), None)] * 8
-    peak = peak_bytes(lambda: merge_columns(sources, SCHEMA, ContainerWriter(len), lambda: None))
+    peak = peak_bytes(lambda: merge_columns(mapped(sources), SCHEMA, ContainerWriter(len), lambda: None))
     assert peak < 8 * count * 2
 
 

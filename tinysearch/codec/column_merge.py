@@ -17,43 +17,16 @@ from tinysearch.codec.columns import (
     blocks,
     write_columns,
 )
+from tinysearch.codec.doc_map import DROPPED, DocMap
 from tinysearch.schema import Float, Schema
 from tinysearch.store.container import ContainerWriter
-
-
-class Survivors:
-    """A segment's live documents, numbered from `base` as they are in the merged segment."""
-
-    def __init__(self, size: int, live: Array | None, base: int) -> None:
-        self.size, self.base, self.end = size, base, base + size
-        self.live = None if live is None else live.view(np.uint64)
-        if self.live is not None:
-            counts = np.bitwise_count(self.live)
-            self._ends = counts.cumsum(dtype=np.int64) + base
-            self.end = base + int(counts.sum())
-
-    def among(self, start: int, end: int) -> Array:
-        """Whether each document of a run is live. `start` is a multiple of 8."""
-        if self.live is None:
-            return np.ones(end - start, bool)
-        bits = self.live.view(np.uint8)[start >> 3 :]
-        return np.unpackbits(bits[: (end - start + 7) >> 3], count=end - start, bitorder="little").view(bool)
-
-    def renumber(self, pairs: Array) -> Array:
-        """The pairs of live documents, with their new numbers."""
-        if self.live is None:
-            return pairs + self.base
-        docs = pairs & DOC_MASK
-        onward = self.live[docs >> 6] >> (docs & 63).astype(np.uint64)
-        renumbered: Array = pairs - docs + self._ends[docs >> 6] - np.bitwise_count(onward)
-        return renumbered.compress(onward & 1)
 
 
 class ColumnInput:
     """One segment's share of a merged column."""
 
-    def __init__(self, column: Column, survivors: Survivors, tick: Callable[[], None]) -> None:
-        self.column, self.survivors, self.tick = column, survivors, tick
+    def __init__(self, column: Column, doc_map: DocMap, tick: Callable[[], None]) -> None:
+        self.column, self.doc_map, self.tick = column, doc_map, tick
         # Each ordinal's new one. Until `values` are merged, just 1 where a live document has it.
         self.ordinals = np.zeros(len(column.values) + 1, np.uint32)
         for _, ordinals in self._live_rows():
@@ -67,52 +40,46 @@ class ColumnInput:
             yield self.column.take(ordinals), ordinals
 
     def pairs(self) -> Iterator[tuple[Array]]:
-        for pairs in map(self.survivors.renumber, self.column.pairs()):
+        """Each new ordinal with each of its documents' new numbers, ascending."""
+        for pairs in self.column.pairs():
             self.tick()
-            yield (self.ordinals[pairs >> DOC_BITS].astype(np.int64) << DOC_BITS | pairs & DOC_MASK,)
+            docs = self.doc_map.renumber(pairs & DOC_MASK)
+            renumbered = self.ordinals[pairs >> DOC_BITS].astype(np.int64) << DOC_BITS | docs
+            yield (renumbered[docs != DROPPED],)
 
     def rows(self) -> Iterator[tuple[Array, Array]]:
         return ((counts, self.ordinals[ordinals]) for counts, ordinals in self._live_rows())
 
     def _live_rows(self) -> Iterator[tuple[Array, Array]]:
-        for start, end in blocks(self.survivors.size):
+        for start, end in blocks(self.doc_map.size):
             self.tick()
             counts, ordinals = self.column.rows(start, end)
-            live = self.survivors.among(start, end)
+            live = self.doc_map.kept(start, end)
             yield counts[live], ordinals[live.repeat(counts)]
 
 
 def merge_columns(
-    sources: Sequence[tuple[Columns, Array | None]],
-    schema: Schema,
-    out: ContainerWriter,
-    tick: Callable[[], None],
+    inputs: Sequence[tuple[Columns, DocMap]], schema: Schema, out: ContainerWriter, tick: Callable[[], None]
 ) -> None:
-    """Write the columns of the sources' live documents, in order. `tick` may raise to cancel."""
-    survivors: list[Survivors] = []
-    for columns, live in sources:
-        survivors.append(Survivors(columns.documents, live, survivors[-1].end if survivors else 0))
+    """Write the columns of the inputs' live documents, in order. `tick` may raise to cancel."""
 
     def contents() -> Iterator[tuple[str, Content]]:
-        for name in dict.fromkeys(name for columns, _ in sources for name in columns.layouts):
+        for name in dict.fromkeys(name for columns, _ in inputs for name in columns.layouts):
             field = schema.get(name)
-            shares = [
-                ColumnInput(columns.get(name, field), documents, tick)
-                for (columns, _), documents in zip(sources, survivors, strict=True)
-            ]
+            shares = [ColumnInput(columns.get(name, field), doc_map, tick) for columns, doc_map in inputs]
             if any(share.ordinals.any() for share in shares):
                 values = _merge_values(shares, floats=isinstance(field, Float))
                 rows = (row for share in shares for row in share.rows())
                 several = any(share.column.several for share in shares)
                 yield name, Content(values, _merge_pairs(shares), rows, several)
 
-    write_columns(out, survivors[-1].end if survivors else 0, contents())
+    write_columns(out, inputs[-1][1].end if inputs else 0, contents())
 
 
-def _merge_values(sources: list[ColumnInput], floats: bool) -> Iterator[Array]:
-    """The distinct values. On the way, each source learns its new ordinals."""
+def _merge_values(shares: list[ColumnInput], floats: bool) -> Iterator[Array]:
+    """The distinct values. On the way, each share learns its new ordinals."""
     written = 0
-    for pieces in _in_step(source.values() for source in sources):
+    for pieces in _in_step(share.values() for share in shares):
         values = np.concatenate([piece[0] for piece in pieces.values()], dtype=np.float64 if floats else None)
         order = values.argsort(kind="stable")  # Timsort, which only has to merge the runs.
         values = values[order]
@@ -120,13 +87,13 @@ def _merge_values(sources: list[ColumnInput], floats: bool) -> Iterator[Array]:
         merged = np.empty(len(values), np.int64)
         merged[order] = written + is_new.cumsum()
         for number, (_, ordinals) in pieces.items():
-            sources[number].ordinals[ordinals], merged = np.split(merged, [len(ordinals)])
+            shares[number].ordinals[ordinals], merged = np.split(merged, [len(ordinals)])
         written += int(is_new.sum())
         yield values[is_new]
 
 
-def _merge_pairs(sources: list[ColumnInput]) -> Iterator[Array]:
-    for pieces in _in_step(source.pairs() for source in sources):
+def _merge_pairs(shares: list[ColumnInput]) -> Iterator[Array]:
+    for pieces in _in_step(share.pairs() for share in shares):
         yield np.sort(np.concatenate([piece[0] for piece in pieces.values()]))
 
 
@@ -145,8 +112,8 @@ def _in_step(streams: Iterable[Iterator[tuple[Array, ...]]]) -> Iterator[dict[in
             pieces[number] = tuple(array[:cut] for array in block)
             if cut < len(block[0]):
                 heads[number] = tuple(array[cut:] for array in block)
-            elif following := next(filled[number], None):
-                heads[number] = following
+            elif later := next(filled[number], None):
+                heads[number] = later
             else:
                 del heads[number]
         yield pieces

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.columns import Columns
+from tinysearch.codec.doc_map import flags_of
 from tinysearch.codec.ids import IdColumn
 from tinysearch.codec.inverted import InvertedIndex, Totals
 from tinysearch.codec.records import unpack
@@ -121,11 +122,7 @@ class Segment:
 
     def live_flags(self, start: int = 0, end: int | None = None) -> NDArray[np.bool_]:
         """Whether each document from `start` to `end` is live."""
-        end = min(self.size, self.size if end is None else end)
-        if self.live is None:
-            return np.ones(end - start, np.bool_)
-        bits = np.unpackbits(self.live.view(np.uint8)[start // 8 : (end + 7) // 8], bitorder="little")
-        return bits[start % 8 :][: end - start].view(np.bool_)
+        return flags_of(self.live, start, self.size if end is None else min(end, self.size))
 
     def live_documents(self, window: int = WINDOW) -> Iterator[NDArray[np.int64]]:
         """The numbers of the live documents, a window at a time."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from tinysearch import limits
 from tinysearch.codec.column_merge import merge_columns
+from tinysearch.codec.doc_map import DocMap, map_documents
 from tinysearch.codec.ids import write_ids
 from tinysearch.codec.stored_fields import BATCH_BYTES, DocumentsWriter, Records
 from tinysearch.errors import SchemaError
@@ -30,6 +31,7 @@ def merge_segments(
     for segment in inputs:
         # Afresh: bytes that rotted since they were last read would get a new checksum, and pass as sound.
         segment.mapped.container.verify_all()
+        tick(0)
     written = 0
     with directory.create(name) as write:
 
@@ -43,10 +45,10 @@ def merge_segments(
         _merge_documents(inputs, out)
         ids = (segment.ids.read_joined(docs) for segment in inputs for docs in segment.live_documents())
         write_ids(out, ids, count)
-        merge_columns(
-            [(segment.columns, segment.live) for segment in inputs], schema, out, lambda: tick(written)
-        )
-        texts = [(segment.text, segment.live) for segment in inputs]
+        pairs = list(zip(inputs, _doc_maps(inputs), strict=True))
+        columns = [(segment.columns, doc_map) for segment, doc_map in pairs]
+        merge_columns(columns, schema, out, lambda: tick(written))
+        texts = [(segment.text, doc_map) for segment, doc_map in pairs]
         merge_text(texts, out, directory.scratch, lambda: tick(written))
         file = File(name, *out.finish())
     return Segment(SegmentFile(directory, file))
@@ -74,11 +76,13 @@ def _merge_documents(inputs: Sequence[Segment], out: ContainerWriter) -> None:
 def carry_deletes(merged: Segment, before: Sequence[Segment], after: Sequence[Segment | None]) -> Segment:
     """Delete from `merged` what its inputs lost while it was written. `None` is an input that lost all."""
     gone = [np.empty(0, np.int64)]
-    base = 0
-    for was, now in zip(before, after, strict=True):
+    for was, now, doc_map in zip(before, after, _doc_maps(before), strict=True):
         if now is None:
-            gone.append(np.arange(base, base + was.live_count))
+            gone.append(np.arange(doc_map.first, doc_map.end))
         elif now.live_count < was.live_count:
-            gone.append(base + np.flatnonzero(~now.live_flags()[was.live_flags()]))
-        base += was.live_count
+            gone.append(doc_map.renumber(np.flatnonzero(was.live_flags() & ~now.live_flags())))
     return merged.without(np.concatenate(gone))
+
+
+def _doc_maps(inputs: Sequence[Segment]) -> list[DocMap]:
+    return map_documents((segment.size, segment.live) for segment in inputs)
