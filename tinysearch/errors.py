@@ -26,13 +26,15 @@ class IndexNotFoundError(TinysearchError):
 class CorruptIndexError(TinysearchError):
     """A file of the index is damaged or missing."""
 
+    path: str | None = None  # The file's.
+
 
 class IncompatibleIndexError(TinysearchError):
     """The index is sound, but was written in a format or with a stemmer that this installation lacks."""
 
 
 class LockedIndexError(TinysearchError):
-    """Another writer holds the index."""
+    """Another writer holds the index, or this one was called from inside one of its own changes."""
 
 
 class StorageError(TinysearchError, OSError):

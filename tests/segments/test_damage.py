@@ -1,16 +1,21 @@
 """Damaged bytes give CorruptIndexError or the right answer, and nothing else."""
 
+import math
 import os
 import random
 import zlib
+from functools import partial
 
 import pytest
-from indexes import answers_at, build, document
+from indexes import SCHEMA, answers_at, build, document, documents
 
 import tinysearch
 from tinysearch import CorruptIndexError, IncompatibleIndexError, IndexWriter, MergePolicy, Searcher
 from tinysearch.analysis import get_analyzer
+from tinysearch.codec.columns import ColumnsWriter
+from tinysearch.maintenance import export
 from tinysearch.segments.manifest import HEADER, MAGIC
+from tinysearch.segments.write.inverter import Inverter
 
 
 @pytest.fixture
@@ -114,8 +119,40 @@ def test_a_newer_format_is_not_called_corrupt(index):
             open_index(index)
 
 
-def test_an_index_built_with_another_stemmer_is_refused(index, monkeypatch):
+def test_an_index_built_with_another_stemmer_can_be_read_but_not_searched_or_changed(index, monkeypatch):
+    expected = documents(index)
     monkeypatch.setattr(get_analyzer("english"), "version", "another")
-    for open_index in (Searcher, IndexWriter):
+    for use in (
+        Searcher,
+        IndexWriter,
+        tinysearch.compact,
+        partial(tinysearch.merge, destination=index / "x"),
+    ):
         with pytest.raises(IncompatibleIndexError, match="english analyzer"):
-            open_index(index)
+            use(index)
+    assert tinysearch.stats(index).documents == tinysearch.check(index).documents == 410
+    assert list(export(index).documents) == expected
+
+
+@pytest.mark.parametrize(("encoder", "field"), [(Inverter, "title"), (ColumnsWriter, "tag")])
+def test_check_finds_documents_that_were_stored_but_not_indexed(encoder, field, tmp_path, monkeypatch):
+    """Release 0.1 wrote such segments when a signal handler committed between two steps of a batch."""
+    with IndexWriter(tmp_path, SCHEMA, memory_mb=1, threads=1) as writer:
+        writer.add_many(map(document, range(300)))
+        monkeypatch.setattr(encoder, "add", lambda *_: None)
+    with pytest.raises(
+        CorruptIndexError, match=f"'{field}' of document '2..' is stored but not indexed"
+    ) as error:
+        tinysearch.check(tmp_path)
+    assert error.value.path == str(next(tmp_path.glob("*.segment")))
+
+
+def test_check_passes_values_that_give_nothing_to_index(tmp_path):
+    nothing = [None, [], [None], math.nan]
+    with IndexWriter(tmp_path, SCHEMA) as writer:
+        writer.add(document("full"))
+        for id, value in enumerate(nothing):
+            writer.add({"id": id, "title": value, "tag": value, "version": value})
+        writer.add_many({"id": f"[{text}]", "title": text} for text in ("", " ", "?!", "—"))
+        writer.add({"id": "empty"})
+    assert tinysearch.check(tmp_path).documents == 10

@@ -6,8 +6,9 @@ from typing import Any
 
 from tinysearch.errors import IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
-from tinysearch.segments.manifest import Manifest, damaged, read_manifest
+from tinysearch.segments.manifest import Manifest, read_manifest
 from tinysearch.segments.segment import Segment
+from tinysearch.store.container import corrupt
 from tinysearch.store.directory import Directory
 
 
@@ -60,7 +61,7 @@ def open_commit(directory: Directory, encoded: bytes, previous: CommitPoint | No
         segments = _open_segments(directory, manifest, previous.segments if previous else [])
     except FileNotFoundError as error:
         if read_manifest(directory) == encoded:
-            raise damaged(error.filename, "missing") from None
+            raise corrupt(error.filename, "missing") from None
         raise CommitGoneError(
             f"Commit {manifest.generation} of {directory.path} has been replaced, and its files are gone. "
             "Refresh the searcher, or open the index by its path."

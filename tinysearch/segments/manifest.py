@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, Self
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, unpack
-from tinysearch.errors import CorruptIndexError, IncompatibleIndexError, IndexNotFoundError, SchemaError
+from tinysearch.errors import IncompatibleIndexError, IndexNotFoundError, SchemaError
 from tinysearch.schema import Field, Text, schema_from_dict, schema_to_dict
 from tinysearch.similarity import BM25, Similarity, similarity_from_dict, similarity_to_dict
+from tinysearch.store.container import corrupt
 from tinysearch.store.directory import MANIFEST, SHARDS, Directory, is_data_file
 
 MAGIC = b"tinyidx\n"
@@ -35,10 +36,6 @@ class Entry(NamedTuple):
     deletes: File | None
 
 
-def damaged(path: str, cause: str = "damaged: its checksum does not match") -> CorruptIndexError:
-    return CorruptIndexError(f"{path} is {cause}. Restore the index from a backup, or rebuild it.")
-
-
 def seal(magic: bytes, contents: Any) -> bytes:
     data = HEADER.pack(magic, FORMAT) + packer()(contents)
     return data + zlib.crc32(data).to_bytes(4, "little")
@@ -47,7 +44,7 @@ def seal(magic: bytes, contents: Any) -> bytes:
 def unseal(magic: bytes, data: bytes, directory: Directory, name: str) -> Any:
     """The contents of the file `name`, if its envelope is sound and of this format."""
     if not data.startswith(magic) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
-        raise damaged(directory.path_of(name))
+        raise corrupt(directory.path_of(name))
     _, version = HEADER.unpack_from(data)
     if version != FORMAT:
         raise IncompatibleIndexError(
@@ -139,7 +136,7 @@ def read_manifest(directory: Directory) -> bytes:
     if (encoded := directory.find(MANIFEST)) is not None:  # A writer has only just created it.
         return encoded
     if any(map(is_data_file, names)):
-        raise damaged(directory.path_of(MANIFEST), "missing")
+        raise corrupt(directory.path_of(MANIFEST), "missing")
     if SHARDS in names:
         raise IndexNotFoundError(
             f"{directory.path} is a sharded index. Update it with `tinysearch index --shards`, "

@@ -16,8 +16,8 @@ from tinysearch.codec.inverted import InvertedIndex, Totals
 from tinysearch.codec.records import unpack
 from tinysearch.codec.stored_fields import Documents, Records
 from tinysearch.lazy import lazy
-from tinysearch.segments.manifest import Entry, File, damaged
-from tinysearch.store.container import Container
+from tinysearch.segments.manifest import Entry, File
+from tinysearch.store.container import Container, corrupt
 from tinysearch.store.directory import Directory, new_name
 
 Bitmap = NDArray[np.int64]
@@ -80,7 +80,7 @@ class Segment:
             return cls(mapped)
         data = directory.read(entry.deletes.name)
         if (len(data), zlib.crc32(data)) != entry.deletes[1:]:
-            raise damaged(directory.path_of(entry.deletes.name))
+            raise corrupt(directory.path_of(entry.deletes.name))
         totals, live = msgpack.unpackb(data, use_list=False)
         return cls(mapped, np.frombuffer(live, np.int64), totals, entry.deletes)
 

@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 from tinysearch.errors import CorruptIndexError, IndexNotFoundError
 from tinysearch.schema import Field, unite_schemas
 from tinysearch.segments.commit_point import CommitPoint, open_commit, open_newest
-from tinysearch.segments.manifest import Manifest, damaged, seal, unseal
+from tinysearch.segments.manifest import Manifest, seal, unseal
+from tinysearch.store.container import corrupt
 from tinysearch.store.directory import SHARDS, Directory, Location
 from tinysearch.store.locations import directory_at
 
@@ -78,7 +79,7 @@ def open_commits(location: Location, previous: Sequence[CommitPoint] = ()) -> li
                 continue  # An update has cleared the shards that it replaced.
             if isinstance(error, CorruptIndexError):
                 raise
-            raise damaged(directory.path, "missing a shard's files") from error
+            raise corrupt(directory.path, "missing a shard's files") from error
     try:
         return [open_newest(directory, previous[0] if len(previous) == 1 else None)]
     except IndexNotFoundError:
@@ -86,5 +87,5 @@ def open_commits(location: Location, previous: Sequence[CommitPoint] = ()) -> li
             if any(map(SHARD_FOLDER.fullmatch, directory.names())):
                 if Root.read(directory):  # The first build has only just been published.
                     return open_commits(directory)
-                raise damaged(directory.path_of(SHARDS), "missing") from None
+                raise corrupt(directory.path_of(SHARDS), "missing") from None
         raise

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tinysearch.errors import IndexNotFoundError, StorageError
-from tinysearch.segments.manifest import Manifest, damaged, read_manifest
+from tinysearch.segments.manifest import Manifest, read_manifest
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.sharding.root import SHARD_FOLDER, Root, Shard
+from tinysearch.store.container import corrupt
 from tinysearch.store.directory import MANIFEST, SHARDS, Directory, Location, new_name
 from tinysearch.store.lease import LITTER, Lease, pending_name
 from tinysearch.store.locations import directory_at
@@ -55,7 +56,7 @@ class Staging(NamedTuple):
             try:
                 self.root.link(f"{shard.folder}/{name}", f"{target}/{name}")
             except FileNotFoundError as error:
-                raise damaged(error.filename, "missing") from None
+                raise corrupt(error.filename, "missing") from None
         with self.root.create(f"{target}/{MANIFEST}") as write:
             write(shard.manifest)
 
@@ -142,7 +143,7 @@ def _admit(directory: Directory) -> None:
             f"{directory.path} is a single index. Update it without shards, or give a new path."
         )
     if any(map(SHARD_FOLDER.fullmatch, names)):
-        raise damaged(directory.path_of(SHARDS), "missing")
+        raise corrupt(directory.path_of(SHARDS), "missing")
     if not all(map(STAGING_FOLDER.fullmatch, set(names) - LITTER - {PENDING})):
         raise IndexNotFoundError(
             f"{directory.path} holds other files, and no index. Give a new or empty folder."

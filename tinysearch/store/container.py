@@ -29,6 +29,11 @@ WRITE_BYTES = 4 << 20
 PENDING_BYTES = 256 << 10  # Smaller parts gather before they are checksummed and written.
 
 
+def corrupt(path: str, state: str = "damaged: its checksum does not match") -> CorruptIndexError:
+    advice = "Restore the index from a backup, or rebuild it."
+    return CorruptIndexError(f"{path} is {state}.", advice=advice, path=path)
+
+
 class Chunks(Struct):
     data: Ptr[u8]
     size: int
@@ -137,9 +142,7 @@ class Container:
 
     def __init__(self, path: str, data: NDArray[np.uint8], size: int, checksum: int) -> None:
         def damaged(cause: str = "a checksum does not match") -> CorruptIndexError:
-            return CorruptIndexError(
-                f"{path} is damaged: {cause}. Restore the index from a backup, or rebuild it."
-            )
+            return corrupt(path, f"damaged: {cause}")
 
         if len(data) != size:
             raise damaged(f"it has {len(data)} bytes instead of {size}")
