@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from functools import partial
 
 import pytest
 
@@ -68,6 +69,12 @@ def test_compaction_drops_deletes_and_changes_no_result(segments, index):
         assert (len(after.segments), after.documents, after.deleted) == (min(segments, 4), 32, 0)
     assert ranking(index) == expected
     assert steps == sorted(steps) and steps[-1][0] == steps[-1][1] > 0
+
+
+def test_a_progress_that_is_no_function_is_refused_before_any_work(index, tmp_path):
+    for tool in (check, compact, partial(merge, destination=tmp_path / "merged")):
+        with pytest.raises(SchemaError, match="progress"):
+            tool(index, progress=True)
 
 
 def test_an_interrupted_compaction_leaves_the_index_as_it_was(index):

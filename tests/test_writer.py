@@ -14,15 +14,19 @@ from tinysearch import (
     DocumentError,
     IndexNotFoundError,
     IndexWriter,
+    Keyword,
     LockedIndexError,
     MatchAll,
+    MemoryDirectory,
     QueryError,
     SchemaError,
     Searcher,
     StorageError,
     Text,
     TinysearchError,
+    sharding,
 )
+from tinysearch.maintenance import export
 from tinysearch.segments.write.inverter import Inverter
 from tinysearch.store.disk import DiskDirectory
 
@@ -279,10 +283,71 @@ def test_an_interrupted_rollback_cannot_be_committed(tmp_path, monkeypatch):
         writer.add({"id": "a", "text": "tea"})
         writer.commit()
         with monkeypatch.context() as patch:
-            patch.setattr("tinysearch.writer.Transaction", interrupt)
+            patch.setattr("tinysearch.segments.write.committer.Transaction", interrupt)
             with pytest.raises(KeyboardInterrupt):
                 writer.rollback()
         with pytest.raises(ClosedError, match="rollback"):
             writer.commit()
         writer.rollback()
     assert ids_at(tmp_path) == ["a"]
+
+
+@pytest.mark.parametrize("path", [3, None, b"index", "", "in\0dex", {"path": 1}.values(), []], ids=repr)
+@pytest.mark.parametrize(
+    "action",
+    [
+        IndexWriter,
+        Searcher,
+        tinysearch.stats,
+        tinysearch.check,
+        tinysearch.compact,
+        export,
+        sharding.delete,
+        lambda path: tinysearch.merge(path, "merged"),
+        lambda path: tinysearch.merge("merged", path),
+    ],
+)
+def test_what_is_no_path_is_refused_by_name(action, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(IndexNotFoundError, match="Expected the path of an index"):
+        action(path)
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_similarity_that_an_index_cannot_store_is_refused(tmp_path):
+    class Mine(BM25):
+        pass
+
+    with pytest.raises(SchemaError, match="subclass"):
+        IndexWriter(tmp_path, similarity=Mine())
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("name", ["titel", "year"])
+def test_no_commit_has_a_similarity_that_would_fail_every_search(name, tmp_path):
+    with IndexWriter(tmp_path) as writer:
+        writer.add({"id": "a", "title": "tea", "year": 1})
+    misspelt = BM25(per_field={name: {"b": 0.3}})
+    with pytest.raises(SchemaError, match=f"{name}.*'title'"), IndexWriter(tmp_path, similarity=misspelt):
+        pass
+    assert Searcher(tmp_path).search("tea").ids == ["a"]
+
+
+def test_a_commit_that_came_before_the_similaritys_field_can_be_made_after_it(tmp_path):
+    with IndexWriter(tmp_path, similarity=BM25(per_field={"title": {"b": 0.3}})) as writer:
+        writer.add({"id": "a", "text": "tea"})
+        with pytest.raises(SchemaError, match="per_field"):
+            writer.commit()
+        writer.add({"id": "b", "title": "tea"})
+    assert len(Searcher(tmp_path).search("tea")) == 2
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_rounds_of_deleting_by_query_and_adding_keep_few_segments(threads):
+    directory, most = MemoryDirectory(), 0
+    with IndexWriter(directory, {"source": Keyword()}, threads=threads) as writer:
+        for round in range(400):
+            assert writer.delete_by_query(filter={"source": str(round % 300)}) == (round >= 300)
+            writer.add({"id": round, "text": "tea", "source": str(round % 300)})
+            most = max(most, len(directory.names()))  # On disk, each is mapped through a descriptor.
+    assert most <= 40 and ids_at(directory) == list(map(str, range(100, 400)))

@@ -6,27 +6,26 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tinysearch.codec.records import storable
 from tinysearch.dataframes import documents_of
-from tinysearch.errors import ClosedError, LockedIndexError, QueryError, SchemaError
+from tinysearch.errors import ClosedError, QueryError
 from tinysearch.ids import check_id
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema
 from tinysearch.segments.commit_point import CommitPoint
-from tinysearch.segments.commits import Commits, check_searchable
-from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.merge.manager import Progress
 from tinysearch.segments.merge.policy import MergePolicy
+from tinysearch.segments.segment import Bitmap
 from tinysearch.segments.workers import this_thread
-from tinysearch.segments.write.guard import Guard, Stopped
+from tinysearch.segments.write.committer import Committer
+from tinysearch.segments.write.guard import Guard
 from tinysearch.segments.write.intake import Batch
 from tinysearch.segments.write.settings import Settings, check_metadata, check_progress
-from tinysearch.segments.write.transaction import Counts, Transaction
+from tinysearch.segments.write.transaction import Counts
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Location
 from tinysearch.store.locations import directory_at
@@ -61,38 +60,32 @@ class IndexWriter:
         lock_timeout: float = 5.0,
         threads: int = 2,
     ) -> None:
-        self._settings = Settings.checked(schema, memory_mb, analyzer, similarity, merge_policy, threads)
+        settings = Settings.checked(schema, memory_mb, analyzer, similarity, merge_policy, threads)
         check_setting("lock_timeout", lock_timeout, 0)
         directory = directory_at(path)
         self.path = directory.path
         self._guard = Guard(self.path)
         self._filling: Batch | None = None  # While an add or a delete is buffered, which bypasses the guard.
-        self._committed_counts = Counts()
         self._closed = self._finished = False
-        self._commits = Commits(directory, lock_timeout)
-        try:
-            self._begin()
-        except BaseException:
-            self._commits.release()
-            raise
+        self._committer = Committer(directory, lock_timeout, settings, self._guard.pause)
         _open_writers.add(self)
 
     @property
     def schema(self) -> Schema:
         """The fields so far, declared and inferred."""
-        return MappingProxyType(self._pending.schema)
+        return MappingProxyType(self._committer.pending.schema)
 
     @property
     def metadata(self) -> dict[str, Any]:
         """What the last commit carries."""
-        return copy.deepcopy(self._commits.last.metadata)
+        return copy.deepcopy(self._committer.last.metadata)
 
     @property
     def counts(self) -> Counts:
         """Since opening. Before a commit, a replacement may still count as added, and a delete not at all."""
         self._guard.check_thread()
         with self._guard.mutex:
-            return self._pending.counts
+            return self._committer.pending.counts
 
     def add(self, document: Mapping[str, Any]) -> None:
         """Add a document, in place of any with the same id."""
@@ -110,16 +103,16 @@ class IndexWriter:
             if guard.busy or self._filling:
                 self._run(guard.check_usable)
             try:
-                batch = self._filling = self._pending.builder.batch
+                batch = self._filling = self._committer.pending.builder.batch
                 guard.check_usable()
-                is_full = self._pending.delete(id)
+                is_full = self._committer.pending.delete(id)
                 was_interrupted = self._filling is not batch
             finally:
                 self._filling = None
             if was_interrupted:  # It may have gone to a segment that a handler has committed since.
                 self.delete(id)
             elif is_full:
-                self._change(self._make_room)
+                self._change(self._committer.make_room)
 
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
         """Delete every document that matches, committed or not. Return how many there were."""
@@ -131,16 +124,10 @@ class IndexWriter:
                 "delete_by_query needs a query or a filter. To delete everything, pass MatchAll()."
             )
 
-        def delete_matches() -> int:
-            with self._guard:
-                self._flush_and_merge()
-            commit = CommitPoint(self._commits.directory, self._manifest(), self._pending.manager.segments)
-            matches = matching_documents(commit, MatchAll() if query is None else query, filter)
-            with self._guard:
-                self._tidy()
-                return self._pending.delete_matches(matches)
+        def match(commit: CommitPoint) -> list[Bitmap]:
+            return matching_documents(commit, MatchAll() if query is None else query, filter)
 
-        return self._run(delete_matches)
+        return self._change(partial(self._committer.delete_matches, match))
 
     def commit(self, metadata: Mapping[str, Any] | None = None) -> None:
         """Make all changes durable and visible at once. `metadata` stays until a later commit gives other.
@@ -151,8 +138,8 @@ class IndexWriter:
 
         def commit() -> None:
             with self._guard:
-                self._commit(checked)
-            self._report_failed_merge()
+                self._committer.commit(checked)
+            self._committer.report_failed_merge()
 
         self._run(commit)
 
@@ -160,7 +147,7 @@ class IndexWriter:
         """Commit, merge down to at most `segments` segments with no deleted documents, and commit that."""
         check_setting("segments", segments, 1, whole=True)
         check_progress(progress)
-        self._change(partial(self._compact, segments, progress))
+        self._change(partial(self._committer.compact, segments, progress))
 
     def rollback(self) -> None:
         """Drop every change since the last commit. The writer stays open."""
@@ -186,7 +173,8 @@ class IndexWriter:
 
     def __del__(self) -> None:
         # Committing here could publish half a batch, as after an exception.
-        if hasattr(self, "_pending") and not self._closed and self._pending.counts != self._committed_counts:
+        committer = getattr(self, "_committer", None)
+        if committer and not self._closed and committer.pending.counts != committer.committed:
             advice = "Call commit() or close(), or use a with block."
             warnings.warn(f"The changes to {self.path} were never committed. {advice}", stacklevel=2)
 
@@ -196,10 +184,11 @@ class IndexWriter:
         )
 
     def _add_each(self, documents: Iterable[Mapping[str, Any]]) -> None:
-        """Holding signals would cost more than a document. So a handler may find one half added: `_run` then
-        sets the batch aside, and the document is added again here.
+        """Add past the guard, since holding signals would take longer than a document does.
+
+        A handler may therefore find one half added. `_run` then sets its batch aside, and it is added again.
         """
-        guard = self._guard
+        guard, committer = self._guard, self._committer
         if this_thread.is_worker:
             guard.check_thread()
         # The mutex is free between documents, since a feed may block. `with` would take twice as long.
@@ -210,17 +199,17 @@ class IndexWriter:
                 if guard.busy or self._filling is not None:
                     self._run(guard.check_usable)
                 try:
-                    batch = self._filling = self._pending.builder.batch
+                    batch = self._filling = committer.pending.builder.batch
                     if guard.refusal:
                         raise ClosedError(guard.refusal)
-                    is_full = self._pending.intake.add(document, batch) >= self._batch_bytes
+                    size = committer.pending.intake.add(document, batch)
                     was_interrupted = self._filling is not batch
                 finally:
                     self._filling = None
                 if was_interrupted and batch.ids:
                     self.add(storable(document))  # In plain values, whose reading cannot call the writer.
-                elif is_full:
-                    self._change(self._make_room)
+                elif size >= committer.pending.batch_bytes:
+                    self._change(committer.make_room)
             finally:
                 release()
 
@@ -231,77 +220,17 @@ class IndexWriter:
             interrupted, self._filling = self._filling, None
             if interrupted and not self._guard.refusal:
                 with self._guard:
-                    self._pending.set_batch_aside()
+                    self._committer.pending.set_batch_aside()
             return call()
 
         return self._guard.run(alone)
 
-    def _change(self, change: Callable[[], None]) -> None:
-        def guarded() -> None:
+    def _change(self, change: Callable[[], T]) -> T:
+        def guarded() -> T:
             with self._guard:
-                change()
+                return change()
 
-        self._run(guarded)
-
-    def _begin(self) -> None:
-        last, counts = self._commits.last, self._committed_counts
-        self._pending = Transaction(last, self._settings, counts, self._guard.pause)
-        self._batch_bytes = self._pending.batch_bytes
-
-    def _make_room(self) -> None:
-        if self._pending.make_room():
-            self._pending.manager.advance_merges(self._pending.schema)
-            self._tidy()
-
-    def _flush(self) -> None:
-        if not self._pending.is_flushed:
-            self._commits.verify()  # Nothing is to be written beside a backup that has been copied in.
-            self._pending.flush()
-
-    def _flush_and_merge(self) -> None:
-        self._flush()
-        self._pending.manager.advance_merges(self._pending.schema)
-        self._flush()  # What was added in a pause.
-
-    def _commit(self, metadata: dict[str, Any] | None) -> None:
-        self._flush_and_merge()
-        self._publish(metadata)
-        self._tidy()
-
-    def _compact(self, segments: int, progress: Progress | None) -> None:
-        if self._pending.manager.is_paused:
-            raise Stopped(LockedIndexError(f"The writer of {self.path} is merging. Compact when it is done."))
-        self._publish(None)
-        try:
-            self._pending.manager.compact(self._pending.schema, segments, progress)
-            self._publish(None)
-        finally:
-            self._tidy()
-
-    def _publish(self, metadata: dict[str, Any] | None) -> None:
-        self._flush()
-        manifest = self._manifest() if metadata is None else replace(self._manifest(), metadata=metadata)
-        try:
-            check_searchable(manifest)
-        except SchemaError as error:
-            raise Stopped(error) from None
-        self._pending.manager.save_deletes()
-        self._commits.publish(manifest, self._pending.manager.segments)
-        self._committed_counts = self._pending.counts
-
-    def _manifest(self) -> Manifest:
-        """The next commit's, but for its segments."""
-        return self._settings.applied_to(self._commits.last.manifest, self._pending.schema)
-
-    def _tidy(self) -> None:
-        if not self._closed:
-            self._commits.clear_orphans(self._pending.files)
-
-    def _report_failed_merge(self) -> None:
-        failure, self._pending.manager.failure = self._pending.manager.failure, None
-        if failure:
-            failure.add_note("This happened in a merge. The commit itself succeeded.")
-            raise failure
+        return self._run(guarded)
 
     def _rollback(self) -> None:
         guard = self._guard
@@ -310,23 +239,20 @@ class IndexWriter:
         # Half-dropped changes must never be committed.
         guard.refusal = f"The writer of {self.path} was interrupted in a rollback. Call rollback() again."
         guard.rollbacks += 1
-        self._pending.close()
-        self._begin()
+        self._committer.rollback()
         guard.refusal = None
-        self._tidy()
 
     def _close(self) -> None:
         if self._closed:
             return
         if not self._guard.refusal:
             with self._guard:
-                self._commit(None)
+                self._committer.commit()
         try:
             with self._guard:
-                self._pending.manager.advance_merges(self._pending.schema, wait=True)
-                self._publish(None)
+                self._committer.finish_merges()
             self._finished = True
-            self._report_failed_merge()
+            self._committer.report_failed_merge()
         finally:
             self._abandon()
 
@@ -335,10 +261,7 @@ class IndexWriter:
         if self._closed:
             return
         self._closed, self._guard.refusal = True, f"The writer of {self.path} is closed. Open a new one."
-        try:
-            self._pending.close()
-        finally:
-            self._commits.release()
+        self._committer.release()
 
 
 def _disown_writers() -> None:

@@ -24,8 +24,10 @@ from tinysearch import (
     IndexNotFoundError,
     IndexWriter,
     InputError,
+    MemoryDirectory,
     SchemaError,
     Searcher,
+    StorageError,
     Text,
 )
 from tinysearch.distributed import build, building, check, compact
@@ -157,6 +159,11 @@ def test_a_build_refuses_what_it_cannot_do(client, tmp_path):
         with pytest.raises(error, match=message):
             build(tmp_path / path, inputs, shards=shards, client=client)
     assert files_in(tmp_path) == before
+
+
+def test_workers_cannot_build_in_the_clients_memory(client):
+    with pytest.raises(StorageError, match="Other processes cannot reach"):
+        build(MemoryDirectory(), [], shards=2, client=client)
 
 
 def test_routing_is_stable_and_even():

@@ -1,5 +1,6 @@
 """Searching on a cluster gives a single index's results."""
 
+import pickle
 import shutil
 
 import pytest
@@ -102,10 +103,11 @@ def test_a_searcher_stays_at_its_commit_until_refreshed(client, single, tmp_path
     path = build_sharded(client, tmp_path)
     with ClusterSearcher(path, client) as searcher:
         assert not searcher.refresh()
+        unpickled = pickle.loads(pickle.dumps(searcher))
         build(path, write_files(tmp_path, [{"id": n, "text": "jam"} for n in range(1, 500)]), client=client)
         assert described(searcher.search_many(QUERIES)) == described(single.search_many(QUERIES))
-        assert searcher.refresh()
-        assert searcher.count("jam") == 499
+        assert searcher.refresh() and unpickled.refresh()
+        assert searcher.count("jam") == unpickled.count("jam") == 499
 
 
 def test_a_shard_that_cannot_be_read_is_an_error(client, tmp_path):

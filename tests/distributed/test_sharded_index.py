@@ -10,7 +10,15 @@ import pytest
 from sharded_corpus import SCHEMA, SHARDS, contents, files_in, single_index, skewed_documents
 
 import tinysearch
-from tinysearch import CorruptIndexError, IndexWriter, LockedIndexError, Range, Searcher, StorageError
+from tinysearch import (
+    CorruptIndexError,
+    IndexWriter,
+    LockedIndexError,
+    MemoryDirectory,
+    Range,
+    Searcher,
+    StorageError,
+)
 from tinysearch.maintenance import export
 from tinysearch.sharding import delete
 from tinysearch.sharding.routing import shard_of
@@ -60,6 +68,18 @@ def test_deleting_reaches_the_right_shards_and_leaves_the_others(path):
     kept = [document for document in before[1:] if document.get("price", 5) >= 5]
     assert delete(path, filter={"price": Range(lt=5)}) == len(before) - 1 - len(kept)
     assert contents(path) == kept
+
+
+def test_shards_work_in_memory_as_on_disk(path):
+    directory, steps = MemoryDirectory(), []
+    add(directory, DOCUMENTS[:150])
+    add(directory, DOCUMENTS[150:])
+    for place in (path, directory):
+        delete(place, filter={"price": Range(lt=5)})
+    change = tinysearch.compact(directory, progress=lambda *step: steps.append(step))
+    assert steps[-1] == (change.before.bytes, change.before.bytes)
+    assert contents(directory) == contents(path) and tinysearch.check(directory).deleted == 0
+    assert len(directory.names()) == SHARDS + len(["shards"])
 
 
 def test_a_shard_cannot_be_changed_on_its_own(path):

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from indexes import SCHEMA, answers, answers_at, document, orphans
 
 import tinysearch
-from tinysearch import IndexWriter, MergePolicy, Searcher
+from tinysearch import IndexWriter, MemoryDirectory, MergePolicy, Searcher
 
 ids = st.integers(0, 15).map(str)
 policies = st.sampled_from(
@@ -23,13 +23,18 @@ options = st.fixed_dictionaries(
 )
 
 
-class Index(RuleBasedStateMachine):
+class InMemory(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder = Path(tempfile.mkdtemp())
-        self.path = self.folder / "index"
+        self.path = self.new_place()
         self.writer = self.searcher = None
         self.live, self.version = {}, 0
+
+    def new_place(self):
+        return MemoryDirectory()
+
+    def move_to(self, copy):
+        self.path, self.searcher = copy, None
 
     @initialize(options=options)
     def open(self, options):
@@ -81,9 +86,8 @@ class Index(RuleBasedStateMachine):
         self.writer.close()
         assert not orphans(self.path)
         if copy:
-            tinysearch.merge([self.path], self.folder / "copy")
-            shutil.rmtree(self.path)
-            (self.folder / "copy").rename(self.path)
+            tinysearch.merge([self.path], copy := self.new_place())
+            self.move_to(copy)
         tinysearch.check(self.path)
         self.open(options)
 
@@ -92,20 +96,36 @@ class Index(RuleBasedStateMachine):
         assert Counter(asdict(self.writer.counts)) == self.counts
         self.searcher = self.searcher or Searcher(self.path)
         self.searcher.refresh()
-        with IndexWriter(self.folder / "fresh", self.writer.schema) as writer:
+        with IndexWriter(fresh := MemoryDirectory(), self.writer.schema) as writer:
             writer.add_many(self.live.values())
         found = answers(self.searcher)
-        assert found == answers_at(self.folder / "fresh")
+        assert found == answers_at(fresh)
         assert found[1] == list(self.live.values())
-        shutil.rmtree(self.folder / "fresh")
 
     def teardown(self):
         if self.writer:
             self.writer.close()
+
+
+class OnDisk(InMemory):
+    def __init__(self):
+        self.folder = tempfile.mkdtemp()
+        super().__init__()
+
+    def new_place(self):
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+    def move_to(self, copy):
+        """The searcher stays, and must follow its path to the copy."""
+        shutil.rmtree(self.path)
+        copy.rename(self.path)
+
+    def teardown(self):
+        super().teardown()
         shutil.rmtree(self.folder)
 
 
-TestIndex = Index.TestCase
-TestIndex.settings = settings(
+TestInMemory, TestOnDisk = InMemory.TestCase, OnDisk.TestCase
+TestInMemory.settings = TestOnDisk.settings = settings(
     max_examples=25, stateful_step_count=30, deadline=None, derandomize=True, database=None
 )

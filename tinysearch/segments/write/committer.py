@@ -1,0 +1,120 @@
+"""The steps that take a writer's changes to a commit, in their order."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tinysearch.errors import LockedIndexError, SchemaError
+from tinysearch.segments.commit_point import CommitPoint
+from tinysearch.segments.commits import Commits, check_searchable
+from tinysearch.segments.manifest import Manifest
+from tinysearch.segments.merge.manager import Pause, Progress
+from tinysearch.segments.segment import Bitmap
+from tinysearch.segments.write.guard import Stopped
+from tinysearch.segments.write.settings import Settings
+from tinysearch.segments.write.transaction import Counts, Transaction
+from tinysearch.store.directory import Directory
+
+
+class Committer:
+    """Holds the lock, and the `pending` changes. It takes one call at a time, but for those in a `pause`."""
+
+    def __init__(self, directory: Directory, lock_timeout: float, settings: Settings, pause: Pause) -> None:
+        self.committed = Counts()
+        self._settings, self._pause = settings, pause
+        self._is_released = False
+        self._commits = Commits(directory, lock_timeout)
+        try:
+            self._begin()
+        except BaseException:
+            self._commits.release()
+            raise
+
+    @property
+    def last(self) -> CommitPoint:
+        return self._commits.last
+
+    def make_room(self) -> None:
+        if self.pending.make_room():
+            self.pending.manager.advance_merges(self.pending.schema)
+            self._tidy()
+
+    def delete_matches(self, match: Callable[[CommitPoint], list[Bitmap]]) -> int:
+        """Delete what `match` finds in each segment of the commit that is in the making. Return how many."""
+        self._flush_and_merge()  # Each call may write a segment, and each of those slows the next call.
+        self._tidy()
+        try:
+            matches = match(CommitPoint(self.last.directory, self._manifest(), self.pending.manager.segments))
+        except BaseException as error:
+            raise Stopped(error) from None
+        return self.pending.delete_matches(matches)
+
+    def commit(self, metadata: dict[str, Any] | None = None) -> None:
+        self._flush_and_merge()
+        self._publish(metadata)
+        self._tidy()
+
+    def compact(self, segments: int, progress: Progress | None) -> None:
+        if self.pending.manager.is_paused:
+            raise Stopped(LockedIndexError(f"The writer of {self.last.path} is merging. Compact afterwards."))
+        self._publish()
+        try:
+            self.pending.manager.compact(self.pending.schema, segments, progress)
+            self._publish()
+        finally:
+            self._tidy()
+
+    def finish_merges(self) -> None:
+        self.pending.manager.advance_merges(self.pending.schema, wait=True)
+        self._publish()
+
+    def report_failed_merge(self) -> None:
+        failure, self.pending.manager.failure = self.pending.manager.failure, None
+        if failure:
+            failure.add_note("This happened in a merge. The commit itself succeeded.")
+            raise failure
+
+    def rollback(self) -> None:
+        self.pending.close()
+        self._begin()
+        self._tidy()
+
+    def release(self) -> None:
+        """Drop what is not committed, and give up the lock."""
+        self._is_released = True
+        try:
+            self.pending.close()
+        finally:
+            self._commits.release()
+
+    def _begin(self) -> None:
+        self.pending = Transaction(self.last, self._settings, self.committed, self._pause)
+
+    def _flush(self) -> None:
+        if not self.pending.is_flushed:
+            self._commits.verify()  # Nothing is to be written beside a backup that has been copied in.
+            self.pending.flush()
+
+    def _flush_and_merge(self) -> None:
+        self._flush()
+        self.pending.manager.advance_merges(self.pending.schema)
+        self._flush()  # What was added in a pause.
+
+    def _publish(self, metadata: dict[str, Any] | None = None) -> None:
+        self._flush()
+        manifest = self._manifest() if metadata is None else replace(self._manifest(), metadata=metadata)
+        try:
+            check_searchable(manifest)
+        except SchemaError as error:
+            raise Stopped(error) from None
+        self.pending.manager.save_deletes()
+        self._commits.publish(manifest, self.pending.manager.segments)
+        self.committed = self.pending.counts
+
+    def _manifest(self) -> Manifest:
+        """The next commit's, but for its segments."""
+        return self._settings.applied_to(self.last.manifest, self.pending.schema)
+
+    def _tidy(self) -> None:
+        if not self._is_released:
+            self._commits.clear_orphans(self.pending.files)
