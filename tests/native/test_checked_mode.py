@@ -1,6 +1,7 @@
 """The checked mode catches an overrun of each kind of memory, by one element, at either end."""
 
 import mmap
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
@@ -197,3 +198,24 @@ def test_bounds_outlast_any_number_of_later_pointers():
         pointer(memory)
     with pytest.raises(OverrunError):
         in_argument(kept, SIZE)
+
+
+class Neighbours(Struct):
+    first: Annotated[Ptr[u8], 8]
+    second: Annotated[Ptr[u8], 8]
+
+
+@kernel
+def copy_across(all: Ptr[Neighbours], count: int, rounds: int) -> None:
+    for i in range(count * rounds):
+        second, first = all[i % count].second, all[i % count].first
+        for place in range(8):
+            second[place] = first[place]
+
+
+def test_arrays_whose_tags_collide_raise_no_false_alarm():
+    """Among so many, some neighbours hash alike, and threads take each other's rows all the time."""
+    with ThreadPoolExecutor(3) as pool:
+        assert (
+            list(pool.map(lambda _: copy_across(Neighbours.array(100_000), 100_000, 3), range(3))) == [0] * 3
+        )

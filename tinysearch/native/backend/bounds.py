@@ -1,8 +1,8 @@
 """The routines that the checked mode compiles in. They take pointers as integers: outside | tag | address.
 
-A kernel's tags are hashes, so another range may take a tag's row over. Whether that has happened shows in the
-pointer lying outside the row's range without having been marked OUTSIDE; it is then not checked any more.
-So a collision can hide an overrun, but does not invent one.
+A kernel's tags are hashes, so another range, in any thread, may take a tag's row over. It never takes the
+row of a range that it touches. So the loss shows in a pointer that lies outside the row's range without
+having been marked OUTSIDE, and that pointer is not checked any more.
 """
 
 from tinysearch.native.checking import ADDRESS_BITS, FIRST_KERNEL_TAG, OVERRUN, TAG_BITS, TRAIL_PLACES
@@ -13,6 +13,7 @@ from tinysearch.native.routines import inline, routine
 ADDRESS_MASK = (1 << ADDRESS_BITS) - 1
 TAG_MASK = (1 << TAG_BITS) - 1
 OUTSIDE = -1 << 63  # Arithmetic has taken the pointer out of its range. More may bring it back.
+PROBES = 16
 SCRAMBLE = 0x1E3779B97F4A7C15
 
 
@@ -27,14 +28,17 @@ def tag_of(pointer: int) -> int:
 
 
 @inline
-def holds(bounds: Range, address: int) -> bool:
-    return bounds.start <= address <= bounds.end
+def range_of(table: Ptr[Range], pointer: int) -> tuple[bool, int, int]:
+    """Whether the pointer is checked, and its range. The row is read once, since it may change meanwhile."""
+    tag = tag_of(pointer)
+    start, end = table[tag].start, table[tag].end
+    return tag != 0 and (pointer & OUTSIDE != 0 or start <= pointer & ADDRESS_MASK <= end), start, end
 
 
 @inline
-def is_checked(table: Ptr[Range], pointer: int) -> bool:
-    tag = tag_of(pointer)
-    return tag != 0 and (pointer & OUTSIDE != 0 or holds(table[tag], pointer & ADDRESS_MASK))
+def may_take(row: Range, start: int, end: int, grows: bool) -> bool:
+    is_the_same = row.start == start and (grows or row.end == end)
+    return is_the_same or row.end < start or end < row.start
 
 
 @routine
@@ -43,29 +47,31 @@ def bound(table: Ptr[Range], pointer: int, size: int, grows: bool) -> int:
     start = pointer & ADDRESS_MASK
     if not start:
         return 0
-    digest = (start * SCRAMBLE ^ (-1 if grows else size)) * SCRAMBLE
-    tag = FIRST_KERNEL_TAG | shift_right(digest, 64 - TAG_BITS)
-    table[tag].start, table[tag].end = start, start + size
-    return tag << ADDRESS_BITS | start
+    first = shift_right((start * SCRAMBLE ^ (-1 if grows else size)) * SCRAMBLE, 64 - TAG_BITS)
+    for probe in range(PROBES):
+        tag = FIRST_KERNEL_TAG | (first + probe) & TAG_MASK
+        if may_take(table[tag], start, start + size, grows):
+            table[tag].start, table[tag].end = start, start + size
+            return tag << ADDRESS_BITS | start
+    return start
 
 
 @routine
 def move(table: Ptr[Range], pointer: int, offset: int) -> int:
     address = (pointer & ADDRESS_MASK) + offset & ADDRESS_MASK
-    if not is_checked(table, pointer):
+    is_checked, start, end = range_of(table, pointer)
+    if not is_checked:
         return address
-    tag = tag_of(pointer)
-    return (0 if holds(table[tag], address) else OUTSIDE) | tag << ADDRESS_BITS | address
+    return (0 if start <= address <= end else OUTSIDE) | tag_of(pointer) << ADDRESS_BITS | address
 
 
 @routine
 def access(table: Ptr[Range], pointer: int, offset: int, size: int) -> int:
     """The plain address at an offset, if `size` bytes from there on are within the pointer's range."""
     address = (pointer & ADDRESS_MASK) + offset
-    if size != 0 and is_checked(table, pointer):
-        bounds = table[tag_of(pointer)]
-        if not (bounds.start <= address and 0 < size <= bounds.end - address):
-            fail(OVERRUN)
+    is_checked, start, end = range_of(table, pointer)
+    if is_checked and size != 0 and not (start <= address and 0 < size <= end - address):
+        fail(OVERRUN)
     return address
 
 
