@@ -119,3 +119,9 @@ def test_nanoseconds_are_dropped(tmp_path, kind, expected):
 
 def test_a_signalling_nan_is_no_value(tmp_path):
     assert indexed(tmp_path, [{"id": 0, "x": Decimal("sNaN")}], {"x": Float()}).count({"x": Range()}) == 0
+
+
+def test_numpys_times_are_read_in_any_unit(tmp_path):
+    times = [np.datetime64("2021"), np.datetime64("NaT", "s"), np.timedelta64(1, "Y"), np.timedelta64(1, "W")]
+    expected = [datetime(2021, 1, 1), None, timedelta(days=365.2425), timedelta(weeks=1)]
+    assert indexed(tmp_path, [{"id": 0, "x": times}]).get(0)["x"] == expected

@@ -78,7 +78,7 @@ def from_numpy(value: Any) -> Any:
     """A numpy scalar or array as Python's values, or a ValueError if they cannot hold it."""
     kind = value.dtype.kind
     if kind in "mM":  # In nanoseconds, or out of Python's range, `tolist` gives bare integers.
-        days = np.asarray(value, f"{kind}8[D]")[~np.isnat(value)].astype(np.int64)
+        days = np.asarray(value).astype(f"{kind}8[D]")[~np.isnat(value)].astype(np.int64)
         least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
         if np.any((days < least) | (days > most)):
             raise ValueError(OUT_OF_TIME)

@@ -122,3 +122,8 @@ def test_dropping_the_querys_own_id_still_leaves_k_hits(searcher, tmp_path):
 def test_judgements_that_would_be_misread_are_refused(searcher, graded):
     with pytest.raises(InputError, match="query '1'"):
         evaluate(searcher, QUERIES, {"1": graded})
+
+
+def test_a_path_in_place_of_a_searcher_is_refused():
+    with pytest.raises(QueryError, match="Give a Searcher"):
+        evaluate("papers.idx", QUERIES, QRELS)

@@ -15,7 +15,16 @@ def test_what_is_no_path_is_not_taken_for_the_current_folder_or_a_descriptor(cal
 
 
 @pytest.mark.parametrize(
-    "setting", [{"id_field": ""}, {"date_format": ""}, {"delimiter": 3}, {"encoding": 3}]
+    "setting",
+    [
+        {"id_field": ""},
+        {"date_format": ""},
+        {"delimiter": 3},
+        {"columns": [1]},
+        {"missing": 3},
+        {"schema": {"a": "float"}},
+        {"encoding": 3},
+    ],
 )
 def test_a_bad_option_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):

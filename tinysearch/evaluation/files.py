@@ -12,7 +12,7 @@ from pathlib import Path
 from tinysearch import limits
 from tinysearch.errors import InputError
 from tinysearch.sources.batch import Unreadable
-from tinysearch.sources.options import as_path, format_of
+from tinysearch.sources.options import Options, as_path, format_of
 from tinysearch.sources.stream import Stream
 
 FilePath = str | os.PathLike[str]
@@ -81,7 +81,7 @@ def _contents(path: FilePath, encoding: str) -> Iterator[str]:
     """The file's text, decompressed. A fault found in the block is reported with the file's name."""
     try:
         with as_path(path).open("rb") as file:
-            stream = Stream(file, encoding)
+            stream = Stream(file, Options(encoding=encoding).encoding)
             stream.fill(limits.DOCUMENT_BYTES)
         if not stream.ended:
             raise Unreadable(f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MB. Split it.")
@@ -89,7 +89,7 @@ def _contents(path: FilePath, encoding: str) -> Iterator[str]:
     except Unreadable as error:
         where = f"{path}, line {error.line}" if error.line else path
         raise InputError(f"{where}: {error}", path=str(path), line=error.line) from None
-    except (OSError, LookupError, csv.Error) as error:
+    except (OSError, csv.Error) as error:
         raise InputError(
             f"{path}: cannot read it: {getattr(error, 'strerror', error)}.", path=str(path)
         ) from None

@@ -54,6 +54,8 @@ class Judge:
         measures: Sequence[str],
         ignore_identical_ids: bool,
     ) -> None:
+        if not isinstance(searcher, Searcher):
+            raise QueryError(f"Give a Searcher to measure, such as Searcher(path); got {searcher!r}.")
         self.searcher, self._ignore_identical_ids = searcher, ignore_identical_ids
         self.measures = {name: _parse_measure(name) for name in measures or [""]}
         self._queries = _by_id(queries, "queries")

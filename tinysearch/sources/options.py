@@ -1,13 +1,13 @@
 """How to read a file: what its name says, and what only its owner knows."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tinysearch.errors import InputError
-from tinysearch.schema import Schema
+from tinysearch.schema import Field, Schema
 
 STDIN = Path("-")
 COMPRESSED = (".gz", ".zst", ".zstd")
@@ -57,8 +57,15 @@ class Options:
             if getattr(self, name) not in (None, *choices):
                 raise InputError(f"{name} must be one of {choices}, got {getattr(self, name)!r}.")
         for name in ("columns", "missing"):
-            if isinstance(text := getattr(self, name), str):  # It would pass for a list of its letters.
-                raise InputError(f"{name} must be a list of strings, such as [{text!r}].")
+            given = getattr(self, name)
+            is_list = isinstance(given, Collection) and not isinstance(given, str)  # Not a list of letters.
+            if given is not None and not (is_list and all(isinstance(text, str) for text in given)):
+                example = given if isinstance(given, str) else "a"
+                raise InputError(f"{name} must be a list of strings, such as [{example!r}].")
+        if not isinstance(self.schema, Mapping) or not all(
+            isinstance(f, Field) for f in self.schema.values()
+        ):
+            raise InputError("schema must map names to fields, such as {'year': Integer()}.")
         for name in ("id_field", "date_format", "delimiter"):
             if (text := getattr(self, name)) is not None and not (isinstance(text, str) and text):
                 raise InputError(f"{name} must be a string that is not empty, or None; got {text!r}.")
