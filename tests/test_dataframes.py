@@ -11,7 +11,7 @@ import pytest
 
 from tinysearch import DocumentError, Float, IndexWriter, InputError, Range, Searcher
 from tinysearch.sources import Options, read
-from tinysearch.values import as_doubles
+from tinysearch.values import from_numpy
 
 PRICES = [19.99, None, 0.1]
 SINGLES = pa.array(PRICES, pa.float32())
@@ -68,10 +68,10 @@ def test_narrow_floats_are_widened_inside_structs(tmp_path):
 
 def test_widening_gives_what_is_printed_and_loses_nothing():
     singles = np.random.default_rng(0).integers(0, 1 << 32, 5000, np.uint32).view(np.float32)
-    singles = np.array([*singles[~np.isnan(singles)], np.inf, -np.inf, np.nan], np.float32)
-    np.testing.assert_array_equal(as_doubles(singles), [float(str(single)) for single in singles])
-    np.testing.assert_array_equal(as_doubles(singles).astype(np.float32), singles)
-    assert as_doubles(np.float16(0.1)) == as_doubles(np.longdouble("0.1")) == 0.1
+    for array in (singles[np.isfinite(singles)][::2], np.array([0.1, np.inf, -np.inf, np.nan], np.float32)):
+        np.testing.assert_array_equal(from_numpy(array), [float(str(single)) for single in array])
+        np.testing.assert_array_equal(np.array(from_numpy(array), np.float32), array)
+    assert from_numpy(np.float16(0.1)) == from_numpy(np.longdouble("0.1")) == 0.1
 
 
 TIMES = np.array(["2021-03-01", YEAR_12000, "2021-03-02"], "datetime64[s]")

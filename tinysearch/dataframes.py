@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tinysearch.errors import DocumentError
-from tinysearch.values import as_doubles
+from tinysearch.values import from_numpy
 
 ROWS = 4096  # Turned into Python objects at a time.
 NARROW_FLOATS = {"float": np.float32, "halffloat": np.float16}
@@ -85,7 +85,7 @@ def _of_pandas(column: Any) -> list[Any]:
     if hasattr(column.dtype, "pyarrow_dtype"):
         return _of_arrow(column.array.__arrow_array__())
     if getattr(column.dtype, "categories", column).dtype.kind == "f":
-        values: list[Any] = as_doubles(column.to_numpy(na_value=np.nan)).tolist()
+        values: list[Any] = from_numpy(column.to_numpy(na_value=np.nan))
     else:
         values = column.astype(object).where(column.notna(), None).tolist()
     return values
@@ -111,7 +111,7 @@ def _widened(kind: Any, values: list[Any]) -> list[Any]:
         return values
     given = [value for value in values if value is not None]
     if str(kind) in NARROW_FLOATS:
-        given = as_doubles(np.array(given, NARROW_FLOATS[str(kind)])).tolist()
+        given = from_numpy(np.array(given, NARROW_FLOATS[str(kind)]))
     elif hasattr(kind, "index_type"):
         given = _widened(kind.value_type, given)
     elif hasattr(kind, "value_field"):

@@ -27,6 +27,8 @@ def spell(value: Any) -> str:
 
 def check_id(id: Any) -> str:
     """The id as an index holds it, or a DocumentError if no document can have it."""
+    if type(id) is int and id.bit_length() <= 64:
+        return str(id)
     if isinstance(id, int) and id.bit_length() > 3 * limits.ID_BYTES:  # Python refuses to spell it.
         raise _too_long()
     try:

@@ -63,27 +63,37 @@ def column_values(field: Column, value: Any) -> list[Any]:
     return values
 
 
-def as_doubles(floats: Any) -> Any:
-    """numpy's floats as the numbers that they print as: a float32 19.99 is 19.99, not 19.989999771118164."""
-    if floats.dtype == np.float64:
-        return floats
-    if type(floats) is not np.ndarray or floats.dtype != np.float32:
-        return floats.astype(str).astype(np.float64)
-    # Several times as quick, which shows on embeddings. JSON has null for what is not finite.
-    printed = orjson.loads(orjson.dumps(floats.ravel(), option=orjson.OPT_SERIALIZE_NUMPY))
-    return np.where(np.isfinite(floats), np.array(printed, np.float64).reshape(floats.shape), floats)
-
-
 def from_numpy(value: Any) -> Any:
     """A numpy scalar or array as Python's values, or a ValueError if they cannot hold it."""
+    if type(value) is np.float64:
+        return float(value)
     kind = value.dtype.kind
-    if kind in "mM":  # In nanoseconds, or out of Python's range, `tolist` gives bare integers.
-        days = np.asarray(value).astype(f"{kind}8[D]")[~np.isnat(value)].astype(np.int64)
-        least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
-        if np.any((days < least) | (days > most)):
-            raise ValueError(OUT_OF_TIME)
-        value = value.astype(f"{kind}8[us]")
-    return (as_doubles(value) if kind == "f" else value).tolist()
+    if kind == "f" and value.itemsize != 8:
+        return _as_printed(value)
+    return _as_times(value, kind) if kind in "mM" else value.tolist()
+
+
+def _as_printed(floats: Any) -> Any:
+    """A float32 19.99 stands for 19.99, and not for 19.989999771118164."""
+    if isinstance(floats, np.generic):
+        return float(str(floats))
+    if type(floats) is np.ndarray and floats.dtype == np.float32 and floats.ndim:
+        # Several times as quick, which shows on embeddings. But JSON has null for what is not finite.
+        text = orjson.dumps(np.ascontiguousarray(floats), option=orjson.OPT_SERIALIZE_NUMPY)
+        if b"n" not in text:
+            return orjson.loads(text)
+    return floats.astype(str).astype(np.float64).tolist()
+
+
+def _as_times(times: Any, kind: str) -> Any:
+    """In nanoseconds, or out of Python's range, `tolist` gives bare integers."""
+    if isinstance(times, np.datetime64) and isinstance(moment := times.item(), date):
+        return moment if isinstance(moment, datetime) else datetime(moment.year, moment.month, moment.day)
+    days = np.asarray(times).astype(f"{kind}8[D]")[~np.isnat(times)].astype(np.int64).tolist()
+    least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
+    if days and not least <= min(days) <= max(days) <= most:
+        raise ValueError(OUT_OF_TIME)
+    return times.astype(f"{kind}8[us]").tolist()
 
 
 def is_rounded(number: Any) -> bool:
