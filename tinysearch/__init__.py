@@ -27,20 +27,20 @@ if TYPE_CHECKING:
     from tinysearch.schema import Keyword as Keyword
     from tinysearch.schema import Stored as Stored
     from tinysearch.schema import Text as Text
+    from tinysearch.search.conditions import Range as Range
     from tinysearch.search.explanation import Explanation as Explanation
     from tinysearch.search.highlight.snippets import Snippet as Snippet
     from tinysearch.search.hits import Hit as Hit
     from tinysearch.search.hits import Hits as Hits
-    from tinysearch.search.queries.base import Bool as Bool
-    from tinysearch.search.queries.base import Filter as Filter
-    from tinysearch.search.queries.base import Fuzzy as Fuzzy
-    from tinysearch.search.queries.base import Match as Match
-    from tinysearch.search.queries.base import MatchAll as MatchAll
-    from tinysearch.search.queries.base import Phrase as Phrase
-    from tinysearch.search.queries.base import Prefix as Prefix
     from tinysearch.search.queries.base import Query as Query
-    from tinysearch.search.queries.base import Range as Range
+    from tinysearch.search.queries.boolean import Bool as Bool
+    from tinysearch.search.queries.filter import Filter as Filter
+    from tinysearch.search.queries.fuzzy import Fuzzy as Fuzzy
+    from tinysearch.search.queries.match import Match as Match
+    from tinysearch.search.queries.match_all import MatchAll as MatchAll
     from tinysearch.search.queries.parser import parse as parse
+    from tinysearch.search.queries.phrase import Phrase as Phrase
+    from tinysearch.search.queries.prefix import Prefix as Prefix
     from tinysearch.search.rerank.feedback import RM3 as RM3
     from tinysearch.search.rerank.proximity import Proximity as Proximity
     from tinysearch.searcher import Searcher as Searcher
@@ -65,7 +65,15 @@ _MODULES = {
     "search.hits": "Hit Hits",
     "search.queries.parser": "parse",
     "search.rerank.proximity": "Proximity",
-    "search.queries.base": "Bool Filter Fuzzy Match MatchAll Phrase Prefix Query Range",
+    "search.conditions": "Range",
+    "search.queries.base": "Query",
+    "search.queries.boolean": "Bool",
+    "search.queries.filter": "Filter",
+    "search.queries.fuzzy": "Fuzzy",
+    "search.queries.match": "Match",
+    "search.queries.match_all": "MatchAll",
+    "search.queries.phrase": "Phrase",
+    "search.queries.prefix": "Prefix",
     "search.highlight.snippets": "Snippet",
     "searcher": "Searcher",
     "segments.merge.policy": "MergePolicy",

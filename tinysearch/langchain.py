@@ -13,7 +13,9 @@ from tinysearch.errors import DocumentError, QueryError, SchemaError, missing_ex
 from tinysearch.ids import check_id, one_or_many, spell
 from tinysearch.schema import Column, Field, Integer, Keyword, Schema, Stored, Text, is_stored
 from tinysearch.search.hits import Hit
-from tinysearch.search.queries.base import Bool, Filter, Query
+from tinysearch.search.queries.base import Query
+from tinysearch.search.queries.boolean import Bool
+from tinysearch.search.queries.filter import Filter
 from tinysearch.searcher import Searcher
 from tinysearch.segments.write.inference import infer_field, present
 from tinysearch.writer import IndexWriter

@@ -5,29 +5,27 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from tinysearch.errors import ClosedError
 from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
 from tinysearch.search.collect.sorting import Sort
-from tinysearch.search.executor import Search, Searches
+from tinysearch.search.executor import Searches
+from tinysearch.search.explanation import Explanation
+from tinysearch.search.fields import Fields
 from tinysearch.search.hits import Hits
-from tinysearch.search.inspection import gather_statistics, term_statistics
-from tinysearch.search.queries.base import Clause, Fields, MatchAll, as_query, check_count, list_queries
+from tinysearch.search.inspection import explain, gather_statistics, term_statistics
+from tinysearch.search.queries.base import Clause, check_count, list_queries
+from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
+from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.sharding.root import open_commits
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Directory, Location
 from tinysearch.store.locations import directories_at
-
-if TYPE_CHECKING:
-    from tinysearch.search.aids import AidedSearch
-    from tinysearch.search.explanation import Explanation
-    from tinysearch.search.rerank.feedback import RM3
-    from tinysearch.search.rerank.proximity import Proximity
 
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
 
@@ -87,23 +85,22 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
-        feedback: "RM3 | None" = None,
-        rescore: "Proximity | None" = None,
+        feedback: QueryExpansion | None = None,
+        rescore: Rescorer | None = None,
     ) -> Hits:
         """The best `k` documents after the first `offset`. A string is plain words, and never raises.
 
         `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
         without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
-        counts the values of fields over all matches. `feedback` and `rescore` are ranking aids.
+        counts the values of fields over all matches. `feedback` takes `RM3`, and `rescore` `Proximity`.
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
             k, offset = check_count("k", k), check_count("offset", offset)
-        plain = self._searches.get(similarity, fields, filter)
-        search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
-        if sort is None and facets is None:
+        search = self._searches.get(similarity, fields, filter)
+        if sort is None and facets is None and feedback is None and rescore is None:
             hits = search.top(query, offset + k)
         else:
-            hits = search.arranged(query, offset + k, sort, facets)
+            hits = search.arranged(query, offset + k, sort, facets, feedback, rescore)
         return hits[offset:] if offset else hits
 
     def search_many(
@@ -118,8 +115,8 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
-        feedback: "RM3 | None" = None,
-        rescore: "Proximity | None" = None,
+        feedback: QueryExpansion | None = None,
+        rescore: Rescorer | None = None,
         statistics: Statistics | None = None,
     ) -> list[Hits]:
         """What `search` gives for each query, all on one snapshot, sooner. The kernel runs without the GIL.
@@ -131,13 +128,12 @@ class Searcher:
         searches = (
             self._searches if statistics is None else Searches(IndexReader(self.reader.snapshots, statistics))
         )
-        plain, queries = searches.get(similarity, fields, filter), list_queries(queries)
-        search = plain if feedback is None and rescore is None else _aided(plain, feedback, rescore)
+        search, queries = searches.get(similarity, fields, filter), list_queries(queries)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
-            if sort is None and facets is None:
+            if sort is None and facets is None and feedback is None and rescore is None:
                 return search.top_many(batch, end)
-            return [search.arranged(query, end, sort, facets) for query in batch]
+            return [search.arranged(query, end, sort, facets, feedback, rescore) for query in batch]
 
         size = max(1, min(BATCH, len(queries) // (8 * threads))) if threads > 1 else BATCH
         batches = [queries[start : start + size] for start in range(0, len(queries), size)]
@@ -163,11 +159,9 @@ class Searcher:
         *,
         similarity: Similarity | None = None,
         fields: Fields | None = None,
-    ) -> "Explanation":
+    ) -> Explanation:
         """How the document's score for the query comes about."""
-        from tinysearch.search.explanation import explain
-
-        return explain(self._searches.get(similarity, fields, None).planner, as_query(query), sought_id(id))
+        return explain(self._searches.get(similarity, fields, None).context, query, sought_id(id))
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The stored fields of the document with this id, or `None`."""
@@ -207,8 +201,8 @@ class Searcher:
         filter: Clause | None = None,
     ) -> Statistics:
         """This shard's share of all that the queries' scores depend on. Add the shares with `+`."""
-        planner = self._searches.get(similarity, fields, None).planner
-        return gather_statistics(planner, [*list_queries(queries), *([] if filter is None else [filter])])
+        context = self._searches.get(similarity, fields, None).context
+        return gather_statistics(context, [*list_queries(queries), *([] if filter is None else [filter])])
 
     @property
     def schema(self) -> Schema:
@@ -267,9 +261,3 @@ def _searches_of(commits: dict[Directory, list[CommitPoint]]) -> Searches:
     for commit in joined:
         commit.check_analyzers()
     return Searches(IndexReader(joined))
-
-
-def _aided(search: Search, feedback: "RM3 | None", rescore: "Proximity | None") -> "AidedSearch":
-    from tinysearch.search.aids import AidedSearch
-
-    return AidedSearch(search, feedback, rescore)

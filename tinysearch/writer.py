@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tinysearch.codec.records import storable
 from tinysearch.dataframes import documents_of
-from tinysearch.errors import ClosedError, QueryError
+from tinysearch.errors import ClosedError
 from tinysearch.ids import check_id
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema
-from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.merge.manager import Progress
 from tinysearch.segments.merge.policy import MergePolicy
-from tinysearch.segments.segment import Bitmap
 from tinysearch.segments.workers import this_thread
 from tinysearch.segments.write.committer import Committer
 from tinysearch.segments.write.guard import Guard
@@ -117,16 +115,8 @@ class IndexWriter:
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
         """Delete every document that matches, committed or not. Return how many there were."""
         from tinysearch.search.matching import matching_documents
-        from tinysearch.search.queries.base import MatchAll
 
-        if query is None and not filter:
-            raise QueryError(
-                "delete_by_query needs a query or a filter. To delete everything, pass MatchAll()."
-            )
-
-        def match(commit: CommitPoint) -> list[Bitmap]:
-            return matching_documents(commit, MatchAll() if query is None else query, filter)
-
+        match = partial(matching_documents, query=query, filter=filter)
         return self._change(partial(self._committer.delete_matches, match))
 
     def commit(self, metadata: Mapping[str, Any] | None = None) -> None:

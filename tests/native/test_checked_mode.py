@@ -26,6 +26,7 @@ from tinysearch.native import (
     store_vector,
     u8,
 )
+from tinysearch.native.arena import Arena, allocate
 from tinysearch.native.checking import CHECKED, OverrunError
 from tinysearch.native.padding import BUFFER_PADDING
 
@@ -65,6 +66,14 @@ def in_embedded_array(record: Record, index: int) -> None:
 @kernel
 def in_stack_array(index: int) -> None:
     stack(u8, SIZE)[index] = 1
+
+
+@kernel
+def in_arena(arena: Arena, index: int) -> None:
+    allocate(arena, SIZE)
+    middle = allocate(arena, SIZE)
+    allocate(arena, SIZE)
+    middle[index] = 1
 
 
 @kernel
@@ -113,6 +122,7 @@ def in_local_struct(index: int) -> int:
         (lambda index: in_buffer(Buffer(), index), SIZE + BUFFER_PADDING),
         (lambda index: in_array_of_structs(Record.array(3), index), 3),
         (in_stack_array, SIZE),
+        (lambda index: in_arena(Arena(), index), SIZE),
         (in_constant_table, SIZE),
         (in_local_struct, SIZE // 8 + 3),
         (through_a_stored_and_copied_pointer, SIZE),
@@ -126,6 +136,7 @@ def in_local_struct(index: int) -> int:
         "buffer",
         "structs",
         "stack",
+        "arena",
         "table",
         "local",
         "stored",

@@ -4,7 +4,6 @@ import gc
 import sys
 import tracemalloc
 import weakref
-from typing import Annotated
 
 import numpy as np
 import pytest
@@ -230,7 +229,3 @@ def test_what_has_no_annotation_or_cannot_cross_to_python_is_an_error():
     for function in (bare, fraction, lanes):
         with pytest.raises(TypeError, match=function.__name__):
             kernel(function)
-    with pytest.raises(TypeError, match="holders"):
-
-        class Leaky(Struct):
-            holders: Annotated[Ptr[Holder], 2]

@@ -208,6 +208,24 @@ class Searches:
             boost=self.boost(),
         )
 
+    def tree(self, depth=3):
+        """Deep and thin, of common words, so that much of it matches and the passes have a choice."""
+        if not depth or (depth < 3 and self.random.random() < 0.3):
+            return self.pick(*[self.word] * 6, self.phrase, self.phrase, self.fuzzy, self.condition)()
+        parts = {"must": [], "should": [], "must_not": [], "filter": []}
+        occurs = self.pick(["should"], ["must"], ["must", "should"], ["should"] * 4 + list(parts))
+        for _ in range(self.pick(2, 2, 3)):
+            parts[self.pick(*occurs)].append(self.tree(depth - 1))
+        return Bool(**parts, minimum_should_match=self.pick(0, 0, 0, 0, 0, 1, 2), boost=self.boost())
+
+    def wide(self):
+        """So many clauses of every kind that they are read side by side."""
+        kinds = [self.word, self.conjunction, self.phrase, self.fuzzy, self.prefix, self.condition]
+        kinds += [lambda: self.tree(1), lambda: self.tree(1)]
+        should = [self.pick(*kinds)() for _ in range(self.pick(18, 24))]
+        wide = Bool(should=should, minimum_should_match=self.pick(1, 1, 3))
+        return self.pick(wide, wide, Bool(must=[wide, self.plain()]), Bool(should=[self.word(), wide]))
+
     def similarity(self):
         mode = self.pick("bm25f", "bm25f", "bm25f", "most_fields", "best_fields")
         k1, b = self.pick(0, 0.01, 0.9, 1.2, 2, 50), self.pick(0, 0.05, 0.4, 0.75, 0.99, 1)
@@ -228,3 +246,4 @@ class Searches:
 
 
 KINDS = ["plain", "long", "conjunction", "minimum", "phrase", "prefix", "fuzzy", "condition", "nested"]
+KINDS += ["tree", "wide"]

@@ -58,6 +58,7 @@ def corpus(request, tmp_path_factory):
 
 def searches(corpus, kind, count):
     draw = Searches(f"{SEED} {kind} {count}", corpus.documents)
+    count = -(-count // 4) if kind == "wide" else count
     return [(getattr(draw, kind)(), draw.options()) for _ in range(count)]
 
 
@@ -120,10 +121,11 @@ def one_field(tmp_path_factory):
     ), documents
 
 
-@pytest.mark.parametrize("kind", ["plain", "long", "conjunction", "minimum", "phrase", "fuzzy"])
+@pytest.mark.parametrize("kind", ["plain", "long", "conjunction", "minimum", "phrase", "fuzzy", "tree"])
 def test_pruning_loses_nothing_where_bounds_are_tight(one_field, kind):
     searcher, documents = one_field
     draw = Searches(f"{SEED} {kind}", documents)
+    draw.condition = draw.word
     for _ in range(100):
         query, similarity = (
             getattr(draw, kind)(),

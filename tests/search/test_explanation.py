@@ -74,7 +74,7 @@ def kettles(tmp_path_factory):
 def test_every_part_adds_up_and_the_whole_is_the_score(corpus, kind):
     searcher, documents = corpus
     draw = Searches(kind, documents)
-    for _ in range(3 if kind in ("long", "nested") else 8):
+    for _ in range({"long": 3, "nested": 3, "tree": 3, "wide": 1}.get(kind, 8)):
         query, options = getattr(draw, kind)(), {"similarity": draw.similarity(), "fields": draw.fields()}
         scores = {hit.id: hit.score for hit in searcher.search(query, 1000, **options)}
         for id in [*list(scores)[:1], draw.pick(*documents)["id"]]:

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from small_indexes import searcher_of
 
-from tinysearch import limits
+from tinysearch import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range, limits
 from tinysearch.errors import QueryError
-from tinysearch.search.queries.base import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
 from tinysearch.search.queries.parser import parse
 
 

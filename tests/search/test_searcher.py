@@ -19,6 +19,7 @@ from tinysearch import (
     Phrase,
     Prefix,
     QueryError,
+    Range,
     SchemaError,
     Searcher,
     Text,
@@ -27,6 +28,7 @@ from tinysearch import (
     limits,
     parse,
 )
+from tinysearch.search.queries.base import TextQuery
 
 SCHEMA = {"tag": Keyword(), "labels": Text(positions=False)}
 DOCUMENTS = [
@@ -207,6 +209,9 @@ REFUSALS = [
     (lambda s: s.search_many([Fuzzy("tea")], statistics=s.statistics(["jam"])), "(?i)statistics"),
     (lambda s: s.term_statistics("red kettle"), "2 words"),
     (lambda s: s.field_statistics("titel"), "no such field"),
+    (lambda s: s.search(TextQuery("tea")), "Cannot search for TextQuery"),
+    (lambda _: Range(gte=1), "gt, ge, lt and le .* got gte"),
+    (lambda _: Range(1, 5), "by name"),
     (lambda _: Match(5), "takes a string"),
     (lambda _: Match("tea", "xor"), "operator"),
     (lambda _: Match("tea", boost=float("inf")), "boost"),

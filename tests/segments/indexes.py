@@ -3,8 +3,16 @@
 import random
 import shutil
 
-from tinysearch import IndexNotFoundError, IndexWriter, Keyword, MemoryDirectory, Searcher, Text, check
-from tinysearch.search.queries.base import Phrase
+from tinysearch import (
+    IndexNotFoundError,
+    IndexWriter,
+    Keyword,
+    MemoryDirectory,
+    Phrase,
+    Searcher,
+    Text,
+    check,
+)
 from tinysearch.segments.commit_point import open_newest
 from tinysearch.store.locations import directory_at
 

@@ -125,6 +125,7 @@ class InvertedIndex:
         self.terms: int = terms
         self.longest_term: int = longest
         self.fields = [TextField(*field) for field in fields]
+        self.field_numbers = {field.name: number for number, field in enumerate(self.fields)}
         self.totals: Totals = {field.name: (field.documents, field.tokens) for field in self.fields}
 
     @lazy

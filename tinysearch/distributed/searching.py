@@ -17,11 +17,13 @@ from tinysearch.schema import Field
 from tinysearch.search.collect.facets import add_counts
 from tinysearch.search.collect.sorting import Sort, SortKey, sort_keys, sort_order
 from tinysearch.search.executor import Search
+from tinysearch.search.fields import Fields
 from tinysearch.search.hits import Hits
-from tinysearch.search.planner import Planner
-from tinysearch.search.queries.base import Clause, Fields, MatchAll, check_count, list_queries
+from tinysearch.search.queries.base import Clause, check_count, list_queries
+from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics
+from tinysearch.search.weight import QueryContext
 from tinysearch.searcher import Searcher
 from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import Manifest
@@ -130,7 +132,7 @@ class ClusterSearcher(Searcher):
         """
         end = check_count("offset", offset) + check_count("k", k)
         queries, (reader, shards) = list_queries(queries), self._remote()
-        planner = Planner(reader, similarity, fields)
+        context = QueryContext(reader, similarity, fields)
         if not queries:
             return []
         ranking: dict[str, Any] = {"similarity": similarity, "fields": fields, "filter": filter}
@@ -138,7 +140,7 @@ class ClusterSearcher(Searcher):
         second = partial(OpenShard.page, queries=queries, k=end, **options)
         is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
         if is_plain and (pages := self._two_rounds(reader, shards, queries, ranking, second)):
-            return _merge(planner, queries, pages, slice(offset, end))
+            return _merge(context, queries, pages, slice(offset, end))
         return Searcher.from_commits(reader.snapshots).search_many(
             queries, k, offset=offset, **options, **aids
         )
@@ -207,7 +209,7 @@ class ClusterSearcher(Searcher):
             return None
 
 
-def _merge(planner: Planner, queries: list[Clause], pages: list[Page], wanted: slice) -> list[Hits]:
+def _merge(context: QueryContext, queries: list[Clause], pages: list[Page], wanted: slice) -> list[Hits]:
     """Each query's hits from all shards, in order. One stable sort serves the whole batch."""
     owners = np.concatenate([np.arange(len(queries)).repeat(page.counts) for page in pages])
     keys = [SortKey(owners, np.zeros(len(owners), bool), descending=False)]
@@ -222,7 +224,7 @@ def _merge(planner: Planner, queries: list[Clause], pages: list[Page], wanted: s
     results = []
     for place, query in enumerate(queries):
         found = slice(edges[place], edges[place + 1])
-        hits = Hits.of(planner, query, *[column[found][wanted].tolist() for column in (ids, scores, numbers)])
+        hits = Hits.of(context, query, *[column[found][wanted].tolist() for column in (ids, scores, numbers)])
         shares = [page.facets[place] for page in pages]
         hits.facets = {name: add_counts([share[name] for share in shares]) for name in shares[0]}
         results.append(hits)

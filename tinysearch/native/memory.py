@@ -200,7 +200,7 @@ else:
             cls._allocations = [
                 getattr(cls, name).offset + offset
                 for name, kind in fields.items()
-                for offset in getattr(kind, "_allocations", ())
+                for offset in _allocations_in(kind)
             ] or [getattr(cls, name).offset for name in vars(cls).get("_owns", ())]
             if cls._allocations:
                 cls.__init__, cls.__del__ = _start_owning, property(operator.attrgetter("_free_buffers"))
@@ -220,10 +220,17 @@ else:
         return isinstance(kind, Ptr) and isinstance(kind.element, str)
 
     def _is_field(kind):
-        if get_origin(kind) is Annotated:  # Nothing would free the buffers in an array of structs.
-            array = kind.__origin__
-            return isinstance(array, Ptr) and is_element(array) and not has_buffers(array.element)
+        if get_origin(kind) is Annotated:
+            return isinstance(kind.__origin__, Ptr) and is_element(kind.__origin__)
         return is_element(kind) or _is_forward(kind)
+
+    def _allocations_in(kind):
+        """The offsets in a field of the pointers that must be freed."""
+        if get_origin(kind) is not Annotated:
+            return getattr(kind, "_allocations", [])
+        element, count = kind.__origin__.element, kind.__metadata__[0]
+        offsets = _allocations_in(element)
+        return [offset + i * ctypes.sizeof(element) for offset in offsets for i in range(count)]
 
     class _Structure(ctypes.Structure, metaclass=StructType):
         pass

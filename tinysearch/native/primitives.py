@@ -66,6 +66,11 @@ def transcode(function: int, state: int, target: Ptr[u8], room: int, source: Ptr
 
 
 @primitive
+def only(memory: Ptr[u8], size: int) -> Ptr[u8]:
+    """The same pointer, which the checked mode then holds to these `size` bytes."""
+
+
+@primitive
 def prefetch(memory: Ptr[T]) -> None:
     """Start loading a cache line. Any address is safe."""
 

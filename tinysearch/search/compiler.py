@@ -1,179 +1,282 @@
-"""Flattens nodes into a program for the kernel, working out first any part that will not flatten."""
+"""The one owner of the bytes that go to the search kernel and come back from it.
+
+`kernels/program.py` has the grammar of programs, and `kernels/execution.py` that of results.
+"""
 
 import ctypes
+import struct
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch import limits
+from tinysearch import limits, utf8
+from tinysearch.codec.postings import NO_DOC
 from tinysearch.errors import QueryError
-from tinysearch.search.filters import among, conditions
-from tinysearch.search.fuzzy import nearest_terms
-from tinysearch.search.kernels.conditions import Condition
-from tinysearch.search.kernels.execution import clear_matches, rank_matches, run_program
-from tinysearch.search.kernels.program import END, pack_clause, pack_request, pack_terms
-from tinysearch.search.kernels.run import MATCH, RANK, SCORE, Matches
-from tinysearch.search.kernels.sources import CONDITION, FILTER, MUST, MUST_NOT, PREFIX, SET, SHOULD, TERM
-from tinysearch.search.nodes import Adjacent, Combination, Head, Near, Node, Starting, Terms
-from tinysearch.search.queries.base import Filter, MatchAll
-from tinysearch.search.reader import CombinedFields, IndexReader
+from tinysearch.native import Struct, pointer
+from tinysearch.native.memory import MEMORY
+from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.condition_scorer import Condition
+from tinysearch.search.kernels.doc_set_scorer import LIST_ENDING, DocSet
+from tinysearch.search.kernels.execution import execute
+from tinysearch.search.kernels.program import (
+    END,
+    FILTER,
+    MUST,
+    MUST_NOT,
+    OP_ALL,
+    OP_BOOLEAN,
+    OP_CONDITION,
+    OP_DIS_MAX,
+    OP_DOC_SET,
+    OP_PHRASE,
+    OP_TERM_SET,
+    OP_TERMS,
+    SHOULD,
+    Instruction,
+)
+from tinysearch.search.kernels.run import COUNT, FREQUENCIES, MATCH, RANK, Run
+from tinysearch.search.reader import IndexReader
+
+__all__ = ["FILTER", "MUST", "MUST_NOT", "SHOULD", "Program"]
+
+KEPT_BYTES = 16 << 20  # A run that has grown past this is not kept for the next query.
+TERMS_A_QUERY = 256  # When counting documents. Each term holds memory until its query ends.
+HOLE = "\uffff"  # The term that a template is compiled for.
+HITS_HEADER = struct.Struct("2q")  # A record's size, and its number of hits.
+NO_HITS = HITS_HEADER.pack(HITS_HEADER.size, 0)
+FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
+
+
+def _packer(record: type[Struct]) -> Callable[..., bytes]:
+    """Packs the record's fields, given in order. Setting attributes takes several times as long."""
+    return struct.Struct("".join("d" if kind is float else "q" for kind in record.layout.values())).pack
+
+
+_pack_instruction, _pack_condition, _pack_set = map(_packer, (Instruction, Condition, DocSet))
+
+
+def _instruction(
+    opcode: int,
+    occur: int,
+    boost: float = 0.0,
+    minimum: int = 0,
+    similarity: int = 0,
+    frequencies: int = 0,
+    slop: int = 0,
+    lifted: bool = False,
+    conditions: int = 0,
+    sets: int = 0,
+) -> bytes:
+    return _pack_instruction(
+        opcode, occur, boost, minimum, similarity, frequencies, slop, lifted, conditions, sets
+    )
+
+
+def _strings(strings: Sequence[str]) -> bytes:
+    return utf8.encode("\0".join(strings) + "\0\0") if strings else b"\0"
+
+
+_ROOT = _instruction(OP_BOOLEAN, MUST)
 
 
 class Program:
-    """One flat query in the making. It keeps alive all that its bytes point to."""
+    """Clauses of a query's outermost Boolean, in the making. It keeps alive all that their bytes point to."""
 
-    def __init__(self, reader: IndexReader, scored: bool) -> None:
-        self.reader, self.scored = reader, scored
-        self.minimum, self.best, self.slop = 0, False, -1
-        self.has_optional = False
-        self.sets = 0
-        self.clauses: list[bytes] = []
-        self.owned: list[Any] = []
+    def __init__(self, reader: IndexReader) -> None:
+        self.reader = reader
+        self.adds_up = True  # Whether the open node takes any number of optional clauses, and sums them.
+        self._outer: list[bool] = []
+        self._parts: list[bytes] = []
+        self._owned: list[Any] = []
+        self._term_sets = 0
 
-    def opening(self) -> bytes:
-        """The query's bytes so far. More clauses may follow, and END must."""
-        return b"".join(
-            [pack_request(self.reader.address, self.minimum, self.best, self.slop), *self.clauses]
+    @property
+    def clauses(self) -> bytes:
+        return b"".join(self._parts)
+
+    def begin_boolean(self, occur: int, minimum: int = 0) -> None:
+        """Open a node. It needs a required clause, or else a `minimum` of only optional ones."""
+        self._parts.append(_instruction(OP_BOOLEAN, occur, 0.0, minimum))
+        self._outer.append(self.adds_up)
+        self.adds_up = minimum <= 1
+
+    def begin_dis_max(self, occur: int) -> None:
+        self._parts.append(_instruction(OP_DIS_MAX, occur, 0.0, 1))
+        self._outer.append(self.adds_up)
+        self.adds_up = False
+
+    def end(self) -> None:
+        self._parts.append(END)
+        self.adds_up = self._outer.pop()
+
+    def terms(
+        self, group: CombinedFields, terms: list[str], occur: int, boost: float, frequency: int = 0
+    ) -> None:
+        """A clause for each distinct term. A `frequency` gives them all its idf."""
+        given = self._frequencies(group, terms, frequency)
+        self._parts += _instruction(OP_TERMS, occur, boost, 0, group.address, given), _strings(terms)
+
+    def phrase(
+        self, group: CombinedFields, terms: list[str], occur: int, boost: float, slop: int, lifted: bool
+    ) -> None:
+        given = self._frequencies(group, terms, 0)
+        self._parts += (
+            _instruction(OP_PHRASE, occur, boost, 0, group.address, given, slop, lifted),
+            _strings(terms),
         )
 
-    def run(self, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
-        return run_program(self.opening() + END + END, goal, k, matches)
-
-    def add(self, node: Node, occur: int, boost: float = 1.0, alone: bool = False) -> None:
-        """Add a node as one clause or several. `alone`: it must match, and nothing else scores."""
-        if isinstance(node, Terms):
-            self._add_terms(node.group, node.terms, occur, boost * node.boost, node.frequency)
-        elif isinstance(node, Combination) and self._splice(node, occur, boost * node.boost, alone):
-            pass
-        elif isinstance(node, Adjacent) and alone:
-            self.slop = node.slop
-            self._add_terms(node.group, node.terms, MUST, boost, 0)
-        elif isinstance(node, Starting):
-            self._add_prefix(node, occur, boost)
-        elif isinstance(node, Near):
-            self.add(nearest_terms(self.reader, node), occur, boost, alone)
-        elif isinstance(node, Filter) and occur != SHOULD:
-            self._add_conditions(
-                conditions(node, self.reader.schema, self.reader.segments), max(occur, FILTER)
-            )
-        else:
-            self._add_set(node, occur, boost)
-
-    def _splice(self, node: Combination, occur: int, boost: float, alone: bool) -> bool:
-        """Add the combination's clauses to the program's own, if that means the same."""
-        if occur in (SHOULD, MUST_NOT):
-            is_any = not (node.must or node.must_not or node.filter or node.best) and node.minimum == 1
-            if not is_any or (occur == SHOULD and (self.minimum > 1 or self.best)):
-                return False
-            for child in node.should:
-                self.add(child, occur, boost)
-            return True
-        if node.should or node.minimum:
-            if occur == FILTER or self.has_optional or (node.best and not alone):
-                return False
-            self.minimum, self.best, self.has_optional = node.minimum, node.best, True
-        alone = alone and len(node.must) == 1 and not node.should
-        for child in node.must:
-            self.add(child, occur, boost, alone)
-        for children, child_occur in (
-            (node.should, SHOULD),
-            (node.filter, FILTER),
-            (node.must_not, MUST_NOT),
-        ):
-            for child in children:
-                self.add(child, child_occur, boost)
-        return True
-
-    def _add_terms(
-        self, group: CombinedFields, terms: list[str], occur: int, boost: float, frequency: int
+    def term_set(
+        self,
+        group: CombinedFields,
+        prefixes: list[str],
+        terms: list[str],
+        occur: int,
+        boost: float,
+        frequency: int,
     ) -> None:
-        given = 0
-        if frequency or self.reader.is_shard:
-            known = self.reader.statistics.frequency
-            frequencies = array("q", [frequency or known(group.names, term) for term in terms])
-            given = frequencies.buffer_info()[0]
-            self.owned.append(frequencies)
-        self.owned.append(group)
-        self.clauses += pack_clause(TERM, occur, group.address, boost, 0, given), pack_terms(terms)
-
-    def _add_prefix(self, node: Starting, occur: int, boost: float) -> None:
-        if len(node.choices) != 1:
-            each = [Starting([choice]) for choice in node.choices]
-            self._add_set(Combination(should=each, minimum=1, best=True), occur, boost)
-            return
-        self._count_set()
-        [(group, prefix, terms)] = node.choices
-        self.owned.append(group)
-        self.clauses += pack_clause(PREFIX, occur, group.address, 0, boost, 0), pack_terms([prefix, *terms])
-
-    def _count_set(self) -> None:
-        self.sets += 1
-        if self.sets > limits.QUERY_SETS:
+        """One clause for these terms and all that start so. With no `frequency`, it scores `boost`."""
+        self._term_sets += not frequency
+        if self._term_sets > limits.QUERY_SETS:
             raise QueryError(
-                f"The query combines more than {limits.QUERY_SETS:,} phrases, prefixes and nested queries. "
+                f"The query has more than {limits.QUERY_SETS:,} prefixes and wildcards. "
                 "Split it, or give a filter a list of values."
             )
+        self._owned.append(group)
+        given = self._address(array("q", [frequency])) if frequency else 0
+        instruction = _instruction(OP_TERM_SET, occur, boost, 0, group.address, given)
+        self._parts += instruction, _strings(prefixes), _strings(terms)
 
-    def _add_set(self, node: Node, occur: int, boost: float) -> None:
-        self._count_set()
-        if isinstance(node, MatchAll):
-            matches, constant = _everything(self.reader), boost * node.boost
-        elif isinstance(node, Head):
-            matches, constant = evaluate(self.reader, node.node, RANK, node.filter, node.k), 0
-        else:
-            matches = evaluate(self.reader, node, SCORE if self.scored and occur <= MUST else MATCH)
-            constant = boost * matches.ceiling if isinstance(node, Adjacent) and node.lifted else 0
-        rank_matches(matches)
-        self.owned.append(matches)
-        self.clauses.append(pack_clause(SET, occur, ctypes.addressof(matches), boost, constant, 0))
+    def condition(self, segments: Sequence[tuple[int, Any, "array[int]"]], occur: int, boost: float) -> None:
+        """A filter, given the cost, the column and the edges of its `Condition` in each segment."""
+        packed = [
+            _pack_condition(cost, column.address, *edges.buffer_info()) for cost, column, edges in segments
+        ]
+        self._owned.append(segments)
+        conditions = self._address(array("q", b"".join(packed)))
+        self._parts.append(_instruction(OP_CONDITION, occur, boost, conditions=conditions))
 
-    def restrict(self, docs: Collection[int]) -> None:
-        """Let only these documents of the corpus match."""
-        self._add_conditions(among(self.reader.split(sorted(set(docs)))), FILTER)
+    def documents(self, segments: Sequence[list[int]], occur: int, boost: float = 0.0) -> None:
+        """These documents of each segment, which are distinct and ascending."""
+        ending = [NO_DOC] * LIST_ENDING
+        packed = [_pack_set(len(docs), self._address(array("I", docs + ending)), 0, 0) for docs in segments]
+        self._parts.append(
+            _instruction(OP_DOC_SET, occur, boost, sets=self._address(array("q", b"".join(packed))))
+        )
 
-    def _add_conditions(self, found: "ctypes.Array[Condition]", occur: int) -> None:
-        self.owned.append(found)
-        self.clauses.append(pack_clause(CONDITION, occur, ctypes.addressof(found), 0, 0, 0))
+    def everything(self, occur: int, boost: float) -> None:
+        self._parts.append(_instruction(OP_ALL, occur, boost))
 
+    def _frequencies(self, group: CombinedFields, terms: list[str], frequency: int) -> int:
+        self._owned.append(group)
+        if not frequency and not self.reader.is_shard:
+            return 0
+        known = self.reader.statistics.frequency
+        return self._address(array("q", [frequency or known(group.names, term) for term in terms]))
 
-def compile_program(reader: IndexReader, node: Node, filter: Node | None, scored: bool) -> Program:
-    program = Program(reader, scored)
-    program.add(node, MUST, alone=True)
-    if filter is not None:
-        program.add(filter, FILTER)
-    return program
-
-
-def evaluate(reader: IndexReader, node: Node, goal: int, filter: Node | None = None, k: int = 0) -> Matches:
-    """The live documents that match: all (MATCH), all with scores (SCORE), or the best k (RANK)."""
-    program, matches = compile_program(reader, node, filter, goal != MATCH), Matches()
-    program.run(goal, k, matches)
-    return matches
-
-
-def rank_among(reader: IndexReader, node: Node, docs: Collection[int]) -> bytes:
-    """The kernel's record of hits for those of these documents that match."""
-    program = compile_program(reader, node, None, scored=True)
-    program.restrict(docs)
-    return program.run(RANK, len(docs))
+    def _address(self, numbers: "array[int]") -> int:
+        address: int = pointer(numbers)
+        self._owned.append(address)
+        return address
 
 
-def bitmaps(reader: IndexReader, matches: Matches) -> Sequence[NDArray[np.int64]]:
-    """The matches of each segment, valid while `matches` lives."""
-    words = matches.bitmap.view(np.int64)
-    return [
-        words[base >> 6 : (base + segment.size + 63) >> 6]
-        for segment, base in zip(reader.segments, reader.bases, strict=False)
+class Template:
+    """A program that was compiled for the one term HOLE, and so serves for any terms."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._before, _, self._after = program.clauses.rpartition(_strings([HOLE]))
+
+    def fill(self, terms: list[str]) -> bytes:
+        return self._before + ("\0".join(terms) + "\0\0").encode("utf-8", utf8.ERRORS) + self._after
+
+
+class Runner:
+    """Runs queries, each given as a program's clauses, with some more clauses that they all share."""
+
+    def __init__(self, shared: Program) -> None:
+        self._shared = shared
+        self._opening = struct.pack("q", shared.reader.address) + _ROOT
+        self._ending = shared.clauses + END
+        self._last_ending = self._ending + END
+
+    def rank(self, clauses: bytes, k: int) -> bytes:
+        """The record of the best k hits."""
+        return _run(self._opening + clauses + self._last_ending, RANK, k) if k else NO_HITS
+
+    def rank_many(self, queries: list[bytes], k: int) -> list[bytes]:
+        if not k or not queries:
+            return [NO_HITS] * len(queries)
+        output = _run(
+            self._opening + (self._ending + self._opening).join(queries) + self._last_ending, RANK, k
+        )
+        records, end = [], 0
+        for _ in queries:
+            start, end = end, end + HITS_HEADER.unpack_from(output, end)[0]
+            records.append(output[start:end])
+        return records
+
+    def count(self, clauses: bytes) -> int:
+        return int.from_bytes(_run(self._opening + clauses + self._last_ending, COUNT), "little")
+
+    def matches(self, clauses: bytes) -> list[NDArray[np.int64]]:
+        """A bitmap of the live matches for each segment."""
+        reader = self._shared.reader
+        words = np.zeros(reader.bases[-1] >> 6, np.int64)
+        _run(self._opening + clauses + self._last_ending, MATCH, 0, pointer(words))
+        return [
+            words[base >> 6 : (base + segment.size + 63) >> 6]
+            for segment, base in zip(reader.segments, reader.bases, strict=False)
+        ]
+
+
+def document_frequencies(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:
+    """How many of the reader's own live documents have each term."""
+    distinct = list(dict.fromkeys(terms))
+    opening = struct.pack("q", reader.address) + _ROOT + _instruction(OP_TERMS, SHOULD, 1.0, 0, group.address)
+    queries = [
+        opening + _strings(distinct[start : start + TERMS_A_QUERY]) + END
+        for start in range(0, len(distinct), TERMS_A_QUERY)
     ]
+    return dict(zip(distinct, array("q", _run(b"".join([*queries, END]), FREQUENCIES)), strict=True))
 
 
-def _everything(reader: IndexReader) -> Matches:
-    matches = Matches()
-    clear_matches(matches, reader.bases[-1])
-    for segment, words in zip(reader.segments, bitmaps(reader, matches), strict=True):
-        words[:] = -1
-        words[-1] = ~(-1 << segment.size % 64) or -1
-    return matches
+def read_hits(record: bytes) -> tuple[list[str], NDArray[np.float64]]:
+    """The ids and scores in a record."""
+    _, count = HITS_HEADER.unpack_from(record)
+    ids = record[16 + 16 * count : -1].decode().split("\0") if count else []
+    return ids, np.frombuffer(record, FLOAT, count, 16)
+
+
+def read_numbers(record: bytes) -> NDArray[np.int64]:
+    _, count = HITS_HEADER.unpack_from(record)
+    return np.frombuffer(record, INTEGER, count, 16 + 8 * count)
+
+
+def write_hits(ids: list[str], scores: list[float], numbers: list[int]) -> bytes:
+    """The record of hits that no kernel ranked."""
+    body = array("d", scores).tobytes() + array("q", numbers).tobytes() + "\0".join([*ids, ""]).encode()
+    return HITS_HEADER.pack(HITS_HEADER.size + len(body), len(ids)) + body
+
+
+_idle: list[
+    tuple[Run, int, Any, Any]
+] = []  # Each with its address, output and arena, which are slow to ask for.
+
+
+def _run(program: bytes, goal: int, k: int = 0, matches: Any = None) -> bytes:
+    """The program's output. Any thread may call this."""
+    try:
+        entry = _idle.pop()
+    except IndexError:
+        run = Run()
+        entry = run, ctypes.addressof(run), run.output, run.arena
+    _, address, output, arena = entry
+    size = execute(address, program, goal, k, matches)  # type: ignore[arg-type]
+    result: bytes = MEMORY.from_address(output.data or address)[:size]
+    # A run that failed is not put back, since it may have left its scratch memory dirty.
+    if size + arena.size < KEPT_BYTES:
+        _idle.append(entry)
+    return result

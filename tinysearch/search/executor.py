@@ -1,25 +1,26 @@
-"""Runs searches: a batch of queries in one call of the kernel, then paging, sorting and facets."""
+"""Runs searches: a batch of queries in one call of the kernel, then sorting, facets and reranking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any
 
+import numpy as np
+
 from tinysearch.search.collect.facets import count_facets
 from tinysearch.search.collect.sorting import Sort, sorted_documents
-from tinysearch.search.compiler import Program, bitmaps, compile_program
-from tinysearch.search.hits import HEADER, Hits, read_header
-from tinysearch.search.kernels.execution import run_program
-from tinysearch.search.kernels.program import END
-from tinysearch.search.kernels.run import COUNT, MATCH, RANK, Matches
-from tinysearch.search.kernels.sources import FILTER
-from tinysearch.search.nodes import Combination, Head
-from tinysearch.search.planner import Planner
-from tinysearch.search.queries.base import Clause, Fields, Range, as_filter, as_query, settled
-from tinysearch.search.reader import KEPT_RANKINGS, IndexReader, fields_key
-from tinysearch.search.templates import Shortcut, form_of
+from tinysearch.search.compiler import FILTER, Program, Runner
+from tinysearch.search.conditions import Range
+from tinysearch.search.fields import Fields, fields_key
+from tinysearch.search.hits import Hits
+from tinysearch.search.queries.base import Clause, Query, settled
+from tinysearch.search.queries.boolean import as_filter, as_query
+from tinysearch.search.queries.match import ANY_WORD
+from tinysearch.search.reader import KEPT_RANKINGS, IndexReader
+from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer, check_steps
+from tinysearch.search.templates import Form, template_for
+from tinysearch.search.weight import QueryContext, Weight, compile_weight, rank_among
 from tinysearch.similarity import Similarity
 
-NO_HITS = bytes(HEADER)
 SINGLE_VALUES = frozenset({str, int, float, bool, date, datetime, Range})
 
 
@@ -34,100 +35,96 @@ class Search:
         filter: Clause | None = None,
     ) -> None:
         self.reader = reader
-        self.planner = Planner(reader, similarity, fields)
-        self.filter = None if filter is None else self.planner.plan(as_filter(filter, reader.schema))
-        self._filters = Program(reader, scored=False)
-        if self.filter is not None:
-            self._filters.add(self.filter, FILTER)
-        self._ending = b"".join([*self._filters.clauses, END])
-        self._shortcuts: dict[str | None, Shortcut | None] = {None: None}
-
-    def _opening(self, query: Any, owned: list[Program], scored: bool = True, k: int = 0) -> bytes:
-        """The query's request and clauses, without the filter's. What they point to is added to `owned`.
-
-        `k`, if not zero, promises that only the best k are wanted.
-        """
-        form = "or" if type(query) is str else form_of(query)
-        try:
-            shortcut = self._shortcuts[form]
-        except KeyError:
-            groups = self.reader.groups(self.planner.similarity, self.planner.fields, form == "phrase")
-            made = (
-                Shortcut(self.reader, groups[0], str(form))
-                if len(groups) == 1 and not self.reader.is_shard
-                else None
-            )
-            shortcut = self._shortcuts.setdefault(form, made)
-        if shortcut and (opening := shortcut.encode(query if type(query) is str else query.text)):
-            return opening
-        node = self.planner.plan(as_query(query))
-        if k and isinstance(node, Combination) and node.best:  # Each winner is among its best field's best k.
-            node = node._replace(should=[Head(part, k, self.filter) for part in node.should])
-        owned.append(compile_program(self.reader, node, None, scored))
-        return owned[-1].opening()
+        self.context = QueryContext(reader, similarity, fields)
+        weight = None if filter is None else as_filter(filter, reader.schema).weight(self.context)
+        self._is_filtered = weight is not None
+        self._runner = Runner(compile_weight(reader, weight, FILTER))
+        self._templates: dict[Form, Callable[[str], bytes | None]] = {}
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
         if k > self.reader.size:
             k = self.reader.size
-        program = self._opening(query, owned, True, k) + self._ending + END
-        return Hits(self.planner, query, run_program(program, RANK, k) if k else NO_HITS)
+        return Hits(self.context, query, self._runner.rank(self._clauses(query, owned), k))
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
-        k, planner = min(k, self.reader.size), self.planner
-        if not k:
-            return [self.top(query, k) for query in queries]
-        hits: list[Hits] = []
         owned: list[Program] = []
-        openings = []
-        for number, query in enumerate(queries, 1):
-            openings.append(self._opening(query, owned, True, k))
-            if number == len(queries) or (owned and owned[-1].sets):  # Sets are as large as the corpus.
-                output, start = run_program(self._ending.join([*openings, END]), RANK, k), 0
-                for finished in queries[len(hits) : number]:
-                    end = start + read_header(output, start)[0]
-                    hits.append(Hits(planner, finished, output[start:end]))
-                    start = end
-                owned, openings = [], []
-        return hits
+        records = self._runner.rank_many(
+            [self._clauses(query, owned) for query in queries], min(k, self.reader.size)
+        )
+        return [Hits(self.context, query, record) for query, record in zip(queries, records, strict=True)]
 
     def count(self, query: Clause) -> int:
         owned: list[Program] = []
-        program = self._opening(query, owned, scored=False) + self._ending + END
-        return int.from_bytes(run_program(program, COUNT), "little")
+        return self._runner.count(self._clauses(query, owned))
 
-    def matches(self, query: Clause) -> Matches:
-        owned: list[Program] = []
-        matches = Matches()
-        run_program(self._opening(query, owned, scored=False) + self._ending + END, MATCH, 0, matches)
-        return matches
-
-    def arranged(self, query: Clause, k: int, sort: Sort | None, facets: Sequence[str] | None) -> Hits:
+    def arranged(
+        self,
+        query: Clause,
+        k: int,
+        sort: Sort | None,
+        facets: Sequence[str] | None,
+        feedback: QueryExpansion | None,
+        rescore: Rescorer | None,
+    ) -> Hits:
         """The first k in the order of `sort`, else of score, with the facets of all matches."""
-        reader, matches = self.reader, self.matches(query)
-        found = bitmaps(reader, matches)
-        if sort is None:
-            hits = self.top(query, k)
+        reader, k = self.reader, min(k, self.reader.size)
+        owned: list[Program] = []
+        if feedback is not None or rescore is not None:
+            check_steps(reader, sort, feedback, rescore)
+        if feedback is None:
+            clauses = self._clauses(query, owned)
         else:
-            segments, docs = sorted_documents(
-                reader.segments, found, reader.schema, sort, min(k, reader.size)
-            )
+            # Only hits that pass the filter lend words: otherwise the results would betray hidden documents.
+            best = self.top(query, feedback.documents)
+            clauses = self._compiled(feedback.expand(self.context, as_query(query), best), owned)
+        matches = [] if sort is None and facets is None else self._runner.matches(clauses)
+        if sort is not None:
+            segments, docs = sorted_documents(reader.segments, matches, reader.schema, sort, k)
             places = zip(segments.tolist(), docs.tolist(), strict=True)
-            hits = self._scored(query, [reader.bases[segment] + doc for segment, doc in places])
+            hits = self._in_order(query, clauses, [reader.bases[segment] + doc for segment, doc in places])
+        elif rescore is not None:
+            hits = self._rescored(query, clauses, k, rescore)
+        else:
+            hits = Hits(self.context, query, self._runner.rank(clauses, k))
         if facets is not None:
-            hits.facets = count_facets(reader.segments, found, reader.schema, facets)
+            hits.facets = count_facets(reader.segments, matches, reader.schema, facets)
         return hits
 
-    def _scored(self, query: Clause, numbers: list[int]) -> Hits:
+    def _clauses(self, query: Any, owned: list[Program]) -> bytes:
+        """The query's program. What that points to is added to `owned`."""
+        if type(query) is str:
+            form, text = ANY_WORD, query
+        elif isinstance(query, Query) and (found := query.form()):
+            form, text = found
+        else:
+            return self._compiled(as_query(query).weight(self.context), owned)
+        template = self._templates.get(form) or self._templates.setdefault(
+            form, template_for(self.context, form)
+        )
+        return template(text) or self._compiled(as_query(query).weight(self.context), owned)
+
+    def _compiled(self, weight: Weight, owned: list[Program]) -> bytes:
+        owned.append(compile_weight(self.reader, weight))
+        return owned[-1].clauses
+
+    def _in_order(self, query: Clause, clauses: bytes, numbers: list[int]) -> Hits:
         """These matching documents, in this order."""
-        if not numbers:
-            return Hits(self.planner, query, NO_HITS)
-        owned = [Program(self.reader, scored=False)]
-        owned[0].restrict(numbers)
-        program = b"".join([self._opening(query, owned), *owned[0].clauses, END, END])
-        hits = Hits(self.planner, query, run_program(program, RANK, len(numbers)))
+        hits = Hits(self.context, query, rank_among(self.reader, clauses, numbers))
         places = dict(zip(hits.numbers.tolist(), range(len(numbers)), strict=True))
         return hits.take([places[number] for number in numbers])
+
+    def _rescored(self, query: Clause, clauses: bytes, k: int, rescorer: Rescorer) -> Hits:
+        """It rescores those of the hits that are among the best of all, so that no filter changes a score."""
+        depth = min(rescorer.depth, self.reader.size)
+        hits = Hits(self.context, query, self._runner.rank(clauses, max(k, depth)))
+        if self._is_filtered:
+            best = Hits(self.context, query, Runner(Program(self.reader)).rank(clauses, depth))
+            depth = int(np.isin(hits.numbers, best.numbers).sum())
+        numbers, scores = hits.numbers, hits.scores.copy()
+        scores[:depth] += rescorer.bonuses(self.context, as_query(query), numbers[:depth])
+        hits.scores = scores
+        return hits.take(np.lexsort((numbers, -scores))[:k].tolist())
 
 
 class Searches:

@@ -1,22 +1,19 @@
 """What a search returns."""
 
 import html
-import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch.search.compiler import read_hits, read_numbers, write_hits
 from tinysearch.search.highlight.marks import marks_of
 from tinysearch.search.highlight.snippets import Marks, Snippet, best_snippet
-from tinysearch.search.planner import Planner
 from tinysearch.search.queries.base import Clause
+from tinysearch.search.weight import QueryContext
 
 SHOWN = 20
-HEADER = 16
-read_header = struct.Struct("2q").unpack_from  # A record's size, and its number of hits.
-FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 
 
 class Hits(Sequence["Hit"]):
@@ -25,34 +22,30 @@ class Hits(Sequence["Hit"]):
     `facets` maps each field that was asked for to its values' counts over all matches, largest first.
     """
 
-    __slots__ = ("_marks", "_planner", "_query", "_record", "facets", "ids", "scores")
+    __slots__ = ("_context", "_marks", "_query", "_record", "facets", "ids", "scores")
 
-    def __init__(self, planner: Planner, query: Clause, record: bytes) -> None:
-        """`record` is what `write_hits` wrote."""
-        _, count = read_header(record)
-        self.scores: NDArray[np.float64] = np.frombuffer(record, FLOAT, count, HEADER)
-        self.ids: list[str] = record[HEADER + 16 * count : -1].decode().split("\0") if count else []
+    def __init__(self, context: QueryContext, query: Clause, record: bytes) -> None:
+        self.ids, self.scores = read_hits(record)
         self.facets: dict[str, dict[Any, int]] = {}
-        self._planner, self._query, self._record = planner, query, record
+        self._context, self._query, self._record = context, query, record
         self._marks: dict[str, Marks] | None = None
 
     @classmethod
     def of(
-        cls, planner: Planner, query: Clause, ids: list[str], scores: list[float], numbers: list[int]
+        cls, context: QueryContext, query: Clause, ids: list[str], scores: list[float], numbers: list[int]
     ) -> "Hits":
         """Hits that no kernel wrote."""
-        record = struct.pack(f"2q{len(ids)}d{len(ids)}q", 0, len(ids), *scores, *numbers)
-        return cls(planner, query, record + "\0".join([*ids, ""]).encode())
+        return cls(context, query, write_hits(ids, scores, numbers))
 
     @property
     def numbers(self) -> NDArray[np.int64]:
         """Each hit's number in the searcher's snapshot. They ascend in the order of adding."""
-        return np.frombuffer(self._record, INTEGER, len(self.ids), HEADER + 8 * len(self.ids))
+        return read_numbers(self._record)
 
     def take(self, places: Sequence[int]) -> "Hits":
         """The hits at these places, in this order."""
         columns: tuple[list[Any], ...] = self.ids, self.scores.tolist(), self.numbers.tolist()
-        taken = Hits.of(self._planner, self._query, *[[each[place] for place in places] for each in columns])
+        taken = Hits.of(self._context, self._query, *[[each[place] for place in places] for each in columns])
         taken.facets = self.facets
         return taken
 
@@ -76,7 +69,7 @@ class Hits(Sequence["Hit"]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hits, (self._planner, self._query, self._record), (None, {"facets": self.facets})
+        return Hits, (self._context, self._query, self._record), (None, {"facets": self.facets})
 
     def __repr__(self) -> str:
         rows = [f"{rank:>4}  {hit.score:8.4f}  {hit.id!r}" for rank, hit in enumerate(self[:SHOWN], 1)]
@@ -111,7 +104,7 @@ class Hit:
     def doc(self) -> dict[str, Any]:
         """The stored fields, and the id."""
         if self._doc is None:
-            segment, doc = self._hits._planner.reader.locate(self._number)
+            segment, doc = self._hits._context.reader.locate(self._number)
             self._doc = segment.document(doc, self.id)
         return self._doc
 
@@ -119,9 +112,9 @@ class Hit:
         """The best passage of up to `length` characters, from `field` or any that was searched."""
         hits = self._hits
         if hits._marks is None:
-            hits._marks = marks_of(hits._planner, hits._query)
+            hits._marks = marks_of(hits._context, hits._query)
         if field is not None:
-            hits._planner.reader.text_field(field)
+            hits._context.reader.text_field(field)
         return best_snippet(self.doc, hits._marks, field, length)
 
     def __eq__(self, other: object) -> bool:

@@ -1,17 +1,44 @@
-"""Reads the statistics of given words and queries."""
+"""Reads what a score rests on: its explanation, and the statistics of given words and queries."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tinysearch.errors import QueryError
-from tinysearch.search.frequencies import document_frequencies
-from tinysearch.search.fuzzy import near_terms
+from tinysearch.search.compiler import document_frequencies
+from tinysearch.search.explanation import Explanation
+from tinysearch.search.fields import Fields
 from tinysearch.search.kernels.formula import idf
-from tinysearch.search.nodes import Adjacent, Near, Terms, leaves
-from tinysearch.search.planner import Planner
-from tinysearch.search.queries.base import Clause, Fields, as_query, settled
-from tinysearch.search.reader import CombinedFields, IndexReader
+from tinysearch.search.queries.base import Clause, settled
+from tinysearch.search.queries.boolean import as_query
+from tinysearch.search.queries.combination import BooleanWeight
+from tinysearch.search.queries.terms import TextWeight
+from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics, TermStatistics
-from tinysearch.similarity import TfIdf
+from tinysearch.search.weight import Explainer, Needs, QueryContext, Weight
+from tinysearch.similarity import BM25, TfIdf
+
+
+def explain(context: QueryContext, query: Clause, id: str) -> Explanation:
+    weight, number = as_query(query).weight(context), context.reader.find(id)
+    if number < 0:
+        raise QueryError(f"Cannot explain {id!r}: no document has that id. Take one from a search's hits.")
+    explainer = Explainer(context, number)
+    score = explainer.score(weight) or 0.0
+    return replace(weight.explain(explainer), value=score, fields=_field_scores(explainer, weight))
+
+
+def _field_scores(explainer: Explainer, weight: Weight) -> dict[str, float]:
+    """What each field alone would score, with no weight or boost, if any of the words were enough."""
+    context, reader = explainer.context, explainer.reader
+    similarity = context.similarity or reader.similarity
+    bm25 = similarity if isinstance(similarity, BM25) else BM25()
+    found: dict[str, list[Weight]] = {name: [] for group in context.groups for name in group.names}
+    for leaf in weight.leaves(scoring=True):
+        if isinstance(leaf, TextWeight):
+            for name in leaf.group.names:
+                [alone] = reader.groups(bm25, {name: 1})
+                found.setdefault(name, []).append(replace(leaf, group=alone))
+    return {name: explainer.score(BooleanWeight(should=own, minimum=1)) or 0.0 for name, own in found.items()}
 
 
 def term_statistics(reader: IndexReader, word: str, fields: Fields | None) -> TermStatistics:
@@ -23,26 +50,19 @@ def term_statistics(reader: IndexReader, word: str, fields: Fields | None) -> Te
     terms = groups[0].analyzer.terms(word) if isinstance(word, str) else []
     if len(terms) != 1:
         raise QueryError(f"{word!r} is {len(terms)} words to the analyzer. Give exactly one.")
-    [count] = document_frequencies(reader, groups[0], terms)
-    return TermStatistics(terms[0], count, idf(reader.size, count))
+    [(term, count)] = document_frequencies(reader, groups[0], terms).items()
+    return TermStatistics(term, count, idf(reader.size, count))
 
 
-def gather_statistics(planner: Planner, queries: Iterable[Clause]) -> Statistics:
-    reader = planner.reader
-    statistics = Statistics(reader.statistics.documents, reader.statistics.totals)
-    wanted: dict[CombinedFields, set[str]] = {}
+def gather_statistics(context: QueryContext, queries: Iterable[Clause]) -> Statistics:
+    reader, needs = context.reader, Needs()
     for query in queries:
-        for node in leaves(planner.plan(as_query(query))):
-            if isinstance(node, Terms | Adjacent):
-                wanted.setdefault(node.group, set()).update(node.terms)
-            elif isinstance(node, Near):
-                found = {
-                    term: edits for edits, terms in enumerate(near_terms(reader, node)) for term in terms
-                }
-                statistics.near_terms[node.group.names, node.term, node.edits] = found
-                wanted.setdefault(node.group, set()).update(found)
-    for group, distinct in wanted.items():
-        terms = list(distinct)
-        for term, count in zip(terms, document_frequencies(reader, group, terms), strict=True):
+        for leaf in as_query(query).weight(context).leaves():
+            leaf.add_statistics(needs)
+    statistics = Statistics(
+        reader.statistics.documents, reader.statistics.totals, expansions=needs.expansions
+    )
+    for group, wanted in needs.items():
+        for term, count in document_frequencies(reader, group, wanted.terms).items():
             statistics.frequencies[group.names, term] = count
     return statistics

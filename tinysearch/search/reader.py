@@ -1,113 +1,24 @@
-"""A fixed set of segments as one corpus, with the scorers that kernels rank it by."""
+"""A fixed set of segments, of one index or of several, as one corpus."""
 
 import bisect
-import ctypes
 import itertools
-import weakref
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tinysearch.analysis import Analyzer, get_analyzer
-from tinysearch.codec.impacts import impact_scale
-from tinysearch.codec.norms import point_norms
+from tinysearch.analysis import get_analyzer
 from tinysearch.errors import QueryError
 from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.parameters import check_parameter
 from tinysearch.schema import Text
-from tinysearch.search.kernels.formula import (
-    COUNT_SLOTS,
-    TINY,
-    Corpus,
-    FieldScorer,
-    Scorer,
-    SegmentScorer,
-    SegmentView,
-)
-from tinysearch.search.queries.base import Fields
+from tinysearch.search.fields import CombinedFields, Fields, SearchedField, fields_key
+from tinysearch.search.kernels.run import Corpus, SegmentView
 from tinysearch.search.statistics import Statistics
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.segment import Segment
-from tinysearch.similarity import BM25, Similarity, TfIdf
+from tinysearch.similarity import Similarity
 
 KEPT_RANKINGS = 64
-MOST_TOKENS = 1 << 28  # In one document, by the limit on its size.
-
-# For each segment and set of searched fields. They outlive a refresh that leaves the segment as it was.
-_counts: weakref.WeakKeyDictionary[Segment, dict[tuple[str, ...], NDArray[np.int64]]] = (
-    weakref.WeakKeyDictionary()
-)
-
-
-def fields_key(fields: Fields | None) -> Any:
-    """The fields as a dict's key; unhashable if they are not fields at all."""
-    if fields is None or isinstance(fields, str):
-        return fields
-    if isinstance(fields, Mapping):
-        return tuple(fields.items())
-    return tuple(fields) if isinstance(fields, Collection) else []
-
-
-class SearchedField(NamedTuple):
-    name: str
-    weight: float
-    b: float
-    mean_length: float
-
-
-class CombinedFields:
-    """Fields that share an analyzer and a k1, and are scored as one."""
-
-    def __init__(
-        self,
-        reader: "IndexReader",
-        similarity: Similarity,
-        analyzer: Analyzer,
-        k1: float,
-        fields: list[SearchedField],
-    ) -> None:
-        self.similarity, self.analyzer, self.k1, self.fields = similarity, analyzer, k1, fields
-        self.boost = 1.0
-        if similarity.mode != "bm25f":  # The weight of a field scored alone multiplies its score, not its tf.
-            self.boost, self.fields = fields[0].weight, [fields[0]._replace(weight=1.0)]
-        self.names = tuple(field.name for field in fields)
-        scorers = SegmentScorer.array(len(reader.segments))
-        for segment, scorer in zip(reader.segments, scorers, strict=True):
-            self._fill(scorer, segment)
-        self.scorer = Scorer(pointer(scorers), reader.statistics.documents)
-        self.address = ctypes.addressof(self.scorer)
-        self._shape_curve(reader.statistics)
-
-    def _fill(self, scorer: SegmentScorer, segment: Segment) -> None:
-        searched = {field.name: field for field in self.fields}
-        scorers = FieldScorer.array(len(segment.text.fields))
-        for stored, field_scorer in zip(segment.text.fields, scorers, strict=True):
-            if field := searched.get(stored.name):
-                base, slope = max(1 - field.b, TINY), field.b / field.mean_length
-                field_scorer.weight, field_scorer.base, field_scorer.slope = field.weight, base, slope
-                field_scorer.impact_scale = field.weight * impact_scale(base, slope, stored.slope)
-                point_norms(field_scorer.norms, segment.text.lengths(stored))
-        scorer.fields = pointer(scorers)
-        if segment.live is not None or any(stored.name not in searched for stored in segment.text.fields):
-            tables = _counts.setdefault(segment, {})
-            if len(tables) > KEPT_RANKINGS:
-                tables.clear()
-            scorer.counts = pointer(tables.setdefault(self.names, np.zeros(COUNT_SLOTS, np.int64)))
-
-    def _shape_curve(self, statistics: Statistics) -> None:
-        scorer, similarity = self.scorer, self.similarity
-        if isinstance(similarity, BM25):
-            scorer.gain = self.boost * (1 if similarity.lucene_scale else self.k1 + 1)
-            scorer.half_way, scorer.ceiling = max(self.k1, TINY), 1
-            return
-        tokens = (min(statistics.totals.get(name, (0, 0))[1], MOST_TOKENS) for name in self.names)
-        most = 1 + sum(field.weight * count for field, count in zip(self.fields, tokens, strict=True))
-        scorer.gain, scorer.linear, scorer.half_way = self.boost, 1, 1 / TINY
-        scorer.logarithmic = similarity.tf == "log"
-        scorer.ceiling = 1 + np.log(most) if scorer.logarithmic else most
 
 
 class IndexReader:
@@ -131,15 +42,14 @@ class IndexReader:
     @lazy
     def corpus(self) -> Corpus:
         views = SegmentView.array(len(self.segments))
-        for segment, base, reader in zip(self.segments, self.bases, views, strict=False):
-            reader.text, reader.ids = pointer(segment.text.native), pointer(segment.ids.native)
-            reader.live, reader.base = pointer(segment.live), base
-        longest = max((segment.text.longest_term for segment in self.segments), default=0)
-        return Corpus(pointer(views), len(views), self.bases[-1], longest)
+        for number, (segment, view) in enumerate(zip(self.segments, views, strict=True)):
+            view.text, view.ids = pointer(segment.text.native), pointer(segment.ids.native)
+            view.live, view.base, view.number = pointer(segment.live), self.bases[number], number
+        return Corpus(pointer(views), len(views), self.bases[-1])
 
     @lazy
-    def address(self) -> int:
-        return ctypes.addressof(self.corpus)
+    def address(self) -> Any:
+        return pointer(self.corpus)
 
     def locate(self, number: int) -> tuple[Segment, int]:
         """The segment that holds a document of the corpus, and its number there."""
@@ -179,7 +89,7 @@ class IndexReader:
     ) -> list[CombinedFields]:
         """The groups that search these fields; with `positions`, only the fields that have them."""
         key = fields_key(fields)
-        if not isinstance(similarity, BM25 | TfIdf | None):
+        if not isinstance(similarity, Similarity | None):
             raise QueryError(f"similarity takes BM25(...) or TfIdf(...), got {similarity!r}.")
         try:
             return self._groups[similarity, key, positions]
@@ -189,7 +99,7 @@ class IndexReader:
             raise QueryError(
                 f"fields takes a list of names, or a dict of names and weights; got {fields!r}."
             ) from None
-        if len(self._groups) > KEPT_RANKINGS:
+        if len(self._groups) > KEPT_RANKINGS + len(self.schema):
             self._groups = {}
         groups = self._make_groups(similarity or self.similarity, self._weights(fields), positions)
         self._groups[similarity, key, positions] = groups
@@ -210,27 +120,17 @@ class IndexReader:
     def _make_groups(
         self, similarity: Similarity, weights: dict[str, float], positions: bool
     ) -> list[CombinedFields]:
-        for name in getattr(similarity, "per_field", ()):
+        for name in similarity.named_fields:
             self.text_field(name)
         grouped: dict[tuple[str, float, str], list[SearchedField]] = {}
         for name in sorted(weights):
             field = self.text_field(name)
             if weights[name] and (field.positions or not positions):
-                k1, b = _parameters(similarity, name, field)
+                k1, b = similarity.parameters(name, field)
                 key = (field.analyzer, k1, "" if similarity.mode == "bm25f" else name)
                 searched = SearchedField(name, weights[name], b, self.statistics.mean_length(name) or 1)
                 grouped.setdefault(key, []).append(searched)
         return [
-            CombinedFields(self, similarity, get_analyzer(analyzer), k1, fields)
+            CombinedFields(self.segments, self.statistics, similarity, get_analyzer(analyzer), k1, fields)
             for (analyzer, k1, _), fields in grouped.items()
         ]
-
-
-def _parameters(similarity: Similarity, name: str, field: Text) -> tuple[float, float]:
-    """A field's k1 and b."""
-    if isinstance(similarity, TfIdf):
-        return 0, 0
-    settings = {"k1": similarity.k1, "b": similarity.b}
-    settings |= {key: value for key, value in (("k1", field.k1), ("b", field.b)) if value is not None}
-    settings |= similarity.per_field.get(name, {})
-    return settings["k1"], settings["b"]

@@ -1,7 +1,7 @@
 """The numbers about a corpus that scores depend on. Those of shards add up to those of the whole."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -34,9 +34,8 @@ class Statistics:
     totals: Totals = field(default_factory=dict)
     # Only for the terms of given queries:
     frequencies: Counter[tuple[FieldNames, str]] = field(default_factory=Counter)
-    near_terms: dict[tuple[FieldNames, str, int], dict[str, int]] = field(
-        default_factory=dict
-    )  # Their edits.
+    # For each query that stands for terms of the dictionary, those terms, each with its distance from it:
+    expansions: dict[Hashable, dict[str, int]] = field(default_factory=dict)
 
     @classmethod
     def of_segments(cls, segments: Iterable[Segment]) -> Self:
@@ -51,12 +50,12 @@ class Statistics:
         _add_totals(totals, other.totals)
         frequencies = self.frequencies.copy()
         frequencies.update(other.frequencies)  # Unlike +, this keeps the zeros.
-        near_terms = {key: self.near_terms.get(key, {}) | terms for key, terms in other.near_terms.items()}
+        expansions = {key: self.expansions.get(key, {}) | terms for key, terms in other.expansions.items()}
         return Statistics(
             self.documents + other.documents,
             totals,
             frequencies,
-            self.near_terms | near_terms,
+            self.expansions | expansions,
         )
 
     def frequency(self, names: FieldNames, term: str) -> int:

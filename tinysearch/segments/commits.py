@@ -92,7 +92,7 @@ class Commits:
 def check_searchable(manifest: Manifest) -> None:
     """Raise SchemaError if the default similarity would fail every search of this commit."""
     texts = [name for name, field in manifest.schema.items() if isinstance(field, Text)]
-    for name in getattr(manifest.similarity, "per_field", ()):
+    for name in manifest.similarity.named_fields:
         if name not in texts:
             raise SchemaError(
                 f"The similarity's per_field names {name!r}, which is not among the index's text fields "

@@ -72,6 +72,8 @@ class Segment:
         self.live_count = self.size if live is None else int(np.bitwise_count(live.view(np.uint64)).sum())
         self.totals: Totals = mapped.text.totals if totals is None else totals
         self.deletes = deletes
+        # Searches remember here, for each set of fields, how many live documents have a term in them.
+        self.counted: dict[tuple[str, ...], NDArray[np.int64]] = {}
 
     @classmethod
     def open(cls, directory: Directory, entry: Entry, mapped: SegmentFile | None = None) -> Self:

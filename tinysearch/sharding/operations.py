@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tinysearch.errors import QueryError
 from tinysearch.segments.commit_point import CommitPoint, join_commits
 from tinysearch.segments.segment import from_bitmap
 from tinysearch.sharding.root import open_commits
@@ -23,8 +22,6 @@ def delete(
     path: Location, ids: Iterable[str | int] = (), query: "str | Query | None" = None, filter: Any = None
 ) -> int:
     """Delete these ids, and all that match the query and filter, from a sharded index. Return how many."""
-    if query is None and filter is not None and not filter:
-        raise QueryError("An empty filter would delete everything. To do that, pass MatchAll().")
     with updating(path) as update:
         routed = ids_by_shard(ids, update.shards)
         if query is not None or filter is not None:
@@ -61,11 +58,10 @@ def configure_shards(location: Location, **settings: Any) -> None:
 def _matching_ids(shards: list[CommitPoint], query: "str | Query | None", filter: Any) -> list[list[str]]:
     """Those of each shard, from one search over them all: what a fuzzy word matches depends on them all."""
     from tinysearch.search.matching import matching_documents
-    from tinysearch.search.queries.base import MatchAll
 
     for shard in shards:
         shard.check_analyzers()
-    bitmaps = iter(matching_documents(join_commits(shards), MatchAll() if query is None else query, filter))
+    bitmaps = iter(matching_documents(join_commits(shards), query, filter))
     return [
         [id for segment in shard.segments for id in segment.ids.read(from_bitmap(next(bitmaps)))]
         for shard in shards

@@ -185,6 +185,11 @@ def _size_of(name: ElementType) -> Any:
     return INT(name), lambda *_: WORD(size_of(name.element))
 
 
+@primitive
+def _only(memory: PointerType, size: Any) -> Any:
+    return memory(memory, INT), lambda c, b, s, a: bounded(c, b, a[0], a[1])
+
+
 def allocate(context: Any, builder: Any, size: int) -> Any:
     with builder.goto_entry_block():
         room = builder.alloca(ir.ArrayType(BYTE, size))

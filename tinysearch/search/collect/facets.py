@@ -11,7 +11,7 @@ from tinysearch.codec.columns import Array, Column, Table, number_at
 from tinysearch.errors import QueryError
 from tinysearch.native import Ptr, i64, kernel, pointer, stack, u32
 from tinysearch.schema import Schema
-from tinysearch.search.filters import column_field
+from tinysearch.search.conditions import column_field
 from tinysearch.values import python_values
 
 if TYPE_CHECKING:

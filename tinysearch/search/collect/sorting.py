@@ -28,7 +28,7 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.schema import Column, Float, Keyword, Schema
-from tinysearch.search.filters import column_field
+from tinysearch.search.conditions import column_field
 
 if TYPE_CHECKING:
     from tinysearch.segments.segment import Segment

@@ -1,40 +1,27 @@
 """Says which terms of a query to highlight in each field, and how much each counts towards a passage."""
 
-from tinysearch.search.frequencies import document_frequencies
-from tinysearch.search.fuzzy import nearest_terms
-from tinysearch.search.highlight.snippets import Marks
+from tinysearch.search.compiler import document_frequencies
+from tinysearch.search.highlight.snippets import UNRANKED_WEIGHT, Marks
 from tinysearch.search.kernels.formula import idf
-from tinysearch.search.nodes import Adjacent, Near, Node, Starting, Terms, leaves
-from tinysearch.search.planner import Planner
-from tinysearch.search.queries.base import Clause, as_query
-from tinysearch.search.reader import CombinedFields
+from tinysearch.search.queries.base import Clause
+from tinysearch.search.queries.boolean import as_query
+from tinysearch.search.weight import Needs, QueryContext, Wanted
 
 
-def marks_of(planner: Planner, query: Clause) -> dict[str, Marks]:
-    reader = planner.reader
-    terms: dict[CombinedFields, list[str]] = {group: [] for group in planner.groups}
-    prefixes: dict[CombinedFields, list[str]] = {}
-    nodes: list[Node] = list(leaves(planner.plan(as_query(query)), wanted_only=True))
-    for node in nodes:
-        if isinstance(node, Terms | Adjacent):
-            terms.setdefault(node.group, []).extend(node.terms)
-        elif isinstance(node, Near):
-            nodes += nearest_terms(reader, node).should
-        elif isinstance(node, Starting):
-            for group, prefix, completions in node.choices:
-                terms.setdefault(group, []).extend(completions)
-                prefixes.setdefault(group, []).append(prefix)
-
+def marks_of(context: QueryContext, query: Clause) -> dict[str, Marks]:
+    reader, needs = context.reader, Needs()
+    needs.update({group: Wanted() for group in context.groups})
+    for leaf in as_query(query).weight(context).leaves(scoring=True):
+        leaf.add_highlights(needs)
     marks: dict[str, Marks] = {}
-    for group, words in terms.items():
-        counts = document_frequencies(reader, group, words)
-        weights = {word: idf(reader.size, count) for word, count in zip(words, counts, strict=True)}
-        own = Marks(group.analyzer, weights, tuple(prefixes.get(group, ())))
+    for group, wanted in needs.items():
+        weights = dict.fromkeys(wanted.unranked, UNRANKED_WEIGHT)
+        for term, count in document_frequencies(reader, group, wanted.terms).items():
+            weights[term] = idf(reader.size, count)
+        own = Marks(group.analyzer, weights, tuple(wanted.prefixes))
         for name in group.names:
             other = marks.get(name)
             marks[name] = (
-                Marks(own.analyzer, {**other.terms, **weights}, other.prefixes + own.prefixes)
-                if other
-                else own
+                Marks(own.analyzer, other.terms | weights, other.prefixes + own.prefixes) if other else own
             )
     return marks

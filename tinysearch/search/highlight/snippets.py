@@ -12,7 +12,7 @@ from tinysearch.search.queries.base import check_count
 
 PIECE = 8192  # Characters. A longer text is read a piece at a time, so memory does not grow with it.
 LONG_WORD = 30  # A passage gives up at most this many characters to end at a space.
-PREFIX_WEIGHT = 1.0
+UNRANKED_WEIGHT = 1.0
 ADJACENCY = 4  # A match right after that of another term, as in a phrase, is worth this many lone ones.
 
 _SEPARATOR = re.compile("[ \t\r\n!?/<。、-]")  # No token spans one of these.
@@ -57,13 +57,11 @@ class Snippet(NamedTuple):
 class Marks:
     """What a query looks for in one field: terms with their weights, and prefixes of terms."""
 
-    def __init__(
-        self, analyzer: Analyzer, terms: Mapping[str, float], prefixes: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, analyzer: Analyzer, terms: dict[str, float], prefixes: tuple[str, ...] = ()) -> None:
         self.analyzer = analyzer
         self.terms = terms
         self.prefixes = prefixes
-        self.weights = {**dict.fromkeys(prefixes, PREFIX_WEIGHT), **terms}
+        self.weights = {**dict.fromkeys(prefixes, UNRANKED_WEIGHT), **terms}
         self.total_weight = math.fsum(self.weights.values())
         self._heads = analyzer.heads(list(self.weights))
 

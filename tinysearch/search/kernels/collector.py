@@ -1,7 +1,7 @@
 """Keeps the k best hits, and the score that a document needs to join them.
 
 A histogram of the scores so far gives the threshold at the cost of one increment a hit, and later all but
-sorts them. Hits may arrive in any order, and a document may be offered again with a lower score.
+sorts them. Hits may arrive in any order, and a document may be offered again: its highest score counts.
 """
 
 from typing import Annotated
@@ -13,8 +13,8 @@ from tinysearch.native import (
     Ptr,
     Struct,
     cast,
-    copy,
     extend,
+    f64,
     fill,
     float_bits,
     i64,
@@ -22,6 +22,7 @@ from tinysearch.native import (
     resize,
     routine,
     size_of,
+    stack,
     u32,
 )
 
@@ -39,7 +40,9 @@ class Hit(Struct):
 
 class Collector(Struct):
     k: int
-    needed: float  # A document that cannot reach this is not among the best.
+    threshold: float  # The minimum competitive score: a document below it is not among the best.
+    may_rise: bool  # Whether a document's later offer can be higher than its first.
+    repeats: int  # Such offers in `hits`. The histogram leaves them out.
     slack: float
     hits: Buffer
     seen: Buffer  # A bitmap of the documents in `hits`; all clear between queries.
@@ -55,7 +58,7 @@ class Collector(Struct):
 
 @inline
 def clear_histogram(collector: Collector) -> None:
-    collector.hits.size = collector.floor = collector.above = 0
+    collector.hits.size = collector.floor = collector.above = collector.repeats = 0
     fill(collector.histogram, 0, collector.buckets)
 
 
@@ -63,7 +66,7 @@ def clear_histogram(collector: Collector) -> None:
 def begin_collecting(collector: Collector, k: int, span: int, highest: float) -> None:
     """Get ready for documents numbered below `span`, none of which scores above `highest`."""
     collector.k, collector.slack = k, highest * SLACK
-    collector.needed = collector.worst.score = -1.0
+    collector.threshold = collector.worst.score = -1.0
     collector.buckets = COARSE if k <= FEW else FINE
     collector.scale = (collector.buckets - 2) / max(highest, LEAST_RANGE)
     clear_histogram(collector)
@@ -77,10 +80,15 @@ def bucket_of(collector: Collector, score: float) -> int:
 
 
 @inline
-def admit(collector: Collector, score: float, doc: int, bucket: int) -> None:
-    set_bit(cast(i64, collector.seen.data), doc)
+def append_hit(collector: Collector, score: float, doc: int) -> None:
     hit = cast(Hit, extend(collector.hits, size_of(Hit)))[0]
     hit.score, hit.doc = score, doc
+
+
+@inline
+def admit(collector: Collector, score: float, doc: int, bucket: int) -> None:
+    set_bit(cast(i64, collector.seen.data), doc)
+    append_hit(collector, score, doc)
     collector.histogram[bucket] += 1
     collector.above += 1
 
@@ -94,9 +102,13 @@ def is_beaten(collector: Collector, score: float, doc: int) -> bool:
 @inline
 def offer(collector: Collector, score: float, doc: int) -> None:
     bucket = bucket_of(collector, score)
-    seen = get_bit(cast(i64, collector.seen.data), doc)
-    if not (is_beaten(collector, score, doc) | (bucket < collector.floor) | seen):
+    if is_beaten(collector, score, doc) | (bucket < collector.floor):
+        return
+    if not get_bit(cast(i64, collector.seen.data), doc):
         admit(collector, score, doc, bucket)
+    elif collector.may_rise:
+        append_hit(collector, score, doc)
+        collector.repeats += 1
 
 
 @inline
@@ -108,7 +120,7 @@ def raise_threshold(collector: Collector) -> None:
         collector.above -= collector.histogram[collector.floor]
         collector.floor += 1
     if collector.floor:
-        collector.needed = max(collector.needed, collector.floor / collector.scale - collector.slack)
+        collector.threshold = max(collector.threshold, collector.floor / collector.scale - collector.slack)
 
 
 @routine
@@ -116,17 +128,51 @@ def trim(collector: Collector) -> None:
     """Keep exactly the best k. It takes this to refuse a long run of ties, which share a bucket."""
     count = rank(collector)
     clear_histogram(collector)
-    ranked = cast(Hit, collector.ranked.data)
+    ranked = cast(Pair, collector.ranked.data)
     for i in range(count):
-        admit(collector, ranked[i].score, ranked[i].doc, bucket_of(collector, ranked[i].score))
+        score = score_in(ranked[i].key)
+        admit(collector, score, ranked[i].value, bucket_of(collector, score))
     if count == collector.k:
-        copy(cast(Hit, collector.worst), ranked + (count - 1), 1)
-        collector.needed = collector.worst.score - collector.slack
+        collector.worst.score, collector.worst.doc = score_in(ranked[count - 1].key), ranked[count - 1].value
+        collector.threshold = collector.worst.score - collector.slack
+
+
+@inline
+def key_of(score: float) -> int:
+    """An integer that sorts the highest score first."""
+    return -float_bits(score)
+
+
+@inline
+def score_in(key: int) -> float:
+    bits = stack(i64, 1)
+    bits[0] = -key
+    return cast(f64, bits)[0]
+
+
+@routine
+def merge_repeats(collector: Collector) -> None:
+    """Keep only each document's highest offer."""
+    hits, count = cast(Hit, collector.hits.data), collector.hits.size // size_of(Hit)
+    offers = cast(Pair, resize(collector.ranked, count * size_of(Pair)))
+    for i in range(count):
+        offers[i].key, offers[i].value = hits[i].doc, key_of(hits[i].score)
+    sort_pairs(offers, count, collector.scratch)
+    clear_histogram(collector)
+    for i in range(count):
+        if i == 0 or offers[i].key != offers[i - 1].key:
+            score = score_in(offers[i].value)
+            admit(collector, score, offers[i].key, bucket_of(collector, score))
 
 
 @routine
 def rank(collector: Collector) -> int:
-    """Put the best hits in `ranked`, best first, and return how many there are. This uses the hits up."""
+    """Put the best hits in `ranked`, as pairs of `key_of` and document, and return how many there are.
+
+    This uses the hits up, and turns the histogram into the places of a counting sort.
+    """
+    if collector.repeats:
+        merge_repeats(collector)
     hits, ends = cast(Hit, collector.hits.data), collector.histogram
     pairs = cast(Pair, resize(collector.ranked, collector.above * size_of(Pair)))
     few = collector.above <= FEW
@@ -138,14 +184,11 @@ def rank(collector: Collector) -> int:
         clear_bit(cast(i64, collector.seen.data), hits[i].doc)
         bucket = min(bucket_of(collector, hits[i].score), top)
         if bucket >= collector.floor:
-            pairs[ends[bucket]].key, pairs[ends[bucket]].value = -float_bits(hits[i].score), hits[i].doc
+            pairs[ends[bucket]].key, pairs[ends[bucket]].value = key_of(hits[i].score), hits[i].doc
             ends[bucket] += 1
     start = 0
     for bucket in range(top, collector.floor - 1, -1):
         if ends[bucket] - start > 1:
             sort_pairs(pairs + start, ends[bucket] - start, collector.scratch)
         start = ends[bucket]
-    count = min(collector.above, collector.k)
-    for i in range(count):
-        pairs[i].key = -pairs[i].key  # Which turns the pair into a `Hit`, for the caller.
-    return count
+    return min(collector.above, collector.k)

@@ -1,38 +1,40 @@
-"""The search kernel's entry point: run a program, and read back what it found."""
+"""The search kernel's entry point: run each query of a program, and write what it found.
 
-import ctypes
+    RANK         the record's size, its number of hits, their scores, their documents; each id and a NUL
+    COUNT        the number of matches
+    FREQUENCIES  each term's document frequency
+    MATCH        nothing: it fills the caller's clear bitmap of the corpus
 
-from tinysearch.codec.bitmaps import RANK_BITS, build_ranks, set_bit
+Numbers take eight bytes. `search/compiler.py` reads them.
+"""
+
 from tinysearch.codec.ids import append_id, prefetch_block_of, prefetch_id
-from tinysearch.codec.ordering import Pair, sort_pairs
+from tinysearch.codec.ordering import Pair
 from tinysearch.native import (
     Buffer,
     Ptr,
     cast,
     extend,
     f64,
-    fill,
     i64,
     inline,
     kernel,
-    pointer,
-    resize,
     routine,
+    size_of,
     stack,
     u8,
     u32,
 )
-from tinysearch.native.memory import MEMORY
-from tinysearch.search.kernels.collector import Hit, begin_collecting, rank
-from tinysearch.search.kernels.formula import Corpus
-from tinysearch.search.kernels.lookup import look_up
-from tinysearch.search.kernels.prefixes import expand_prefixes
-from tinysearch.search.kernels.program import read_query
-from tinysearch.search.kernels.run import COUNT, FREQUENCIES, RANK, Matches, Run
-from tinysearch.search.kernels.strategy import evaluate, plan_segments
+from tinysearch.native.arena import allocate, reset
+from tinysearch.search.kernels.batch import NO_THRESHOLD
+from tinysearch.search.kernels.collector import rank, score_in
+from tinysearch.search.kernels.evaluator import Root, count_segment, mark_segment, new_pass, rank_segments
+from tinysearch.search.kernels.lookup import document_frequency, look_up, weigh
+from tinysearch.search.kernels.opening import open_scorer
+from tinysearch.search.kernels.program import OP_TERMS, read_query, weight_count, weights_of
+from tinysearch.search.kernels.run import COUNT, FREQUENCIES, MATCH, RANK, Corpus, Run
 
-KEPT_BYTES = 8 << 20  # A run that has grown past this is not kept for the next query.
-GROWTH = 1000  # Roughly, a run's working memory for each byte of its program.
+GRID_HEADROOM = 64  # A coarser grid also makes scores that differ only by rounding come out equal.
 READ_AHEAD = 64  # Ids fetched together.
 
 
@@ -47,12 +49,12 @@ def segment_of(corpus: Corpus, doc: int) -> int:
 
 
 @inline
-def write_ids(corpus: Corpus, hits: Ptr[Hit], count: int, out: Buffer) -> None:
+def write_ids(corpus: Corpus, hits: Ptr[Pair], count: int, out: Buffer) -> None:
     """An id takes two trips to memory. All take each trip together."""
     numbers, docs = stack(i64, READ_AHEAD), stack(u32, READ_AHEAD)
     for i in range(count):
-        numbers[i] = segment_of(corpus, hits[i].doc)
-        docs[i] = hits[i].doc - corpus.segments[numbers[i]].base
+        numbers[i] = segment_of(corpus, hits[i].value)
+        docs[i] = hits[i].value - corpus.segments[numbers[i]].base
         prefetch_block_of(corpus.segments[numbers[i]].ids, docs[i])
     for i in range(count):
         prefetch_id(corpus.segments[numbers[i]].ids, docs[i])
@@ -62,89 +64,61 @@ def write_ids(corpus: Corpus, hits: Ptr[Hit], count: int, out: Buffer) -> None:
 
 @routine
 def write_hits(run: Run) -> None:
-    """Append: the record's size, the number of hits, their scores, their documents, and their ids."""
-    count, start, corpus = rank(run.collector), run.output.size, run.request.corpus
-    hits, numbers = cast(Hit, run.collector.ranked.data), cast(i64, extend(run.output, 16 + 16 * count))
+    count, start = rank(run.collector), run.output.size
+    hits, numbers = cast(Pair, run.collector.ranked.data), cast(i64, extend(run.output, 16 + 16 * count))
     numbers[1] = count
     for i in range(count):
-        cast(f64, numbers)[2 + i], numbers[2 + count + i] = hits[i].score, hits[i].doc
+        cast(f64, numbers)[2 + i], numbers[2 + count + i] = score_in(hits[i].key), hits[i].value
     for first in range(0, count, READ_AHEAD):
-        write_ids(corpus, hits + first, min(READ_AHEAD, count - first), run.output)
+        write_ids(run.corpus, hits + first, min(READ_AHEAD, count - first), run.output)
     cast(i64, run.output.data + start)[0] = run.output.size - start
 
 
-@kernel
-def clear_matches(matches: Matches, span: int) -> None:
-    fill(resize(matches.bitmap, span >> 3), 0, span >> 3)
+@inline
+def write_number(run: Run, number: int) -> None:
+    cast(i64, extend(run.output, 8))[0] = number
+
+
+@inline
+def write_frequencies(run: Run) -> None:
+    for place in range(weight_count(run)):
+        if weights_of(run)[place].opcode == OP_TERMS:
+            write_number(run, document_frequency(run, weights_of(run)[place]))
+
+
+@inline
+def evaluate(run: Run, k: int, matches: Ptr[i64]) -> None:
+    corpus = run.corpus
+    run.grid, run.collector.threshold = weigh(run, 0) * GRID_HEADROOM, NO_THRESHOLD
+    roots, plan = (
+        cast(Root, allocate(run.arena, corpus.count * size_of(Root))),
+        new_pass(run, weight_count(run)),
+    )
+    for number in range(corpus.count):
+        roots[number].scorer = open_scorer(run, corpus.segments[number], 0)
+    if run.goal == RANK:
+        rank_segments(plan, roots, k)
+        write_hits(run)
+    elif run.goal == COUNT:
+        count = 0
+        for number in range(corpus.count):
+            count += count_segment(plan, roots[number].scorer)
+        write_number(run, count)
+    elif run.goal == MATCH:
+        for number in range(corpus.count):
+            mark_segment(plan, roots[number].scorer, matches + (corpus.segments[number].base >> 6))
 
 
 @kernel
-def rank_matches(matches: Matches) -> None:
-    count = matches.bitmap.size * 8 >> RANK_BITS
-    ranks = cast(u32, resize(matches.ranks, 4 * (count + 1)))
-    ranks[count] = build_ranks(cast(i64, matches.bitmap.data), count, ranks)
-
-
-@routine
-def keep_as_matches(run: Run) -> None:
-    """Make the best hits a set with scores."""
-    count, matches = rank(run.collector), run.matches
-    pairs = cast(Pair, run.collector.ranked.data)
-    for i in range(count):
-        pairs[i].key, pairs[i].value = pairs[i].value, pairs[i].key
-    sort_pairs(pairs, count, run.scratch)
-    for i in range(count):
-        set_bit(cast(i64, matches.bitmap.data), pairs[i].key)
-        cast(i64, extend(matches.scores, 8))[0] = pairs[i].value
-
-
-@kernel
-def execute(run: Run, program: Ptr[u8], goal: int, k: int) -> int:
-    """Run each query of the program, and return the size of their output."""
+def execute(run: Run, program: Ptr[u8], goal: int, k: int, matches: Ptr[i64]) -> int:
+    """Return the size of the output."""
     run.output.size, run.goal = 0, goal
-    run.candidates, run.found = run.batches[0], run.batches[1]
     while cast(i64, program)[0]:
+        reset(run.arena)
         program = read_query(run, program)
-        if run.request.corpus.count:
-            look_up(run)
-            if run.prefixes:
-                expand_prefixes(run, k)
+        look_up(run)
         if goal == FREQUENCIES:
-            continue
-        highest = plan_segments(run)
-        run.collector.needed = -1.0
-        if goal == RANK:
-            begin_collecting(run.collector, k, run.request.corpus.span, highest)
-        if run.matches:
-            clear_matches(run.matches, run.request.corpus.span)
-            run.matches.ceiling = run.ceiling
-        evaluate(run)
-        if goal == RANK and run.matches:
-            keep_as_matches(run)
-        elif goal == RANK:
-            write_hits(run)
-        elif goal == COUNT:
-            cast(i64, extend(run.output, 8))[0] = run.count
+            write_frequencies(run)
+        else:
+            evaluate(run, k, matches)
     return run.output.size
-
-
-_idle: list[tuple[Run, int, Buffer]] = []  # Each with its address and its output, which are slow to ask for.
-
-
-def run_program(program: bytes, goal: int, k: int = 0, matches: Matches | None = None) -> bytes:
-    """The program's output. Given `matches`, it fills those instead. Any thread may call this."""
-    try:
-        run, address, output = _idle.pop()
-    except IndexError:
-        run = Run()
-        address, output = ctypes.addressof(run), run.output
-    if matches is not None:
-        run.matches = ctypes.addressof(matches)  # type: ignore[assignment]
-    size = execute(address, program, goal, k)  # type: ignore[arg-type]
-    if matches is not None:
-        run.matches = pointer(None)
-    result: bytes = MEMORY.from_address(output.data or address)[:size]
-    # A run that failed is not put back, since it may have left its scratch memory dirty.
-    if size + GROWTH * len(program) < KEPT_BYTES:
-        _idle.append((run, address, output))
-    return result

@@ -9,46 +9,35 @@ TF-IDF has base = gain = linear = 1, slope = 0 and an endless half_way.
 
 import math
 
-from tinysearch.codec.ids import Ids
 from tinysearch.codec.norms import Norms
-from tinysearch.codec.postings import TextIndex
-from tinysearch.native import Ptr, Ref, Struct, i64, inline
+from tinysearch.native import Ptr, Struct, f64, i64, inline
 
 TINY = 1e-300  # In place of a zero base or half_way: it changes no other sum, and makes 0 / 0 come out as 0.
 COUNT_SLOTS = 1 << 15
-
-
-class SegmentView(Struct):
-    text: Ref[TextIndex]
-    ids: Ref[Ids]
-    live: Ptr[i64]  # Null where nothing is deleted.
-    base: int  # Its first document's number in the corpus; a multiple of 128.
-
-
-class Corpus(Struct):
-    segments: Ptr[SegmentView]
-    count: int
-    span: int  # The end of the last segment; a multiple of 128.
-    longest_term: int
+ROUNDING_ROOM = 1 + 1e-9  # Keeps a bound above what it bounds, however each is rounded.
 
 
 class FieldScorer(Struct):
-    weight: float  # Zero where the field is not searched.
+    """A searched field of one segment."""
+
+    number: int  # The segment's own.
+    weight: float
     base: float
     slope: float
     impact_scale: float  # Times a stored impact, bounds this field's share of t.
     norms: Norms
 
 
-class SegmentScorer(Struct):
-    fields: Ptr[FieldScorer]  # By the segment's field numbers.
-    counts: Ptr[i64]  # Remembers document frequencies that took counting: (term ordinal + 1) << 32 | count.
+class SegmentFields(Struct):
+    fields: Ptr[FieldScorer]  # By ascending number.
+    count: int
+    counted: Ptr[i64]  # Remembers document frequencies that took counting: see `count_live`.
 
 
-class Scorer(Struct):
+class SimilarityScorer(Struct):
     """Fields that are scored as one."""
 
-    segments: Ptr[SegmentScorer]
+    segments: Ptr[SegmentFields]
     documents: int
     gain: float
     linear: float
@@ -57,8 +46,8 @@ class Scorer(Struct):
     ceiling: float  # The most that saturation can give.
 
 
-def idf(documents: int, holders: int) -> float:
-    return math.log1p((documents - holders + 0.5) / (holders + 0.5))
+def idf(documents: int, frequency: int) -> float:
+    return math.log1p((documents - frequency + 0.5) / (frequency + 0.5))
 
 
 idf_of = inline(idf)
@@ -75,9 +64,9 @@ def damped(t: float) -> float:
 
 
 @inline
-def saturated(scorer: Scorer, t: float) -> float:
+def saturated(similarity: SimilarityScorer, t: float) -> float:
     """Written so that, rounding and all, it never falls as t rises. Bounds rely on that."""
-    return scorer.linear * t + (1 - scorer.half_way / (t + scorer.half_way))
+    return similarity.linear * t + (1 - similarity.half_way / (t + similarity.half_way))
 
 
 @inline
@@ -87,3 +76,26 @@ def on_grid(score: float, grid: float) -> float:
     Sums of such multiples are exact, so they do not depend on the order that terms are visited in.
     """
     return (score + grid) - grid
+
+
+@inline
+def score_of(similarity: SimilarityScorer, weight: float, grid: float, t: float) -> float:
+    """The score for one t, however large. `weight` is boost * idf * gain."""
+    saturation = saturated(similarity, damped(t) if similarity.logarithmic else t)
+    return on_grid(weight * min(saturation, similarity.ceiling), grid)
+
+
+@inline
+def in_fours(count: int) -> int:
+    """Round up to whole vectors of floats. Junk in spare lanes costs less than a loop for the rest."""
+    return (count + 3) & ~3
+
+
+@inline
+def score_all(similarity: SimilarityScorer, weight: float, grid: float, values: Ptr[f64], count: int) -> None:
+    """Turn each t into a score."""
+    if similarity.logarithmic:
+        for i in range(count):
+            values[i] = damped(values[i])
+    for i in range(in_fours(count)):
+        values[i] = on_grid(weight * saturated(similarity, values[i]), grid)

@@ -3,101 +3,177 @@
 Each step of a look-up waits for memory, so all the terms take each step together.
 """
 
-from tinysearch.codec.bitmaps import bitmap_words, count_common, get_bit
-from tinysearch.codec.postings import open_postings, prefetch_postings
+from tinysearch.codec.ordering import shared_prefix
+from tinysearch.codec.postings import prefetch_postings
 from tinysearch.codec.terms import TermCursor, TermInfo, find_block, prefetch_block, read_term_info, seek_from
-from tinysearch.native import Ptr, cast, copy, extend, i64, inline, local, prefetch, routine
-from tinysearch.search.kernels.formula import COUNT_SLOTS, FieldScorer, SegmentView, idf_of
-from tinysearch.search.kernels.run import FREQUENCIES, Run
-from tinysearch.search.kernels.sources import TERM, Batch, Source, list_block
+from tinysearch.native import (
+    Ptr,
+    Ref,
+    Struct,
+    cast,
+    copy,
+    i64,
+    inline,
+    leading_zeros,
+    local,
+    routine,
+    size_of,
+    stack,
+    u8,
+)
+from tinysearch.native.arena import allocate
+from tinysearch.search.kernels.batch import Batch
+from tinysearch.search.kernels.formula import idf_of
+from tinysearch.search.kernels.postings import SegmentTerm, open_term
+from tinysearch.search.kernels.program import (
+    OP_BOOLEAN,
+    OP_DIS_MAX,
+    OP_PHRASE,
+    OP_TERM_SET,
+    OP_TERMS,
+    Weight,
+    weight_count,
+    weights_of,
+)
+from tinysearch.search.kernels.run import Run, allocate_zeros
+from tinysearch.search.kernels.term_scorer import TermScorer, choose_fields, count_live
+from tinysearch.store.hashing import hash_bytes
 
 
-@routine
-def open_term(source: Source, segment: SegmentView, fields: Ptr[FieldScorer], entry: TermInfo) -> None:
-    """Make a source of the term with this entry. It is empty unless the term occurs in a searched field."""
-    postings = source.postings
-    open_postings(postings, segment.text, entry)
-    source.kind, source.fields = TERM, fields
-    searched = 0
-    for slot in range(postings.field_count):
-        searched += fields[postings.fields[slot]].weight > 0
-    source.partial = searched < postings.field_count
-    if not searched:
-        postings.count = postings.blocks = 0
+class Term(Struct):
+    """One of the query's distinct terms."""
+
+    latest: Ref[Weight]  # The last weight so far that has it.
+    segments: Ptr[SegmentTerm]
 
 
-@routine
-def count_live(source: Source, segment: SegmentView, counts: Ptr[i64], batch: Batch) -> int:
-    """How many live documents have the term in a searched field."""
-    postings, live = source.postings, segment.live
-    if not postings.count or not (live or source.partial):
-        return postings.count
-    remembered = counts + (source.ordinal & (COUNT_SLOTS - 1))
-    entry = remembered[0]  # Read once: another thread may replace it.
-    if entry >> 32 == source.ordinal + 1:
-        return entry & 0xFFFFFFFF
-    count = 0
-    if postings.bitmap and not source.partial:
-        count = count_common(postings.bitmap, live, bitmap_words(segment.text.documents))
-    else:
-        for block in range(postings.blocks):
-            list_block(source, block, batch)
-            for i in range(batch.count):
-                count += get_bit(live, batch.docs[i]) if live else 1
-    remembered[0] = (source.ordinal + 1) << 32 | count
+@inline
+def is_same_term(left: Weight, right: Weight) -> bool:
+    return left.size == right.size and shared_prefix(left.text, right.text, left.size) == left.size
+
+
+@inline
+def add_scorers(run: Run, weight: Weight, term: Term) -> None:
+    corpus = run.corpus
+    weight.scorers = cast(TermScorer, allocate_zeros(run, corpus.count * size_of(TermScorer)))
+    for number in range(corpus.count):
+        scorer = weight.scorers[number]
+        scorer.scorer.run, scorer.scorer.segment = run, corpus.segments[number]
+        scorer.scorer.scored, scorer.term = weight.scored, term.segments[number]
+
+
+@inline
+def list_distinct(run: Run, terms: Ptr[Term]) -> int:
+    """List the distinct terms, and return how many there are. A TERMS instruction's repeats become one."""
+    weights, count = weights_of(run), 0
+    size = 2 << (64 - leading_zeros(weight_count(run)))
+    table = cast(i64, allocate_zeros(run, 8 * size))  # Open addressing, of places in `terms` plus one.
+    for place in range(weight_count(run)):
+        weight = weights[place]
+        if weight.opcode != OP_TERMS:
+            continue
+        slot = hash_bytes(weight.text, weight.size) & (size - 1)
+        while table[slot] and not is_same_term(terms[table[slot] - 1].latest, weight):
+            slot = (slot + 1) & (size - 1)
+        if not table[slot]:
+            terms[count].segments = cast(
+                SegmentTerm, allocate(run.arena, run.corpus.count * size_of(SegmentTerm))
+            )
+            count = table[slot] = count + 1
+        else:
+            earlier = terms[table[slot] - 1].latest
+            is_together = not cast(u8, earlier.instruction) - cast(u8, weight.instruction)
+            if is_together and weight.instruction.opcode == OP_TERMS:
+                earlier.times += 1
+                weight.opcode = 0
+                continue
+        terms[table[slot] - 1].latest = weight
+        add_scorers(run, weight, terms[table[slot] - 1])
     return count
 
 
 @inline
-def locate_terms(run: Run) -> None:
-    """Give each term's source its entry and ordinal, where its segment has the term."""
-    sources, corpus, cursor = cast(Source, run.sources.data), run.request.corpus, local(TermCursor)
+def locate(run: Run, terms: Ptr[Term], count: int) -> None:
+    """Give each term its info and ordinal in each segment. Where it is absent, it has no documents."""
+    corpus, cursor = run.corpus, local(TermCursor)
+    blocks = cast(i64, allocate(run.arena, 8 * count * corpus.count))
     for number in range(corpus.count):
         dictionary = corpus.segments[number].text.dictionary
-        for clause in range(run.clauses):
-            source = sources[clause * corpus.count + number]
-            if source.kind == TERM:
-                source.term_block = find_block(cursor, dictionary, source.term, source.size)
-                prefetch_block(dictionary, source.term_block)
+        for i in range(count):
+            block = find_block(cursor, dictionary, terms[i].latest.text, terms[i].latest.size)
+            prefetch_block(dictionary, block)
+            blocks[number * count + i] = block
     for number in range(corpus.count):
         text = corpus.segments[number].text
-        for clause in range(run.clauses):
-            source = sources[clause * corpus.count + number]
-            if source.kind == TERM and seek_from(
-                cursor, text.dictionary, source.term_block, source.term, source.size
-            ):
-                copy(cast(TermInfo, source.entry), cast(TermInfo, read_term_info(cursor)), 1)
-                source.ordinal = cursor.ordinal
-                prefetch_postings(text, source.entry)
-                prefetch(source.scorer.segments[number].counts + (source.ordinal & (COUNT_SLOTS - 1)))
-
-
-@inline
-def weigh_term(run: Run, sources: Ptr[Source]) -> None:
-    """Open one term in each segment, and turn its boost into its weight."""
-    corpus, first, scorer = run.request.corpus, sources[0], sources[0].scorer
-    counted = first.holders < 0 and (first.scored or run.goal == FREQUENCIES)
-    holders = max(0, first.holders)
-    for i in range(corpus.count):
-        if sources[i].entry.documents:
-            open_term(sources[i], corpus.segments[i], scorer.segments[i].fields, sources[i].entry)
-            if counted:
-                holders += count_live(sources[i], corpus.segments[i], scorer.segments[i].counts, run.found)
-    if run.goal == FREQUENCIES:
-        cast(i64, extend(run.output, 8))[0] = holders
-    # A term that only deleted documents have must leave no trace, even in the last bit of a score.
-    weight = (
-        first.weight * scorer.gain * idf_of(scorer.documents, holders) if holders and first.scored else 0.0
-    )
-    run.ceiling += weight * scorer.ceiling
-    for i in range(corpus.count):
-        sources[i].weight = weight
+        for i in range(count):
+            term, weight = terms[i].segments[number], terms[i].latest
+            term.info.documents = 0
+            if seek_from(cursor, text.dictionary, blocks[number * count + i], weight.text, weight.size):
+                copy(cast(TermInfo, term.info), cast(TermInfo, read_term_info(cursor)), 1)
+                term.ordinal = cursor.ordinal
+                prefetch_postings(text, term.info)
 
 
 @routine
 def look_up(run: Run) -> None:
-    locate_terms(run)
-    for clause in range(run.clauses):
-        sources = cast(Source, run.sources.data) + clause * run.request.corpus.count
-        if sources[0].kind == TERM:
-            weigh_term(run, sources)
+    """Give the weight of each term a scorer for each segment."""
+    corpus, weights = run.corpus, weights_of(run)
+    terms = cast(Term, allocate(run.arena, weight_count(run) * size_of(Term)))
+    count = list_distinct(run, terms)
+    locate(run, terms, count)
+    for i in range(count):
+        for number in range(corpus.count):
+            if terms[i].segments[number].info.documents:
+                open_term(run, corpus.segments[number], terms[i].segments[number])
+    for place in range(weight_count(run)):
+        weight = weights[place]
+        if weight.opcode == OP_TERMS:
+            for number in range(corpus.count):
+                scorer = weight.scorers[number]
+                if scorer.term.info.documents:
+                    choose_fields(scorer, scorer.term, weight.instruction.similarity)
+
+
+@routine
+def document_frequency(run: Run, weight: Weight) -> int:
+    if weight.instruction.frequencies:
+        return weight.instruction.frequencies[weight.place]
+    frequency, batch = 0, stack(Batch, 1)[0]
+    for number in range(run.corpus.count):
+        frequency += count_live(weight.scorers[number], batch)
+    return frequency
+
+
+@inline
+def value_of(weight: Weight, frequency: int) -> float:
+    """A term that only deleted documents have must leave no trace, even in the last bit of a score."""
+    instruction = weight.instruction
+    if not frequency:
+        return 0.0
+    return (
+        instruction.boost * instruction.similarity.gain * idf_of(instruction.similarity.documents, frequency)
+    )
+
+
+@routine
+def weigh(run: Run, place: int) -> float:
+    """Set the values of a weight and its descendants. Return the most that any document could get."""
+    weights = weights_of(run)
+    weight, instruction = weights[place], weights[place].instruction
+    if not weight.scored or not weight.opcode:
+        return 0.0
+    if weight.opcode == OP_TERMS:
+        weight.value = weight.times * value_of(weight, document_frequency(run, weight))
+        return weight.value * instruction.similarity.ceiling
+    if weight.opcode == OP_TERM_SET and instruction.frequencies:
+        weight.value = value_of(weight, instruction.frequencies[0])
+        return weight.value * instruction.similarity.ceiling
+    if weight.opcode != OP_BOOLEAN and weight.opcode != OP_DIS_MAX and weight.opcode != OP_PHRASE:
+        return instruction.boost
+    ceiling, child = 0.0, place + 1
+    while child < weight.end:
+        own = weigh(run, child)
+        ceiling = max(ceiling, own) if weight.opcode == OP_DIS_MAX else ceiling + own
+        weight.value += weights[child].value
+        child = weights[child].end
+    return 2 * ceiling if instruction.lifted else ceiling

@@ -1,161 +1,64 @@
-"""A pass led by one source: its documents are the candidates, and the other sources are probed for them.
+"""A pass led by one leaf, a block at a time.
 
-Leading with each optional source in turn, highest bound first, finds the best documents early, and stops
-once the sources left cannot lift a document to the threshold. This is MaxScore (Turtle and Flood, 1995),
-a list at a time.
+Leading with each optional term in turn, highest bound first, finds the best documents early, and stops once
+the terms left cannot lift a document to the threshold. This is MaxScore (Turtle and Flood, 1995), a list at
+a time, with the block bounds of Ding and Suel (2011).
 """
 
 from tinysearch.codec.postings import BLOCK
-from tinysearch.native import Ptr, fill, inline, load_vector, routine, trailing_zeros, u8
+from tinysearch.native import fill, inline, routine
+from tinysearch.search.kernels.batch import add_values, drop_hopeless, start_scores
+from tinysearch.search.kernels.clauses import REQUIRED, CompoundScorer
 from tinysearch.search.kernels.collector import is_beaten
-from tinysearch.search.kernels.run import (
-    RANK,
-    Plan,
-    Run,
-    collect,
-    drop_hopeless,
-    drop_hopeless_of_all,
-    exclude,
-    require,
-)
-from tinysearch.search.kernels.sources import (
-    SHOULD,
-    TERM,
-    Batch,
-    Source,
-    bound_of,
-    find,
-    first_rank,
-    list_block,
-    score,
-)
-
-IMPACTS_A_VECTOR = 32
+from tinysearch.search.kernels.compound import apply_clauses, rewind
+from tinysearch.search.kernels.leaves import finish, list_next
+from tinysearch.search.kernels.passes import Pass, collect
+from tinysearch.search.kernels.run import RANK
+from tinysearch.search.kernels.scorer import Scorer
 
 
 @inline
-def rest_from(plan: Plan, optional: Ptr[Source]) -> float:
-    """The most that the optional sources from this one on give together."""
-    return optional[0].rest if plan.end - optional else 0.0
-
-
-@routine
-def add_scores(run: Run, source: Source, batch: Batch) -> None:
-    score(source, batch, -1, batch.values)
-    if run.request.best:
-        for i in range(batch.count):
-            run.scores[batch.slots[i]] = max(run.scores[batch.slots[i]], batch.values[i])
-    else:
-        for i in range(batch.count):
-            run.scores[batch.slots[i]] += batch.values[i]
-
-
-@routine
-def apply_required(run: Run, plan: Plan, lead: Source, unscored: float) -> int:
-    """Keep and score the candidates that all required sources have; return how many remain.
-
-    `unscored` bounds all that is not yet in the candidates' scores.
-    """
-    for i in range(plan.excluded - plan.required):
-        source = plan.required[i]
-        if source.place == lead.place:
-            continue
-        if not require(run, source):
-            return 0
-        if source.scored:
-            add_scores(run, source, run.candidates)
-            unscored -= source.bound
-            if run.collector.needed > unscored:
-                drop_hopeless(run, run.collector.needed - unscored)
-    return run.candidates.count
-
-
-@routine
-def apply_optional(run: Run, plan: Plan, optional: Ptr[Source], minimum: int) -> None:
-    """Add the optional sources' scores, dropping candidates as they fall short, and collect the rest."""
-    exclude(run, plan)
-    needed = run.collector.needed
-    for i in range(plan.end - optional):
-        source = optional[i]
-        if i and needed > source.rest and not drop_hopeless(run, needed - source.rest):
-            return
-        find(source, run.candidates, run.found)
-        for j in range(run.found.count if minimum else 0):
-            run.matched[run.found.slots[j]] += 1
-        if source.scored and run.found.count:
-            add_scores(run, source, run.found)
-    if needed <= 0 or drop_hopeless(run, needed):
-        collect(run, plan, minimum)
+def clauses_before(lead: Scorer, others: CompoundScorer, needed: float) -> int:
+    """How many clauses should thin the candidates out before the lead scores them."""
+    if lead.costly:
+        return others.count
+    if lead.scored and needed > others.scorer.bound:  # Its own scores rule some out, and sooner.
+        return 0
+    count = 0
+    while count < others.count and others.clauses[count].role == REQUIRED:
+        count += 1
+    return count
 
 
 @inline
-def try_block(
-    run: Run, plan: Plan, lead: Source, block: int, whole: int, bound: float, others: float
-) -> bool:
-    """Score a block's candidates, and keep those that all required sources have. Say whether any remain.
-
-    `whole` is what `list_block` returned. `bound` bounds the lead's scores, and `others` all the rest.
-    """
-    needed, has_required = run.collector.needed - others, plan.excluded - plan.required > 0
-    if lead.scored and (needed > 0 or not has_required):
-        if whole >= 0:
-            score(lead, run.candidates, whole, run.scores)
-            remaining = drop_hopeless_of_all(run, needed) if needed > 0 else 1
-        else:
-            fill(run.scores, 0, BLOCK)
-            add_scores(run, lead, run.candidates)
-            remaining = drop_hopeless(run, needed)
-        return remaining > 0 and apply_required(run, plan, lead, others) > 0
-    fill(run.scores, 0, BLOCK)
-    # The lead's scores can rule nothing out, so work them out only for the documents that survive.
-    if not apply_required(run, plan, lead, bound + others):
-        return False
-    if lead.scored:
-        candidates = run.candidates
-        for i in range(candidates.count):
-            candidates.ranks[i] = first_rank(lead, block) + candidates.slots[i]
-        add_scores(run, lead, candidates)
-    return True
-
-
-@inline
-def is_too_late(run: Run, plan: Plan, bound: float) -> bool:
-    """Whether the candidates, and all documents after them, could at best tie with k earlier ones."""
-    return run.goal == RANK and is_beaten(run.collector, bound, plan.segment.base + run.candidates.docs[0])
-
-
-@inline
-def next_above(impacts: Ptr[u8], block: int, blocks: int, hopeless: int) -> int:
-    """The first block from this one whose impact is above `hopeless`; `blocks` or more if there is none."""
-    while block < blocks:
-        passed = trailing_zeros(~(load_vector(impacts + block) - 1 < hopeless))
-        block += passed
-        if passed < IMPACTS_A_VECTOR:
-            break
-    return block
+def try_block(lead: Scorer, others: CompoundScorer, needed: float) -> int:
+    """Score the listed candidates, and keep those that match and reach `needed`; return how many remain."""
+    candidates, scores, listed = others.frame.candidates, others.frame.scores, others.frame.candidates.count
+    early = clauses_before(lead, others, needed)
+    least = needed - (others.clauses[early - 1].rest if early else others.scorer.bound)
+    if early or lead.costly or not lead.scored:
+        fill(scores, 0, BLOCK)
+    if early and not apply_clauses(others, 0, early, needed - lead.block_bound):
+        return 0
+    finish(lead, candidates, scores, least)
+    if lead.scored and not early and candidates.count == listed and not lead.costly:
+        start_scores(candidates, scores, least)
+    elif lead.scored:
+        if not early:
+            fill(scores, 0, BLOCK)
+        add_values(candidates, scores)
+        drop_hopeless(candidates, scores, least)
+    return apply_clauses(others, early, others.count, needed) if candidates.count else 0
 
 
 @routine
-def follow(run: Run, plan: Plan, lead: Source, optional: Ptr[Source]) -> None:
-    """Collect the lead's documents, scored with the required sources and those from `optional` on."""
-    postings, leads_optional = lead.postings, lead.occur == SHOULD
-    others = plan.required_bound + rest_from(plan, optional) - (0.0 if leads_optional else lead.bound)
-    minimum = max(0, run.request.minimum - leads_optional)
-    has_bounds = lead.kind == TERM and lead.scored
-    hopeless = 0  # The threshold never falls, so an impact that has once been too low stays so.
-    block = 0
-    while block < postings.blocks:
-        impacts = postings.block_bounds + block * postings.field_count
-        bound = bound_of(lead, impacts) if has_bounds else lead.bound
-        if bound + others >= run.collector.needed:
-            fill(run.matched, 0, BLOCK if minimum else 0)
-            whole = list_block(lead, block, run.candidates)
-            if run.candidates.count and is_too_late(run, plan, lead.bound + others):
-                return
-            if try_block(run, plan, lead, block, whole, bound, others):
-                apply_optional(run, plan, optional, minimum)
-        elif has_bounds and postings.field_count == 1:
-            hopeless = impacts[0]
-        block += 1
-        if hopeless:
-            block = next_above(postings.block_bounds, block, postings.blocks, hopeless)
+def follow(plan: Pass) -> None:
+    lead, others, run = plan.lead, plan.others, plan.lead.run
+    candidates, collector = others.frame.candidates, run.collector
+    rewind(lead)
+    while list_next(lead, candidates, collector.threshold - others.scorer.bound):
+        first = lead.segment.base + candidates.docs[0]
+        if run.goal == RANK and is_beaten(collector, lead.bound + others.scorer.bound, first):
+            return  # These documents, and all after them, could at best tie with k earlier ones.
+        if try_block(lead, others, collector.threshold):
+            collect(plan)

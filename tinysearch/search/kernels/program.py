@@ -1,148 +1,139 @@
-"""A flat query as the bytes that Python hands to the kernel, and how the kernel reads it.
+"""The instructions that `search/compiler.py` writes, and how the kernel reads them as a tree of weights.
 
-    program = (request, clause ..., END) ... END
-    clause  = Clause, and for TERM or PREFIX each term with a NUL after it, then one more NUL
+    program = query ... END
+    query   = the address of a Corpus, a BOOLEAN clause
+    clause  = Instruction, then by its opcode:
+              BOOLEAN, DIS_MAX    clause ..., END
+              TERMS, PHRASE       strings
+              TERM_SET            strings (the prefixes), strings (the terms)
+    strings = each string and a NUL, then one more NUL
 
 Addresses in a program must stay alive while it runs.
 """
 
-import struct
-from collections.abc import Callable
-
-from tinysearch.codec.bitmaps import RANK_BITS, rank_count
 from tinysearch.codec.ordering import string_size
-from tinysearch.codec.postings import set_count
-from tinysearch.native import (
-    Ptr,
-    Struct,
-    cast,
-    extend,
-    f64,
-    fill,
-    i64,
-    inline,
-    routine,
-    size_of,
-    u8,
-    u32,
-)
-from tinysearch.search.kernels.conditions import Condition
-from tinysearch.search.kernels.formula import Scorer
-from tinysearch.search.kernels.run import SCORE, Matches, Request, Run
-from tinysearch.search.kernels.sources import CONDITION, MUST, ROUNDING_ROOM, SET, TERM, Source
+from tinysearch.native import Ptr, Ref, Struct, cast, extend, fill, i64, inline, routine, size_of, u8
+from tinysearch.search.kernels.condition_scorer import Condition
+from tinysearch.search.kernels.doc_set_scorer import DocSet
+from tinysearch.search.kernels.formula import SimilarityScorer
+from tinysearch.search.kernels.run import RANK, Corpus, Run
+from tinysearch.search.kernels.term_scorer import TermScorer
 
 END_BYTES = 8
 END = bytes(END_BYTES)
 
+# Opcodes:
+OP_BOOLEAN = 1  # Matches its required clauses, or else a `minimum` of its optional ones; adds their scores.
+OP_DIS_MAX = 2  # Matches any clause, and scores as the best.
+OP_TERMS = 3  # Each distinct term is a clause of the enclosing node, boosted by how often it is given.
+OP_PHRASE = 4
+OP_TERM_SET = 5  # Matches any of its terms, and scores as the best.
+OP_CONDITION = 6
+OP_DOC_SET = 7
+OP_ALL = 8
 
-class Clause(Struct):
-    kind: int
+SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3  # How a clause occurs.
+
+
+class Instruction(Struct):
+    opcode: int
     occur: int
-    target: int  # The address of a Scorer, of Matches, or of a Condition for each segment.
-    boost: float
-    constant: float  # Added to the score of each member of a set.
-    frequencies: Ptr[i64]  # If not null, the terms' document frequencies, in place of the corpus's own.
+    boost: float  # For a clause without a similarity, the score itself.
+    minimum: int
+    similarity: Ref[SimilarityScorer]
+    # If not null, the terms' document frequencies in place of the corpus's own. A term set has one for all,
+    # or else scores its boost.
+    frequencies: Ptr[i64]
+    slop: int
+    lifted: int  # Whether a phrase also scores the most that it could.
+    conditions: Ptr[Condition]  # One for each segment,
+    sets: Ptr[DocSet]  # as are these.
 
 
-def _packer(record: type[Struct]) -> Callable[..., bytes]:
-    return struct.Struct("".join("d" if kind is float else "q" for kind in record.layout.values())).pack
+class Weight(Struct):
+    """One node of the query, for all segments. Its clauses, or a phrase's words, follow it in the list."""
 
-
-pack_request = _packer(Request)
-pack_clause = _packer(Clause)
-
-
-def pack_terms(terms: list[str]) -> bytes:
-    """There must be at least one."""
-    return ("\0".join(terms) + "\0\0").encode()
-
-
-@inline
-def is_scored(run: Run, clause: Clause) -> bool:
-    return clause.occur <= MUST and run.goal <= SCORE
-
-
-@routine
-def add_sources(run: Run, clause: Clause) -> Ptr[Source]:
-    """One more empty source for each segment."""
-    count = run.request.corpus.count
-    sources = cast(Source, extend(run.sources, count * size_of(Source)))
-    fill(sources, 0, count)
-    scored = is_scored(run, clause)
-    for i in range(count):
-        sources[i].kind, sources[i].occur, sources[i].scored = clause.kind, clause.occur, scored
-        sources[i].place = run.clauses
-    run.clauses += 1
-    return sources
+    instruction: Ref[Instruction]
+    opcode: int  # OP_TERMS for each single term, also of a phrase. 0 for a repeat.
+    parent: int
+    end: int  # The place after its last descendant.
+    scored: bool
+    value: float  # boost * idf * gain.
+    text: Ptr[u8]
+    size: int
+    place: int  # Among its instruction's terms.
+    times: int  # That the instruction gives the term.
+    scorers: Ptr[TermScorer]  # A term's, by segment.
+    memory: Ptr[u8]  # Its scorers' working memory. The segments take turns with it.
 
 
 @inline
-def add_term(run: Run, clause: Clause, term: Ptr[u8], size: int, number: int) -> None:
-    sources = add_sources(run, clause)
-    for i in range(run.request.corpus.count):
-        source = sources[i]
-        source.scorer, source.weight = cast(Scorer, clause.target)[0], clause.boost
-        source.term, source.size = term, size
-        source.holders = clause.frequencies[number] if clause.frequencies else -1
+def weights_of(run: Run) -> Ptr[Weight]:
+    return cast(Weight, run.weights.data)
 
 
 @inline
-def add_set(run: Run, clause: Clause) -> None:
-    corpus, matches = run.request.corpus, cast(Matches, clause.target)[0]
-    sources = add_sources(run, clause)
-    ceiling = clause.boost * matches.ceiling + clause.constant if is_scored(run, clause) else 0.0
-    run.ceiling += ceiling
-    for i in range(corpus.count):
-        source, segment, postings = sources[i], corpus.segments[i], sources[i].postings
-        source.weight, source.constant, source.bound = clause.boost, clause.constant, ceiling
-        if matches.scores.size:
-            source.scores, source.bound = cast(f64, matches.scores.data), ceiling * ROUNDING_ROOM
-        postings.bitmap = cast(i64, matches.bitmap.data) + (segment.base >> 6)
-        postings.ranks = cast(u32, matches.ranks.data) + (segment.base >> RANK_BITS)
-        set_count(postings, postings.ranks[rank_count(segment.text.documents)] - postings.ranks[0])
+def weight_count(run: Run) -> int:
+    return run.weights.size // size_of(Weight)
 
 
 @inline
-def add_prefix(run: Run, clause: Clause, terms: Ptr[u8]) -> None:
-    sources, score = add_sources(run, clause), clause.constant if is_scored(run, clause) else 0.0
-    run.prefixes += 1
-    run.ceiling += score
-    for i in range(run.request.corpus.count):
-        sources[i].scorer, sources[i].term = cast(Scorer, clause.target)[0], terms
-        sources[i].constant = sources[i].bound = score
+def add_weight(run: Run, instruction: Instruction, opcode: int, parent: int) -> Weight:
+    weight = cast(Weight, extend(run.weights, size_of(Weight)))
+    fill(weight, 0, 1)
+    weight[0].instruction, weight[0].opcode, weight[0].parent = instruction, opcode, parent
+    weight[0].end = weight_count(run)
+    counts = instruction.occur == SHOULD or instruction.occur == MUST
+    weight[0].scored = counts and (weights_of(run)[parent].scored if parent >= 0 else run.goal == RANK)
+    return weight[0]
 
 
 @inline
-def add_condition(run: Run, clause: Clause) -> None:
-    sources, conditions = add_sources(run, clause), cast(Condition, clause.target)
-    for i in range(run.request.corpus.count):
-        sources[i].condition = conditions[i]
-        set_count(sources[i].postings, conditions[i].cost)
+def add_terms(run: Run, instruction: Instruction, strings: Ptr[u8], parent: int) -> Ptr[u8]:
+    place = 0
+    while strings[0]:
+        weight = add_weight(run, instruction, OP_TERMS, parent)
+        weight.text, weight.size, weight.place, weight.times = strings, string_size(strings), place, 1
+        strings += weight.size + 1
+        place += 1
+    return strings + 1
+
+
+@inline
+def after_strings(strings: Ptr[u8]) -> Ptr[u8]:
+    while strings[0]:
+        strings += string_size(strings) + 1
+    return strings + 1
 
 
 @routine
 def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
-    """Add the sources of the query at `program`, and return where the next query starts."""
-    run.request = cast(Request, program)[0]
-    run.clauses = run.prefixes = run.sources.size = run.count = 0
-    run.ceiling = 0.0
-    program += size_of(Request)
-    while cast(Clause, program)[0].kind:
-        clause = cast(Clause, program)[0]
-        program += size_of(Clause)
-        if clause.kind == SET:
-            add_set(run, clause)
-        elif clause.kind == CONDITION:
-            add_condition(run, clause)
-        else:
-            number = 0
-            while program[0]:
-                size = string_size(program)
-                if clause.kind == TERM:
-                    add_term(run, clause, program, size, number)
-                elif number == 0:
-                    add_prefix(run, clause, program)
-                program += size + 1
-                number += 1
-            program += 1
-    return program + END_BYTES
+    """List the weights of the query at `program`, and return where the next query starts."""
+    run.corpus = cast(Corpus, cast(i64, program)[0])[0]
+    run.weights.size, run.collector.may_rise = 0, False
+    program += 8
+    parent = -1
+    while True:
+        instruction, place = cast(Instruction, program)[0], weight_count(run)
+        opcode = instruction.opcode
+        if not opcode:
+            program += END_BYTES
+            weights_of(run)[parent].end = place
+            parent = weights_of(run)[parent].parent
+            if parent < 0:
+                return program
+            continue
+        program += size_of(Instruction)
+        if opcode == OP_TERMS:
+            program = add_terms(run, instruction, program, parent)
+            continue
+        weight = add_weight(run, instruction, opcode, parent)
+        if opcode == OP_BOOLEAN or opcode == OP_DIS_MAX:
+            run.collector.may_rise |= opcode == OP_DIS_MAX
+            parent = place
+        elif opcode == OP_PHRASE:
+            program = add_terms(run, instruction, program, place)
+            weights_of(run)[place].end = weight_count(run)
+        elif opcode == OP_TERM_SET:
+            run.collector.may_rise |= weight.scored
+            weight.text, program = program, after_strings(after_strings(program))

@@ -1,12 +1,11 @@
-"""A pass over many optional sources at once, for long queries and for exhaustive ones.
+"""A pass led by many optional clauses at once, a window of documents at a time.
 
-It goes by windows of documents. The *essential* sources add their scores into an array; the others, which
-together cannot reach the threshold, are probed for the documents that may still get there.
+The *essential* clauses add their scores into an array. The others, which together cannot reach the threshold,
+are probed for the documents that may still get there.
 """
 
 from typing import Annotated
 
-from tinysearch.codec.bitmaps import bitmap_words, count_common, set_bit
 from tinysearch.codec.postings import BLOCK, NO_DOC
 from tinysearch.native import (
     Ptr,
@@ -24,76 +23,32 @@ from tinysearch.native import (
     trailing_zeros,
     u32,
 )
-from tinysearch.search.kernels.maxscore import apply_optional, apply_required, rest_from
-from tinysearch.search.kernels.run import RANK, Plan, Run
-from tinysearch.search.kernels.sources import Batch, Source, list_block, rewind, score
+from tinysearch.search.kernels.batch import keep_if
+from tinysearch.search.kernels.clauses import CompoundScorer
+from tinysearch.search.kernels.compound import apply_clauses, drop_unmatched, rewind
+from tinysearch.search.kernels.passes import Pass, collect
+from tinysearch.search.kernels.run import RANK, Run
+from tinysearch.search.kernels.scorer import Scorer
+from tinysearch.search.kernels.streams import next_batch, open_stream
 
 WINDOW = 1 << 14
 FIRST_WINDOW = 256  # Nothing is pruned until a window has set a threshold.
 STEP = 32  # Scores compared with the threshold at a time.
-# Sources are left to be probed only while they could give this share of the threshold. With all of it, nearly
+# Clauses are left to be probed only while they could give this share of the threshold. With all of it, nearly
 # every document would stay a candidate, and probing costs more than adding.
 PROBED_SHARE = 0.6
-UNTOUCHED = -(1 << 63)  # The bits of -0.0, which adding any score, even 0.0, makes positive.
+# The bits of -0.0, which adding any score, even 0.0, makes positive. So the scores also tell which documents
+# match, and no second array is written for each posting.
+UNTOUCHED = -(1 << 63)
 
 
 class Window(Struct):
     """Between windows, all scores are untouched and all counts zero."""
 
     scores: Annotated[Ptr[f64], WINDOW]
-    matched: Annotated[Ptr[u32], WINDOW]
+    matched: Annotated[Ptr[u32], WINDOW]  # Kept only where several clauses must match.
+    start: int
     last: int  # No later place is touched.
-
-
-@routine
-def next_doc(source: Source) -> int:
-    """The first document that the source has not yet added, with its block listed and scored."""
-    cursor = source.cursor
-    while cursor.block < 0 or cursor.at == cursor.batch.count:
-        if cursor.block + 1 == source.postings.blocks:
-            return NO_DOC
-        cursor.block += 1
-        cursor.at = 0
-        whole = list_block(source, cursor.block, cursor.batch)
-        if source.scored:
-            score(source, cursor.batch, whole, cursor.batch.values)
-        else:
-            fill(cursor.batch.values, 0, BLOCK)
-    return cursor.batch.docs[cursor.at]
-
-
-@inline
-def accumulate(run: Run, source: Source, window: Window, start: int, stop: int) -> int:
-    """Add the source's scores in the window. Return its first document after it."""
-    cursor, batch = source.cursor, source.cursor.batch
-    doc = next_doc(source)
-    while doc < stop:
-        end = batch.count
-        if batch.docs[end - 1] >= stop:
-            end = cursor.at
-            while batch.docs[end] < stop:
-                end += 1
-        scores = window.scores + -start
-        if run.request.best:
-            for i in range(cursor.at, end):
-                scores[batch.docs[i]] = max(abs(scores[batch.docs[i]]), batch.values[i])
-        else:
-            for i in range(cursor.at, end):
-                scores[batch.docs[i]] += batch.values[i]
-        for i in range(cursor.at, end if run.request.minimum > 1 else 0):
-            window.matched[batch.docs[i] - start] += 1
-        window.last = max(window.last, batch.docs[end - 1] - start)
-        cursor.at = end
-        doc = next_doc(source)
-    return doc
-
-
-@routine
-def finish_batch(run: Run, plan: Plan, probed: Ptr[Source], count: int) -> None:
-    """Probe the required and the remaining optional sources for `count` candidates, and collect them."""
-    run.candidates.count = count
-    if apply_required(run, plan, plan.untried[0], plan.required_bound + rest_from(plan, probed)):
-        apply_optional(run, plan, probed, run.request.minimum if run.request.minimum > 1 else 0)
 
 
 @inline
@@ -104,12 +59,58 @@ def clear_scores(window: Window, count: int) -> None:
 
 
 @inline
-def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source]) -> None:
+def window_of(run: Run) -> Window:
+    if not run.window.size:
+        fill(extend(run.window, size_of(Window)), 0, size_of(Window))
+        clear_scores(cast(Window, run.window.data)[0], WINDOW)
+    return cast(Window, run.window.data)[0]
+
+
+@inline
+def accumulate(scorer: Scorer, window: Window, stop: int, counts: bool) -> int:
+    """Add the scorer's scores for the documents before `stop`. Return its next document."""
+    stream, batch, start = scorer.stream, scorer.stream.batch, window.start
+    while stream.at < batch.count or next_batch(scorer):
+        if batch.docs[stream.at] >= stop:
+            return batch.docs[stream.at]
+        end = batch.count
+        if batch.docs[end - 1] >= stop:
+            end = stream.at
+            while batch.docs[end] < stop:
+                end += 1
+        for i in range(stream.at, end):
+            window.scores[batch.docs[i] - start] += batch.values[i]
+        if counts:
+            for i in range(stream.at, end):
+                window.matched[batch.docs[i] - start] += 1
+        window.last = max(window.last, batch.docs[end - 1] - start)
+        stream.at = end
+    return NO_DOC
+
+
+@routine
+def finish_batch(plan: Pass, node: CompoundScorer, essential: int) -> None:
+    """Probe the lead's other clauses for the candidates in its frame, then the pass's, and collect them."""
+    others, candidates = plan.others, node.frame.candidates
+    needed = node.scorer.run.collector.threshold
+    if node.minimum > 1:
+        drop_unmatched(node.frame, node.minimum - (node.count - essential))
+    if candidates.count and apply_clauses(node, essential, node.count, needed - others.scorer.bound):
+        for i in range(candidates.count):
+            keep_if(candidates, i, others.frame.candidates, i, True)
+            others.frame.scores[candidates.slots[i]] = node.frame.scores[candidates.slots[i]]
+        others.frame.candidates.count = candidates.count
+        if apply_clauses(others, 0, others.count, needed):
+            collect(plan)
+
+
+@inline
+def harvest(plan: Pass, node: CompoundScorer, window: Window, essential: int) -> None:
     """Make batches of the window's documents that may reach the threshold, and finish each."""
+    frame, collector = node.frame, node.scorer.run.collector
     bits = cast(i64, window.scores)  # Which order as the scores do, with untouched ones lowest.
-    others = plan.required_bound + rest_from(plan, probed)
-    needed = float_bits(max(0.0, run.collector.needed - others))
-    count = 0
+    unscored = plan.others.scorer.bound + node.clauses[essential - 1].rest
+    needed, count = float_bits(max(0.0, collector.threshold - unscored)), 0
     for first in range(0, window.last + 1, STEP):
         passing = 0
         for i in range(0, STEP, 4):
@@ -117,67 +118,39 @@ def harvest(run: Run, plan: Plan, window: Window, start: int, probed: Ptr[Source
         while passing:
             place = first + trailing_zeros(passing)
             passing &= passing - 1
-            run.candidates.docs[count], run.candidates.slots[count] = start + place, count
-            run.scores[count], run.matched[count] = window.scores[place], window.matched[place]
+            frame.candidates.docs[count], frame.candidates.slots[count] = window.start + place, count
+            frame.scores[count], frame.matched[count] = window.scores[place], max(1, window.matched[place])
             count += 1
-        if count > BLOCK - STEP:
-            finish_batch(run, plan, probed, count)
-            needed, count = float_bits(max(0.0, run.collector.needed - others)), 0
-    if count:
-        finish_batch(run, plan, probed, count)
-    fill(window.matched, 0, window.last + 1 if run.request.minimum > 1 else 0)
+        if count > BLOCK - STEP or (count and first + STEP > window.last):
+            frame.candidates.count = count
+            finish_batch(plan, node, essential)
+            needed, count = float_bits(max(0.0, collector.threshold - unscored)), 0
+    if node.minimum > 1:
+        fill(window.matched, 0, window.last + 1)
     clear_scores(window, window.last + 1)
 
 
 @inline
-def split_essential(run: Run, plan: Plan, probed: Ptr[Source]) -> Ptr[Source]:
-    """Move the start of the probed sources up, as far as the threshold now allows."""
-    needed = (run.collector.needed - plan.required_bound) * (1.0 if run.request.best else PROBED_SHARE)
-    while probed - plan.untried and probed[-1].rest < needed:
-        probed += -1
-        rewind(probed[0])
-    return probed
+def split_essential(plan: Pass, node: CompoundScorer, essential: int) -> int:
+    """Leave more clauses to be probed, as far as the threshold now allows."""
+    spare = (node.scorer.run.collector.threshold - plan.others.scorer.bound) * PROBED_SHARE
+    while essential > 1 and node.clauses[essential - 2].rest < spare:
+        essential -= 1
+        rewind(node.clauses[essential].scorer)
+    return essential
 
 
 @routine
-def sweep(run: Run, plan: Plan) -> None:
-    """Collect the documents of all the untried sources, in order."""
-    if not run.window.size:
-        fill(extend(run.window, size_of(Window)), 0, size_of(Window))
-        clear_scores(cast(Window, run.window.data)[0], WINDOW)
-    window, probed = cast(Window, run.window.data)[0], plan.end
+def sweep(plan: Pass) -> None:
+    node, run = cast(CompoundScorer, plan.lead)[0], plan.lead.run
+    window, essential = window_of(run), node.count
+    for i in range(node.count):
+        open_stream(node.clauses[i].scorer)
     start, size = 0, FIRST_WINDOW if run.goal == RANK else WINDOW
     while start != NO_DOC:
-        probed = split_essential(run, plan, probed)
-        stop, following = min(start + size, NO_DOC), NO_DOC
-        for i in range(probed - plan.untried):
-            following = min(following, accumulate(run, plan.untried[i], window, start, stop))
-        harvest(run, plan, window, start, probed)
+        essential = split_essential(plan, node, essential)
+        window.start, stop, following = start, min(start + size, NO_DOC), NO_DOC
+        for i in range(essential):
+            following = min(following, accumulate(node.clauses[i].scorer, window, stop, node.minimum > 1))
+        harvest(plan, node, window, essential)
         start, size = following, min(WINDOW, 4 * size)
-
-
-@routine
-def mark(source: Source, batch: Batch, bitmap: Ptr[i64], words: int, enough: int) -> None:
-    """Set the bits of the source's documents: all of them, or at least the first `enough`."""
-    postings = source.postings
-    if postings.bitmap and not source.partial and enough >= postings.count:
-        for i in range(words):
-            bitmap[i] |= postings.bitmap[i]
-        return
-    block = 0
-    while block < postings.blocks and enough > 0:
-        list_block(source, block, batch)
-        for i in range(min(batch.count, enough)):
-            set_bit(bitmap, batch.docs[i])
-        block, enough = block + 1, enough - batch.count
-
-
-@routine
-def unite(run: Run, plan: Plan, bitmap: Ptr[i64]) -> None:
-    """Fill a clear bitmap with the live documents of the optional sources, and count them."""
-    live, words = plan.segment.live, bitmap_words(plan.segment.text.documents)
-    for i in range(plan.end - plan.optional):
-        mark(plan.optional[i], run.candidates, bitmap, words, NO_DOC)
-    for i in range(words if live else 0):
-        bitmap[i] &= live[i]
-    run.count += count_common(bitmap, bitmap, words)

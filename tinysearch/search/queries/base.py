@@ -1,17 +1,19 @@
-"""What can be asked for. Queries are plain, immutable descriptions; docs/queries.md says how each scores."""
+"""What all queries have in common. They are immutable descriptions; docs/queries.md says how each scores."""
 
 import copy
 import numbers
-import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from tinysearch import limits
 from tinysearch.errors import QueryError
 from tinysearch.parameters import check_parameter
+from tinysearch.schema import Column
+from tinysearch.search.fields import Fields
+from tinysearch.search.queries.combination import BoostWeight
+from tinysearch.search.templates import Form
+from tinysearch.search.weight import QueryContext, Weight
 
-Fields = Mapping[str, float] | Sequence[str] | str  # Names with their weights, or names with the schema's.
 NO_BOOST = 1.0
 MOST_CLAUSES = 1 << 30
 
@@ -42,6 +44,18 @@ class Query:
         if self.boost is not NO_BOOST:
             object.__setattr__(self, "boost", check_parameter("boost", self.boost, QueryError))
 
+    def weight(self, context: QueryContext) -> Weight:
+        weight = self.unboosted(context)
+        return weight if self.boost == 1 else BoostWeight(weight, self.boost)
+
+    def unboosted(self, context: QueryContext) -> Weight:
+        """Each type of query says here what it means."""
+        raise QueryError(f"Cannot search for {self!r}. Use a query such as Match, Phrase or Bool.")
+
+    def form(self) -> tuple[Form, str] | None:
+        """Its form and its text, if a template can stand in for its weight."""
+        return None
+
 
 @dataclass(frozen=True)
 class TextQuery(Query):
@@ -64,134 +78,32 @@ class TextQuery(Query):
         else:
             raise QueryError(f"{type(self).__name__} takes a string or a list of tokens, got {self.text!r}.")
 
+    @property
+    def tokens(self) -> str | tuple[str, ...]:
+        """`text`, as analyzers take it."""
+        return self.text  # type: ignore[return-value]
 
-@dataclass(frozen=True)
-class Match(TextQuery):
-    """Plain words: any of them, all of them ("and"), or at least `minimum_should_match` of them."""
+    def is_plain(self) -> bool:
+        """Whether it is a string, with none of the options that all text queries have."""
+        return self.fields is None and self.boost == 1 and type(self.text) is str
 
-    operator: Literal["or", "and"] = "or"
-    minimum_should_match: int = 1
+    def unboosted(self, context: QueryContext) -> Weight:
+        name = self.fields
+        if isinstance(name, str) and (name == "id" or isinstance(context.reader.schema.get(name), Column)):
+            return self.on_column(context, name)
+        return self.on_text(context)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.operator not in ("or", "and"):
-            raise QueryError(f'operator must be "or" or "and", got {self.operator!r}.')
-        check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
+    def on_text(self, context: QueryContext) -> Weight:
+        return Query.unboosted(self, context)
 
-
-@dataclass(frozen=True)
-class Phrase(TextQuery):
-    """Words side by side and in order, or within `slop` moves of that."""
-
-    slop: int = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("slop", self.slop, most=limits.SLOP)
-
-
-@dataclass(frozen=True)
-class Prefix(TextQuery):
-    """Any word that starts so. Every match scores `boost`. Earlier words in `text` must all match whole."""
-
-
-@dataclass(frozen=True)
-class Fuzzy(TextQuery):
-    """Words within `edits` insertions, deletions, substitutions or swaps of each word in `text`."""
-
-    edits: int = 2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("edits", self.edits, most=2)
-
-
-@dataclass(frozen=True)
-class MatchAll(Query):
-    """Every document. Each scores `boost`."""
-
-
-@dataclass(frozen=True)
-class Range:
-    """The values above `gt` (or from `ge`) and below `lt` (or up to `le`), in a filter."""
-
-    gt: Any = field(default=None, kw_only=True)
-    ge: Any = field(default=None, kw_only=True)
-    lt: Any = field(default=None, kw_only=True)
-    le: Any = field(default=None, kw_only=True)
-
-
-@dataclass(frozen=True)
-class Filter(Query):
-    """Documents whose `field` (a column, or "id") holds the value, one of a list, or one in a `Range`.
-
-    It adds nothing to a score.
-    """
-
-    field: str
-    value: Any
+    def on_column(self, context: QueryContext, name: str) -> Weight:
+        """What it means where its one field is a column, or the id."""
+        raise QueryError(
+            f"{type(self).__name__} cannot search {name!r}, which is not a text field. Give a whole value."
+        )
 
 
 Clause = Query | str | Mapping[str, Any]  # A string is a `Match`; a mapping is `Filter`s that must all hold.
-
-
-@dataclass(frozen=True)
-class Bool(Query):
-    """Documents that match every `must` and `filter`, no `must_not`, and enough of `should`.
-
-    `must` and `should` add to the score. Unless `minimum_should_match` says otherwise, one `should` is
-    needed where there is no `must` or `filter`. `must_not` alone excludes from all documents.
-    """
-
-    must: Sequence[Clause] | Clause = ()
-    should: Sequence[Clause] | Clause = ()
-    must_not: Sequence[Clause] | Clause = ()
-    filter: Sequence[Clause] | Clause = ()
-    minimum_should_match: int = 0
-    depth: int = field(default=1, init=False, repr=False, compare=False)
-    # The largest product of nested boosts.
-    top_boost: float = field(default=1, init=False, repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("minimum_should_match", self.minimum_should_match, 0, MOST_CLAUSES)
-        nested: list[Bool] = []
-        for name in ("must", "should", "must_not", "filter"):
-            given = getattr(self, name)
-            clauses = tuple(map(as_query, given if isinstance(given, list | tuple) else [given]))
-            object.__setattr__(self, name, clauses)
-            nested += [clause for clause in clauses if isinstance(clause, Bool)]
-        object.__setattr__(self, "depth", 1 + max((clause.depth for clause in nested), default=0))
-        object.__setattr__(self, "top_boost", self.boost * max([1, *(clause.top_boost for clause in nested)]))
-        if self.depth > limits.QUERY_NESTING:
-            raise QueryError(f"The query nests more than {limits.QUERY_NESTING} levels deep. Flatten it.")
-        if self.top_boost > limits.NESTED_BOOST:
-            raise QueryError(
-                f"The query's nested boosts multiply to over {limits.NESTED_BOOST:g}. Lower them."
-            )
-
-
-def as_query(clause: Clause) -> Query:
-    if isinstance(clause, Query):
-        return clause
-    if isinstance(clause, str):
-        return Match(clause)
-    if isinstance(clause, Mapping):
-        filters = [Filter(name, value) for name, value in clause.items()]
-        return filters[0] if len(filters) == 1 else Bool(filter=filters or [MatchAll()])
-    advice = " For tokens, use Match(tokens); for several queries, search_many." * isinstance(clause, list)
-    raise QueryError(f"A query is a string, a query object or a dict of filters; got {clause!r}.{advice}")
-
-
-def as_filter(clause: Clause, fields: Container[str]) -> Query:
-    """As plain words, "year>2020" would pass the wrong documents, and `delete_by_query` would delete them."""
-    condition = isinstance(clause, str) and re.match(r"\W*(\w+) *(?:[:=<>]|!=)", clause)
-    if condition and (condition[1] == "id" or condition[1] in fields):
-        raise QueryError(
-            f"The filter {clause!r} looks like a condition, but a string is plain words. "
-            f"Give a dict, such as {{{condition[1]!r}: value}}, or parse(text); for the words, Match(text)."
-        )
-    return as_query(clause)
 
 
 def list_queries(queries: Iterable[Clause]) -> list[Clause]:

@@ -16,7 +16,15 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
-from tinysearch.search.queries.base import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range
+from tinysearch.search.conditions import Range
+from tinysearch.search.queries.base import Query
+from tinysearch.search.queries.boolean import Bool
+from tinysearch.search.queries.filter import Filter
+from tinysearch.search.queries.fuzzy import Fuzzy
+from tinysearch.search.queries.match import Match
+from tinysearch.search.queries.match_all import MatchAll
+from tinysearch.search.queries.phrase import Phrase
+from tinysearch.search.queries.prefix import Prefix
 
 _ENDS = r'(?=[\s()"\[{]|\Z)'
 _SPACE = re.compile(r"\s*")

@@ -7,14 +7,18 @@ from numbers import Real
 from typing import Any
 
 from tinysearch.errors import QueryError
-from tinysearch.search.frequencies import document_frequencies
+from tinysearch.search.compiler import document_frequencies
+from tinysearch.search.fields import CombinedFields
 from tinysearch.search.hits import Hits
 from tinysearch.search.kernels.formula import idf
-from tinysearch.search.nodes import Combination, Node, Terms
-from tinysearch.search.planner import Planner
-from tinysearch.search.queries.base import Match, Query, check_count
-from tinysearch.search.reader import CombinedFields, IndexReader
-from tinysearch.search.wording import wanted_words
+from tinysearch.search.queries.base import Query, check_count
+from tinysearch.search.queries.combination import BooleanWeight, across_groups
+from tinysearch.search.queries.match import Match
+from tinysearch.search.queries.terms import TermsWeight
+from tinysearch.search.reader import IndexReader
+from tinysearch.search.rerank.interfaces import QueryExpansion
+from tinysearch.search.rerank.query_terms import query_terms
+from tinysearch.search.weight import QueryContext, Weight
 from tinysearch.segments.write.inference import present
 
 READ_LENGTH = 50_000  # Characters of each field, so that a book among the hits does not cost seconds.
@@ -22,7 +26,7 @@ LEAST_QUERY_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
-class RM3:
+class RM3(QueryExpansion):
     """Search again, with `terms` more words from the best `documents` hits. The fields must be stored.
 
     The query's own words keep the share `query_weight` of all the words' weight.
@@ -40,23 +44,23 @@ class RM3:
                 f"query_weight must be a number from {LEAST_QUERY_WEIGHT} to 1, got {self.query_weight!r}."
             )
 
-    def expand(self, planner: Planner, query: Query, best: Hits) -> Node:
+    def expand(self, context: QueryContext, query: Query, best: Hits) -> Weight:
         """The query with the words of its best hits added. Its own words score as they did."""
-        additions: list[Node] = []
-        for group, words in wanted_words(planner, query).items():
-            _require_stored(planner.reader, group)
+        additions: list[Weight] = []
+        for group, words in query_terms(context, query).items():
+            _require_stored(context.reader, group)
             own_weight = math.fsum(word.boost for word in words)
             added_weight = own_weight * (1 - self.query_weight) / self.query_weight
             if best and added_weight:
                 model = _relevance_model(group, best, own_weight / len(words))
-                shares = _most_telling(planner.reader, group, model, self.terms)
-                terms = [Terms(group, [term], added_weight * share) for term, share in shares.items()]
-                additions.append(Combination(should=terms, minimum=1))
-        node, added = planner.plan(query), Combination(should=additions, minimum=1, best=planner.best)
+                shares = _most_telling(context.reader, group, model, self.terms)
+                terms = [TermsWeight(group, [term], added_weight * share) for term, share in shares.items()]
+                additions.append(BooleanWeight(should=terms, minimum=1))
+        weight, added = query.weight(context), across_groups(context, additions)
         # A query that asks for more than any one of its words, or rules some out, keeps its matches.
         if isinstance(query, Match) and query.operator == "or" and query.minimum_should_match == 1:
-            return Combination(should=[node, added], minimum=1)
-        return Combination(must=[node], should=[added])
+            return BooleanWeight(should=[weight, added], minimum=1)
+        return BooleanWeight(must=[weight], should=[added])
 
 
 def _require_stored(reader: IndexReader, group: CombinedFields) -> None:
@@ -99,8 +103,8 @@ def _most_telling(
     reader: IndexReader, group: CombinedFields, model: dict[str, float], count: int
 ) -> dict[str, float]:
     """The terms that would add most to a score, with their shares of the likelihood."""
-    holders = document_frequencies(reader, group, list(model))
-    worth = {term: model[term] * idf(reader.size, n) for term, n in zip(model, holders, strict=True) if n}
+    frequencies = document_frequencies(reader, group, list(model))
+    worth = {term: model[term] * idf(reader.size, n) for term, n in frequencies.items() if n}
     chosen = sorted(worth, key=lambda term: (-worth[term], term))[:count]
     total = sum(model[term] for term in chosen)
     return {term: model[term] / total for term in chosen}

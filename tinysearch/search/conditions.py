@@ -1,19 +1,16 @@
 """Filters: a field's wanted values, turned into ranges of each segment's ordinals."""
 
-import ctypes
-import functools
 import reprlib
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tinysearch.errors import QueryError
 from tinysearch.schema import Column, Keyword, Schema, Text
-from tinysearch.search.kernels.conditions import Condition
-from tinysearch.search.queries.base import Filter, Range
 from tinysearch.values import value_span
 
 if TYPE_CHECKING:
@@ -22,43 +19,50 @@ if TYPE_CHECKING:
 ID_FIELD = Keyword()
 
 
-def among(docs: Sequence[Iterable[int]]) -> "ctypes.Array[Condition]":
-    """Conditions that pass just these documents of each segment, which are distinct and ascending."""
-    edges = [array("q", [edge for doc in chosen for edge in (doc, doc + 1)]) for chosen in docs]
-    return _pack([(len(pairs) // 2, None, pairs) for pairs in edges])
+@dataclass(frozen=True, init=False)
+class Range:
+    """The values above `gt` (or from `ge`) and below `lt` (or up to `le`), in a filter."""
+
+    gt: Any = None
+    ge: Any = None
+    lt: Any = None
+    le: Any = None
+
+    def __init__(
+        self,
+        *unnamed: Any,
+        gt: Any = None,
+        ge: Any = None,
+        lt: Any = None,
+        le: Any = None,
+        **unknown: Any,
+    ) -> None:
+        if unnamed or unknown:
+            given = ", ".join([*map(repr, unnamed), *unknown])
+            raise QueryError(
+                f"Range takes the bounds gt, ge, lt and le by name, as in Range(ge=1); got {given}."
+            )
+        vars(self).update(gt=gt, ge=ge, lt=lt, le=le)
 
 
-def conditions(filter: Filter, schema: Schema, segments: Sequence["Segment"]) -> "ctypes.Array[Condition]":
-    """The filter's condition for each segment. The array keeps alive all that they point to."""
-    name = filter.field
-    field = ID_FIELD if name == "id" else column_field(schema, name, "filter on")
-    spans = _spans(name, field, filter.value)
-    if name == "id":
-        wanted = [span[0] for span in spans]
-        return among([sorted(set(segment.ids.find_many(wanted).tolist()) - {-1}) for segment in segments])
-    found = []
+def documents_with_ids(wanted: Any, segments: Sequence["Segment"]) -> list[list[int]]:
+    """The documents of each segment that have one of the ids, ascending."""
+    ids = [span[0] for span in _spans("id", ID_FIELD, wanted)]
+    return [sorted(set(segment.ids.find_many(ids).tolist()) - {-1}) for segment in segments]
+
+
+def conditions(
+    name: str, wanted: Any, schema: Schema, segments: Sequence["Segment"]
+) -> list[tuple[int, Any, "array[int]"]]:
+    """For each segment: at most how many documents pass, the column, and the edges of the wanted ordinals."""
+    field = column_field(schema, name, "filter on")
+    spans, found = _spans(name, field, wanted), []
     for segment in segments:
         column = segment.columns.get(name, field)
         edges, starts = _edges(column.values, spans), column.starts
-        found.append(
-            (sum(starts[edges[at + 1]] - starts[edges[at]] for at in range(0, len(edges), 2)), column, edges)
-        )
-    return _pack(found)
-
-
-def _pack(found: Sequence[tuple[int, Any, "array[int]"]]) -> "ctypes.Array[Condition]":
-    """An array of conditions from each one's cost, column and edges."""
-    words = array("q")  # Filling ctypes structs field by field takes several times as long.
-    for cost, column, edges in found:
-        words.extend((cost, column.address if column else 0, *edges.buffer_info()))
-    packed = _array_type(len(found)).from_buffer_copy(words)
-    vars(packed)["owners"] = found
-    return packed
-
-
-@functools.cache
-def _array_type(count: int) -> "type[ctypes.Array[Condition]]":
-    return Condition * count
+        cost = sum(starts[edges[at + 1]] - starts[edges[at]] for at in range(0, len(edges), 2))
+        found.append((cost, column, edges))
+    return found
 
 
 def column_field(schema: Schema, name: Any, action: str) -> Column:
@@ -84,14 +88,17 @@ def column_field(schema: Schema, name: Any, action: str) -> Column:
 Span = tuple[Any, Any, Any, Any]
 
 
-def _spans(name: str, field: Column, wanted: Any) -> list[Span]:
+def listed_values(wanted: Any) -> Collection[Any]:
+    """The values and ranges that a filter was given, one or many."""
     if isinstance(wanted, str | int | Range | bytes | Mapping) or not isinstance(wanted, Collection):
-        wanted = (wanted,)
-    elif isinstance(wanted, np.ndarray):
-        wanted = wanted.flat
+        return (wanted,)
+    return wanted.ravel() if isinstance(wanted, np.ndarray) else wanted
+
+
+def _spans(name: str, field: Column, wanted: Any) -> list[Span]:
     spans: list[Span] = []
     try:
-        for value in wanted:
+        for value in listed_values(wanted):
             if not isinstance(value, Range):
                 least, greatest = value_span(field, value)
                 spans.append((least, bisect_left, greatest, bisect_right))

@@ -1,0 +1,96 @@
+"""Probes any scorer. A Boolean or a dis-max does so by probing its clauses."""
+
+from tinysearch.native import Ptr, cast, f64, inline, routine
+from tinysearch.search.kernels.batch import NO_THRESHOLD, REJECTED, Batch, add_values, drop_hopeless, keep_if
+from tinysearch.search.kernels.clauses import EXCLUDED, OPTIONAL, REQUIRED, CompoundScorer, Frame
+from tinysearch.search.kernels.leaves import probe_leaf, rewind_leaf
+from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, Scorer, is_compound
+
+
+@routine
+def rewind(scorer: Scorer) -> None:
+    """Go back to before the first document."""
+    if is_compound(scorer):
+        node = cast(CompoundScorer, scorer)[0]
+        for i in range(node.count):
+            rewind(node.clauses[i].scorer)
+    else:
+        rewind_leaf(scorer)
+
+
+@inline
+def probe(scorer: Scorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
+    """As `scorer.py` describes it."""
+    if scorer.kind == BOOLEAN:
+        probe_boolean(cast(CompoundScorer, scorer)[0], wanted, base, needed, found)
+    elif scorer.kind == DIS_MAX:
+        probe_dis_max(cast(CompoundScorer, scorer)[0], wanted, base, needed, found)
+    else:
+        probe_leaf(scorer, wanted, base, needed, found)
+
+
+@inline
+def drop_unmatched(frame: Frame, least: int) -> None:
+    candidates, kept = frame.candidates, 0
+    for i in range(candidates.count):
+        kept = keep_if(candidates, i, candidates, kept, frame.matched[candidates.slots[i]] >= least)
+    candidates.count = kept
+
+
+@routine
+def apply_clauses(node: CompoundScorer, first: int, end: int, needed: float) -> int:
+    """Add some clauses to the frame's scores, dropping candidates as they fall short. Count the others."""
+    frame = node.frame
+    candidates, scores = frame.candidates, frame.scores
+    for i in range(first, end):
+        clause = node.clauses[i]
+        child, least = clause.scorer, needed - clause.rest
+        found = candidates if clause.role == REQUIRED else frame.found
+        probe(child, candidates, scores, least if child.scored else NO_THRESHOLD, found)
+        if child.scored:
+            add_values(found, scores)
+        if clause.role == OPTIONAL and node.minimum:
+            for j in range(found.count):
+                frame.matched[found.slots[j]] += 1
+            if node.minimum > node.count - 1 - i:
+                drop_unmatched(frame, node.minimum - (node.count - 1 - i))
+        elif clause.role == EXCLUDED and found.count:
+            for j in range(found.count):
+                scores[found.slots[j]] = REJECTED
+            drop_hopeless(candidates, scores, 0.0)
+        if child.scored and least > 0:
+            drop_hopeless(candidates, scores, least)
+        if not candidates.count:
+            break
+    return candidates.count
+
+
+@routine
+def probe_boolean(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
+    frame, candidates, least = node.frame, node.frame.candidates, needed - node.scorer.bound
+    count = 0
+    for i in range(wanted.count):
+        slot = wanted.slots[i]
+        frame.scores[slot], frame.matched[slot] = base[slot], 0
+        count = keep_if(wanted, i, candidates, count, base[slot] >= least)
+    candidates.count = count
+    found.count = apply_clauses(node, 0, node.count, needed) if count else 0
+    for i in range(found.count):
+        found.values[i] = frame.scores[candidates.slots[i]] - base[candidates.slots[i]]  # Exact, on the grid.
+        keep_if(candidates, i, found, i, True)
+
+
+@routine
+def probe_dis_max(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
+    best, matches = node.frame.scores, node.frame.found
+    for i in range(wanted.count):
+        best[wanted.slots[i]] = REJECTED
+    for place in range(node.count):
+        probe(node.clauses[place].scorer, wanted, base, needed, matches)
+        for i in range(matches.count):
+            best[matches.slots[i]] = max(best[matches.slots[i]], matches.values[i])
+    count = 0
+    for i in range(wanted.count):
+        found.values[count] = best[wanted.slots[i]]
+        count = keep_if(wanted, i, found, count, best[wanted.slots[i]] >= 0)
+    found.count = count

@@ -1,0 +1,87 @@
+"""Bool: a combination of queries. Also what strings and dicts mean as its clauses, and anywhere else."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tinysearch import limits
+from tinysearch.errors import QueryError
+from tinysearch.search.queries.base import MOST_CLAUSES, Clause, Query, check_count
+from tinysearch.search.queries.combination import BooleanWeight
+from tinysearch.search.queries.filter import Filter
+from tinysearch.search.queries.match import Match
+from tinysearch.search.weight import QueryContext, Weight
+
+
+@dataclass(frozen=True)
+class Bool(Query):
+    """Documents that match every `must` and `filter`, no `must_not`, and enough of `should`.
+
+    `must` and `should` add to the score. Unless `minimum_should_match` says otherwise, one `should` is
+    needed where there is no `must` or `filter`. `must_not` alone excludes from all documents.
+    """
+
+    must: Sequence[Clause] | Clause = ()
+    should: Sequence[Clause] | Clause = ()
+    must_not: Sequence[Clause] | Clause = ()
+    filter: Sequence[Clause] | Clause = ()
+    minimum_should_match: int = 0
+    depth: int = field(default=1, init=False, repr=False, compare=False)
+    # The largest product of nested boosts.
+    top_boost: float = field(default=1, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("minimum_should_match", self.minimum_should_match, 0, MOST_CLAUSES)
+        nested: list[Bool] = []
+        for name in ("must", "should", "must_not", "filter"):
+            given = getattr(self, name)
+            clauses = tuple(map(as_query, given if isinstance(given, list | tuple) else [given]))
+            object.__setattr__(self, name, clauses)
+            nested += [clause for clause in clauses if isinstance(clause, Bool)]
+        object.__setattr__(self, "depth", 1 + max((clause.depth for clause in nested), default=0))
+        object.__setattr__(self, "top_boost", self.boost * max([1, *(clause.top_boost for clause in nested)]))
+        if self.depth > limits.QUERY_NESTING:
+            raise QueryError(f"The query nests more than {limits.QUERY_NESTING} levels deep. Flatten it.")
+        if self.top_boost > limits.NESTED_BOOST:
+            raise QueryError(
+                f"The query's nested boosts multiply to over {limits.NESTED_BOOST:g}. Lower them."
+            )
+
+    def unboosted(self, context: QueryContext) -> Weight:
+        parts: Sequence[Sequence[Query]] = (self.must, self.should, self.must_not, self.filter)  # type: ignore[assignment]
+        must, should, must_not, filter = [[clause.weight(context) for clause in part] for part in parts]
+        only_excludes = must_not and not should
+        minimum = self.minimum_should_match or (0 if must or filter or only_excludes else 1)
+        return BooleanWeight(must, should, must_not, filter, minimum)
+
+
+@dataclass(frozen=True)
+class NoFilter(Query):
+    """What an empty dict means. Every document passes it, and deleting refuses it."""
+
+    def unboosted(self, context: QueryContext) -> Weight:
+        return BooleanWeight()
+
+
+def as_query(clause: Clause) -> Query:
+    if isinstance(clause, Query):
+        return clause
+    if isinstance(clause, str):
+        return Match(clause)
+    if isinstance(clause, Mapping):
+        filters = [Filter(name, value) for name, value in clause.items()]
+        return Bool(filter=filters) if len(filters) > 1 else filters[0] if filters else NoFilter()
+    advice = " For tokens, use Match(tokens); for several queries, search_many." * isinstance(clause, list)
+    raise QueryError(f"A query is a string, a query object or a dict of filters; got {clause!r}.{advice}")
+
+
+def as_filter(clause: Clause, fields: Container[str]) -> Query:
+    """As plain words, "year>2020" would pass the wrong documents, and `delete_by_query` would delete them."""
+    condition = isinstance(clause, str) and re.match(r"\W*(\w+) *(?:[:=<>]|!=)", clause)
+    if condition and (condition[1] == "id" or condition[1] in fields):
+        raise QueryError(
+            f"The filter {clause!r} looks like a condition, but a string is plain words. "
+            f"Give a dict, such as {{{condition[1]!r}: value}}, or parse(text); for the words, Match(text)."
+        )
+    return as_query(clause)

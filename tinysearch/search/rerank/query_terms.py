@@ -1,0 +1,37 @@
+"""The words that a query asks for, in the order typed. Feedback and proximity start from them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tinysearch.search.fields import CombinedFields
+from tinysearch.search.queries.base import Query
+from tinysearch.search.queries.boolean import Bool
+from tinysearch.search.queries.match import Match
+from tinysearch.search.queries.phrase import Phrase
+from tinysearch.search.queries.terms import TextWeight
+from tinysearch.search.weight import QueryContext
+
+
+class QueryTerm(NamedTuple):
+    term: str
+    boost: float
+
+
+def query_terms(context: QueryContext, query: Query) -> dict[CombinedFields, list[QueryTerm]]:
+    """For each group of fields, the words of the `Match` and `Phrase` clauses that score, less stop words."""
+    words: dict[CombinedFields, list[QueryTerm]] = {}
+    for clause, boost in _scoring_clauses(query, 1.0):
+        leaves = clause.weight(context).leaves()
+        for group in dict.fromkeys(leaf.group for leaf in leaves if isinstance(leaf, TextWeight)):
+            terms = group.analyzer.query_terms(clause.tokens)
+            words.setdefault(group, []).extend(QueryTerm(term, boost) for term in terms)
+    return words
+
+
+def _scoring_clauses(query: Query, boost: float) -> Iterator[tuple[Match | Phrase, float]]:
+    boost *= query.boost
+    if isinstance(query, Match | Phrase) and boost:
+        yield query, boost
+    elif isinstance(query, Bool):
+        for clause in (*query.must, *query.should):  # type: ignore[misc]
+            yield from _scoring_clauses(clause, boost)
