@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from tinysearch.search.queries.parser import parse as parse
     from tinysearch.search.queries.phrase import Phrase as Phrase
     from tinysearch.search.queries.prefix import Prefix as Prefix
+    from tinysearch.search.queries.wildcard import Wildcard as Wildcard
     from tinysearch.search.rerank.feedback import RM3 as RM3
     from tinysearch.search.rerank.proximity import Proximity as Proximity
     from tinysearch.searcher import Searcher as Searcher
@@ -74,6 +75,7 @@ _MODULES = {
     "search.queries.match_all": "MatchAll",
     "search.queries.phrase": "Phrase",
     "search.queries.prefix": "Prefix",
+    "search.queries.wildcard": "Wildcard",
     "search.highlight.snippets": "Snippet",
     "searcher": "Searcher",
     "segments.merge.policy": "MergePolicy",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from small_indexes import searcher_of
 
-from tinysearch import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range, limits
+from tinysearch import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range, Wildcard, limits
 from tinysearch.errors import QueryError
 from tinysearch.search.queries.parser import parse
 
@@ -31,6 +31,12 @@ from tinysearch.search.queries.parser import parse
         ('title:"red \\"hot\\""~3^2', Phrase('red "hot"', 3, fields="title", boost=2)),
         ("kettle~ pot^.5~1", Bool(should=[Fuzzy("kettle", 2), Fuzzy("pot", 1, boost=0.5)])),
         ("title:ket*^3", Prefix("ket", fields="title", boost=3)),
+        ("ke*le", Wildcard("ke*le")),
+        ("title:*kocher^2", Wildcard("*kocher", fields="title", boost=2)),
+        (r"?e\*t*", Wildcard(r"?e\*t*")),
+        ("te?t?", Wildcard("te?t")),
+        ("te?*", Wildcard("te?*")),
+        ("why??", Match("why??")),
         ("*", MatchAll()),
         ("*:*", MatchAll()),
         ("year:*", Filter("year", Range())),
@@ -68,8 +74,6 @@ def test_syntax(text, expected):
         ("AND a", 1, "must come before"),
         ("a AND OR b", 7, "must come before"),
         ("a\\", 2, "expected a word"),
-        ("ke*le", 3, "only wildcard"),
-        ("a te?t", 5, "only wildcard"),
         ("a^", 2, "takes a number"),
         ("a^-1", 2, "takes a number"),
         ("a^" + "9" * 5000, 2, "boost must be"),

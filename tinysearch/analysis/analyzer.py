@@ -102,11 +102,9 @@ class Analyzer:
         stops = self._stops(spellings)
         return list(map(Word, self.terms_of(spellings), map(self._bare, spellings), stops, joined))
 
-    def prefix_terms(self, text: str) -> list[str]:
-        """For one plain word, that word as a prefix and then its `completions`. Else nothing."""
-        if self.verbatim or not (text.isascii() and text.isalnum()):
-            return []
-        return [text.lower(), *self.completions(text.lower())]
+    def bare(self, word: str) -> str:
+        """The word folded, but not stemmed."""
+        return self._bare(word)
 
     def completions(self, prefix: str) -> list[str]:
         """The terms that do not start with this folded prefix, though words that have them do."""

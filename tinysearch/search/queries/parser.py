@@ -5,7 +5,7 @@ chain  = clause { "AND" clause }
 clause = ["+" | "-" | "NOT"] [field ":"] ("(" group ")" | range | phrase | word) ["^" number]
 range  = ("[" | "{") bound "TO" bound ("]" | "}")  |  (">" | ">=" | "<" | "<=") bound
 phrase = '"' text '"' ["~" number]
-word   = text ["*" | "~" [number]]
+word   = text ["*" | "~" [number]]  |  text with "*" or "?" in it
 """
 
 import dataclasses
@@ -25,6 +25,7 @@ from tinysearch.search.queries.match import Match
 from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.queries.phrase import Phrase
 from tinysearch.search.queries.prefix import Prefix
+from tinysearch.search.queries.wildcard import Wildcard
 
 _ENDS = r'(?=[\s()"\[{]|\Z)'
 _SPACE = re.compile(r"\s*")
@@ -40,7 +41,7 @@ _COMPARISON = re.compile("[<>]=?")
 _SUFFIX = re.compile(r'([~^])([^\s()\[\]{}"^~]*)')
 _NUMBER = re.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_WILDCARD = re.compile(r"\*|(?<=\w)\?(?=\w)")
+_WILDCARD = re.compile(r"[*?]")
 
 _PUNCTUATION = string.punctuation + " "
 _BOUNDS = {"[": "ge", "{": "gt", "]": "le", "}": "lt", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
@@ -198,9 +199,8 @@ class Parser:
             return MatchAll() if field is None else Filter(field, Range())
         unescaped_only = _ESCAPE.sub("__", word[0])
         stem = unescaped_only.removesuffix("*")
-        if wildcard := _WILDCARD.search(stem):
-            problem = f"the only wildcard is a * that ends a word. Write \\{wildcard[0]} for the character"
-            self.fail(problem, word.start() + wildcard.start())
+        if _WILDCARD.search(stem if stem != unescaped_only else stem.rstrip("?")):  # A final ? is text.
+            return Wildcard(word[0][: len(unescaped_only.rstrip("?"))], fields=field)
         return (Match if stem == unescaped_only else Prefix)(_unescape(word[0][: len(stem)]), fields=field)
 
     def fail_to_find(self, expected: str) -> NoReturn:
