@@ -2,7 +2,6 @@
 
 import copy
 import os
-import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -181,8 +180,7 @@ class IndexWriter:
         guard, committer = self._guard, self._committer
         if this_thread.is_worker:
             guard.check_thread()
-        # The mutex is free between documents, since a feed may block. `with` would take twice as long.
-        acquire, release = guard.mutex.acquire, guard.mutex.release
+        acquire, release = guard.mutex_calls  # It is free between documents, since a feed may block.
         for document in documents:
             try:
                 acquire()
@@ -257,9 +255,10 @@ class IndexWriter:
 def _disown_writers() -> None:
     """A forked child has the writers' memory, but neither their threads nor the right to their files."""
     for writer in _open_writers:
-        writer._closed, guard = True, writer._guard
-        guard.mutex, guard.busy = threading.RLock(), False
-        guard.refusal = f"The writer of {writer.path} belongs to the parent process. Write from there."
+        writer._closed, writer._guard = True, Guard(writer.path)
+        writer._guard.refusal = (
+            f"The writer of {writer.path} belongs to the parent process. Write from there."
+        )
 
 
 if hasattr(os, "register_at_fork"):

@@ -29,6 +29,7 @@ class Guard:
 
     def __init__(self, path: str) -> None:
         self.mutex = threading.RLock()
+        self.mutex_calls = self.mutex.acquire, self.mutex.release  # Twice as quick as `with`, for `add`.
         self.busy = False
         self.refusal: str | None = None  # Why the writer takes no more changes.
         self.rollbacks = 0
