@@ -147,6 +147,19 @@ def test_check_finds_documents_that_were_stored_but_not_indexed(encoder, field, 
     assert error.value.path == str(next(tmp_path.glob("*.segment")))
 
 
+def test_check_finds_a_segment_whose_terms_lead_to_the_wrong_documents(tmp_path, monkeypatch):
+    """Release 0.1 wrote such a segment when a signal handler made it invert the same tokens twice."""
+
+    def mixed_up(texts):
+        texts.getbuffer()[:] = texts.getvalue().replace(b"tea", b"jam")
+        return texts
+
+    real = Inverter.add
+    monkeypatch.setattr(Inverter, "add", lambda self, texts, *rest: real(self, mixed_up(texts), *rest))
+    with pytest.raises(CorruptIndexError, match="stored but not indexed"):
+        tinysearch.check(build(tmp_path, range(300)))
+
+
 def test_check_passes_values_that_give_nothing_to_index(tmp_path):
     nothing = [None, [], [None], math.nan]
     with IndexWriter(tmp_path, SCHEMA) as writer:

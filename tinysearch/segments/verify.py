@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch import utf8
 from tinysearch.analysis import get_analyzer
+from tinysearch.codec.postings import BLOCK_ROOM, Postings, TextIndex, open_postings, read_docs
 from tinysearch.codec.records import unpack
+from tinysearch.codec.terms import TermCursor, read_term_info, seek
+from tinysearch.errors import CorruptIndexError, IncompatibleIndexError
+from tinysearch.native import Ptr, kernel, local, pointer, stack, u8, u32
+from tinysearch.native.padding import WORD_PADDING
 from tinysearch.schema import Column, Schema, Text
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.segment import Segment
@@ -17,10 +23,15 @@ from tinysearch.segments.write.inference import present
 from tinysearch.values import column_values
 
 WORD = re.compile("[A-Za-z0-9]")  # Text without these may have had no token under an earlier version's rules.
+SAMPLE_STEP = 1024  # One document in so many is looked up by its words, and more in a small segment.
+LEAST_SAMPLES = 8
+SAMPLED_TERMS = 8
+SAMPLED_LETTERS = 1 << 16  # A longer text is passed over.
 
 
 def verify_commit(commit: CommitPoint) -> Iterator[Segment]:
     """Yield each segment once it has passed; raise CorruptIndexError at the first that does not."""
+    analyzed = _analyzed_as_here(commit)
     for place, segment in enumerate(commit.segments):
         container = segment.mapped.container
         container.verify_all()
@@ -31,6 +42,7 @@ def verify_commit(commit: CommitPoint) -> Iterator[Segment]:
             raise container.damaged("its token counts do not match its deletes")
         _verify_ids(segment, commit.segments[:place])
         _verify_documents(segment, commit.schema)
+        _verify_terms(segment, analyzed)
         yield segment
 
 
@@ -62,8 +74,7 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
         for doc in np.flatnonzero(suspects).tolist():
             for name, value in unpack(records.data[bounds[doc] : bounds[doc + 1]]).items():
                 if name in fields and lacking[name][doc] and _has_terms(fields[name], value):
-                    [id] = segment.ids.read([start + doc])
-                    raise damaged(f"field {name!r} of document {reprlib.repr(id)} is stored but not indexed")
+                    raise _not_indexed(segment, start + doc, name)
 
 
 def _is_indexed(segment: Segment, name: str, start: int, end: int) -> NDArray[np.bool_]:
@@ -80,3 +91,46 @@ def _has_terms(field: Text | Column, value: Any) -> bool:
         return bool(column_values(field, value))
     texts = map(str, present(value))
     return any(WORD.search(text) and get_analyzer(field.analyzer).terms(text) for text in texts)
+
+
+def _analyzed_as_here(commit: CommitPoint) -> dict[str, Text]:
+    """The text fields, unless this installation would give their words other terms."""
+    try:
+        commit.check_analyzers()
+    except IncompatibleIndexError:
+        return {}
+    return {name: field for name, field in commit.schema.items() if isinstance(field, Text)}
+
+
+def _verify_terms(segment: Segment, fields: dict[str, Text]) -> None:
+    """Stored words must lead to their documents. A sample finds a segment whose terms are mixed up."""
+    step = min(SAMPLE_STEP, -(-segment.size // LEAST_SAMPLES))
+    for doc in range(0, segment.size, step):
+        for name, text in unpack(segment.mapped.stored.record(doc)).items():
+            if name in fields and type(text) is str and len(text) <= SAMPLED_LETTERS:
+                for term in map(utf8.encode, get_analyzer(fields[name].analyzer).terms(text)[:SAMPLED_TERMS]):
+                    if not has_posting(
+                        segment.text.native, pointer(term + bytes(WORD_PADDING)), len(term), doc
+                    ):
+                        raise _not_indexed(segment, doc, name)
+
+
+@kernel
+def has_posting(index: TextIndex, term: Ptr[u8], size: int, doc: int) -> bool:
+    cursor, postings, docs = local(TermCursor), local(Postings), stack(u32, BLOCK_ROOM)
+    if index.dictionary.count == 0 or not seek(cursor, index.dictionary, term, size):
+        return False
+    open_postings(postings, index, read_term_info(cursor))
+    block = 0
+    while block < postings.blocks - 1 and postings.last_docs[block] < doc:
+        block += 1
+    found = False
+    for i in range(read_docs(postings, block, docs)):
+        found |= docs[i] == doc
+    return found
+
+
+def _not_indexed(segment: Segment, doc: int, field: str) -> CorruptIndexError:
+    [id] = segment.ids.read([doc])
+    cause = f"field {field!r} of document {reprlib.repr(id)} is stored but not indexed"
+    return segment.mapped.container.damaged(cause)
