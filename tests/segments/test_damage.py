@@ -7,7 +7,7 @@ import zlib
 from functools import partial
 
 import pytest
-from indexes import SCHEMA, answers_at, build, document, documents
+from indexes import SCHEMA, answers, answers_at, build, document, documents
 
 import tinysearch
 from tinysearch import CorruptIndexError, IncompatibleIndexError, IndexWriter, MergePolicy, Searcher
@@ -79,6 +79,17 @@ def test_a_truncated_grown_zeroed_or_missing_file_is_named(index):
         file.unlink()
         assert_never_wrong(index, file, expected)
         file.write_bytes(sound)
+
+
+def test_a_refresh_takes_up_a_backup_of_the_very_commit_that_was_damaged(index):
+    expected, file = answers_at(index), files_of(index)[-1]
+    sound = file.read_bytes()
+    replace(file, flipped(sound, 8 * 100))
+    with Searcher(index) as searcher:
+        with pytest.raises(CorruptIndexError):
+            answers(searcher)
+        replace(file, sound)
+        assert searcher.refresh() and answers(searcher) == expected and not searcher.refresh()
 
 
 def test_a_sound_file_from_another_index_is_refused(index, tmp_path):

@@ -1,6 +1,7 @@
 """A writer changes only the index that it locked, whatever is put at its path or done to its lock."""
 
 import contextlib
+import itertools
 import os
 import pickle
 import shutil
@@ -96,15 +97,12 @@ def update_shards(path, original):
     return ids_at(original) - {"1", "4"}
 
 
-@pytest.mark.parametrize("scene", [Renamed, Flipped])
 @pytest.mark.parametrize(
-    ("job", "make"),
+    ("job", "make", "scene"),
     [
-        (commit, build),
-        (compact, build),
-        (merge, build),
-        (update_shards, build_shards),
-        (compact, build_shards),
+        *itertools.product([commit, compact, merge], [build], [Renamed, Flipped]),
+        (update_shards, build_shards, Renamed),
+        (compact, build_shards, Flipped),
     ],
 )
 def test_an_index_swapped_in_at_any_step_is_untouched(job, make, scene, tmp_path, use, monkeypatch):

@@ -1,6 +1,7 @@
 """A call that comes back into a writer does its whole job, or raises and changes nothing."""
 
 import contextlib
+import dis
 import itertools
 import os
 import random
@@ -13,8 +14,9 @@ from faults import Disk, MeddlingDisk
 from indexes import SCHEMA, assert_sound, document, documents, orphans, restore
 
 import tinysearch
-from tinysearch import ClosedError, IndexWriter, LockedIndexError, MergePolicy, Searcher
+from tinysearch import ClosedError, IndexWriter, LockedIndexError, MemoryDirectory, MergePolicy, Searcher
 from tinysearch.segments.merge import merger
+from tinysearch.segments.write.intake import Intake
 
 PACKAGE = os.path.dirname(tinysearch.__file__)
 RANDOM_LINES = int(os.environ.get("TINYSEARCH_TEST_LINES", 25))
@@ -174,6 +176,36 @@ def test_a_handler_at_random_lines_loses_nothing(job, action, by_signal, origina
     draw = random.Random(f"{SEED} {job.__name__} {action} {by_signal}")
     for line in draw.sample(sorted(visits), min(RANDOM_LINES, len(visits))):
         run(job, action, by_signal, restore(original, path), at_line(line, draw.randrange(visits[line])))
+
+
+def test_ctrl_c_at_any_step_of_an_add_leaves_the_document_whole_or_absent():
+    def trace(frame, event, _):
+        if frame.f_code is not Intake.add.__code__:
+            return None
+        frame.f_trace_opcodes = True
+        # No signal arrives at the NOP of a nested `try`, which Python 3.11 leaves outside every handler.
+        is_step = event == "opcode" and frame.f_code.co_code[frame.f_lasti] != dis.opmap["NOP"]
+        if is_step and next(steps) == step:
+            raise KeyboardInterrupt
+        return trace
+
+    first, last, previous = document(1), {"id": "3", "text": "red tea"}, sys.gettrace()
+    for step in itertools.count():
+        steps, directory = itertools.count(), MemoryDirectory()
+        with IndexWriter(directory, SCHEMA, threads=1) as writer:
+            writer.add(first)
+            sys.settrace(trace)
+            try:
+                with contextlib.suppress(KeyboardInterrupt):
+                    writer.add({"id": "2", "title": "kettle"})
+            finally:
+                sys.settrace(previous)
+            writer.add(last)
+        assert documents(directory) in ([first, last], [first, {"id": "2", "title": "kettle"}, last])
+        assert_sound(directory)
+        if next(steps) <= step:
+            break
+    assert step > 50
 
 
 def test_a_shutdown_handler_saves_the_documents_before_one_that_is_half_added(tmp_path):

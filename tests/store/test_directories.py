@@ -69,6 +69,15 @@ def test_one_writer_holds_it_until_closed_or_dropped(directory):
     IndexWriter(directory, lock_timeout=0).close()
 
 
+def test_a_pickled_directory_in_memory_is_another_index():
+    directory = MemoryDirectory()
+    copy = pickle.loads(pickle.dumps(directory))
+    for place, id in ((directory, "a"), (copy, "b")):
+        with IndexWriter(place) as writer:
+            writer.add({"id": id})
+    assert list(Searcher([directory, copy]).ids()) == ["a", "b"]
+
+
 def test_an_index_is_copied_pickled_and_searched_beside_another(directory):
     other = MemoryDirectory()
     for place, id in ((directory, "a"), (other, "b")):

@@ -54,11 +54,13 @@ def open_newest(directory: Directory, previous: CommitPoint | None = None) -> Co
 
 def open_commit(directory: Directory, encoded: bytes, previous: CommitPoint | None = None) -> CommitPoint:
     """The commit with this manifest, newest or not. Its checksums refuse the files of any other index."""
-    if previous is not None and previous.encoded == encoded:
+    # A damaged file is opened afresh, since a backup may have taken its place.
+    known = [s for s in previous.segments if not s.mapped.container.damage] if previous else []
+    if previous and previous.encoded == encoded and len(known) == len(previous.segments):
         return previous
     manifest = Manifest.from_bytes(encoded, directory)
     try:
-        segments = _open_segments(directory, manifest, previous.segments if previous else [])
+        segments = _open_segments(directory, manifest, known)
     except FileNotFoundError as error:
         if read_manifest(directory) == encoded:
             raise corrupt(error.filename, "missing") from None

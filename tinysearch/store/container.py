@@ -141,7 +141,10 @@ class Container:
     """A mapped segment file. Opening reads only its table of contents."""
 
     def __init__(self, path: str, data: NDArray[np.uint8], size: int, checksum: int) -> None:
+        damage: set[str] = set()
+
         def damaged(cause: str = "a checksum does not match") -> CorruptIndexError:
+            damage.add(cause)
             return corrupt(path, f"damaged: {cause}")
 
         if len(data) != size:
@@ -155,6 +158,7 @@ class Container:
 
         self.path = path
         self.damaged = damaged
+        self.damage = damage  # What has been found so far.
         self.meta: dict[str, Any] = meta
         self.sections: dict[str, list[int]] = sections  # The start and size of each.
         self._data = data

@@ -47,7 +47,10 @@ class Directory(ABC):
     Reading or listing what is missing raises FileNotFoundError. Every other failure is a StorageError.
     """
 
-    path: str  # What messages call it.
+    @property
+    @abstractmethod
+    def path(self) -> str:
+        """What messages call it. No other directory has the same."""
 
     def path_of(self, name: str) -> str:
         return os.path.join(self.path, name)

@@ -48,11 +48,15 @@ class DiskDirectory(Directory):
     """Until it is pinned, it is whichever folder its path leads to at each call."""
 
     def __init__(self, path: Path, is_child: bool = False) -> None:
-        self.path = os.path.abspath(path)
+        self._path = os.path.abspath(path)
         self._is_child = is_child
         self._anchor: Anchor | None = None
         self._route = self.path  # What the system is given: from the anchor's descriptor, if there is one.
         self._is_pinned = False
+
+    @property
+    def path(self) -> str:
+        return self._path
 
     def __reduce__(self) -> tuple[Any, ...]:
         return DiskDirectory, (self.path, self._is_child)

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import errno
 import io
-import itertools
 import os
 import threading
 import weakref
@@ -18,8 +17,6 @@ from tinysearch.errors import StorageError
 from tinysearch.store.directory import Directory, Lock
 
 Folder = dict[str, "bytes | Folder"]
-
-_numbers = itertools.count(1)
 
 
 class MemoryLock(Lock):
@@ -37,10 +34,13 @@ class MemoryDirectory(Directory):
     """An index that is never written to disk, and lasts as long as this object. Pickling it makes a copy."""
 
     def __init__(self) -> None:
-        self.path = f"<memory {next(_numbers)}>"
         self._root: Folder = {}  # It and the mutexes are shared with the children.
         self._mutexes: dict[tuple[str, ...], threading.Lock] = {}
         self._route: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return "/".join([f"<memory {id(self._root):x}>", *self._route])
 
     def __repr__(self) -> str:
         return self.path
@@ -88,12 +88,12 @@ class MemoryDirectory(Directory):
         """There is nothing to make durable."""
 
     def child(self, name: str) -> Self:
-        return self._at((*self._route, *name.split("/")), self.path_of(name))
+        return self._at((*self._route, *name.split("/")))
 
     def parent(self) -> tuple[Self, str] | None:
         if not self._route:
             return None
-        return self._at(self._route[:-1], os.path.dirname(self.path)), self._route[-1]
+        return self._at(self._route[:-1]), self._route[-1]
 
     def make(self) -> Callable[[], None]:
         if self._route:
@@ -113,9 +113,9 @@ class MemoryDirectory(Directory):
     def shared(self) -> Self:
         raise StorageError(f"Other processes cannot reach {self.path}. Give the path of a shared folder.")
 
-    def _at(self, route: tuple[str, ...], path: str) -> Self:
+    def _at(self, route: tuple[str, ...]) -> Self:
         other = copy.copy(self)
-        other.path, other._route, other._mutexes = path, route, self._mutexes
+        other._route, other._mutexes = route, self._mutexes
         return other
 
     def _place(self, name: str) -> tuple[Folder, str]:
