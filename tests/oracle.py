@@ -8,15 +8,18 @@ import itertools
 import math
 import operator
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tinysearch import BM25, Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Range, Text, TfIdf
-from tinysearch.analysis import get_analyzer
+from tinysearch.analysis import analyzer_of
 
 FUZZY_TERMS = 50
 PAIRS = 64
+READINGS = 10
+MINOR = TOGETHER = 0.25
 
 
 def matched(result):
@@ -38,15 +41,58 @@ def edit_distance(a, b):
     return min(ways)
 
 
-def phrase_count(tokens, words, slop):
+class Occurrence(NamedTuple):
+    term: str
+    position: int
+    reach: int  # The positions before its own that it stands for too.
+    word: str | None  # As written; None for a joined name, and for the stem of a bare word.
+    bare: str
+
+
+def occurrences_in(analyzer, text):
+    for token in analyzer.tokens(text):
+        forms, chain = token.forms, analyzer.chain
+        is_name = chain.splits and any(
+            token.spelling.count(sign) > forms.written.count(sign) for sign in "_./@"
+        )
+        word, bare = (
+            (None if is_name else forms.written, forms.bare) if chain.spellings else (forms.term, forms.term)
+        )
+        yield Occurrence(forms.term, token.position, token.width - 1, word, bare)
+        if forms.bare_term != forms.term:
+            yield Occurrence(forms.bare_term, token.position, token.width - 1, None, bare)
+
+
+def length_of(occurrences):
+    return occurrences[-1].position + 1 if occurrences else 0
+
+
+def closed_up(occurrences, words):
+    """The terms at each position, where a joined one of the `words` takes the place of all that it holds."""
+    wanted = defaultdict(list)
+    for found in occurrences:
+        if found.term in words:
+            wanted[found.position].append(found)
+    places, position = [], length_of(occurrences) - 1
+    while position >= 0:
+        here = wanted.get(position, ())
+        reach = max((found.reach for found in here), default=0)
+        places.append({found.term for found in here if found.reach == reach})
+        position -= reach + 1
+    return places[::-1]
+
+
+def phrase_count(occurrences, words, slop):
     """At how many places the phrase can start, with each word at most `slop` past its own place."""
-    count = 0
+    if not {found.term for found in occurrences}.issuperset(words):
+        return 0
+    count, tokens = 0, closed_up(occurrences, words)
     for start in range(1 - len(words), len(tokens)):
         choices = [
             [
                 at
                 for at in range(max(start + i, 0), min(start + i + slop + 1, len(tokens)))
-                if tokens[at] == word
+                if word in tokens[at]
             ]
             for i, word in enumerate(words)
         ]
@@ -78,19 +124,19 @@ class TextField:
     """One field of all the documents. Each string of a list is a text of its own, which no phrase leaves."""
 
     def __init__(self, name, settings, documents):
-        analyzer = get_analyzer(settings.analyzer)
+        analyzer, self.positions = analyzer_of(settings), settings.positions
         self.texts = [
-            [analyzer.terms(tuple(document.get(name, ())))]
+            [list(occurrences_in(analyzer, tuple(document.get(name, ()))))]
             if analyzer.verbatim and isinstance(document.get(name), list)
-            else [analyzer.terms(text) for text in values_of(document, name)]
+            else [list(occurrences_in(analyzer, text)) for text in values_of(document, name)]
             for document in documents
         ]
-        self.lengths = np.array([sum(map(len, texts)) for texts in self.texts], int)
+        self.lengths = np.array([sum(map(length_of, texts)) for texts in self.texts], int)
         self.mean_length = self.lengths.sum() / max(1, np.count_nonzero(self.lengths))
         occurrences = defaultdict(list)
         for doc, texts in enumerate(self.texts):
-            for term in itertools.chain(*texts):
-                occurrences[term].append(doc)
+            for found in itertools.chain(*texts):
+                occurrences[found.term].append(doc)
         self.occurrences = {term: np.array(docs) for term, docs in occurrences.items()}
 
     def term_tf(self, term):
@@ -141,13 +187,56 @@ class Group:
         idf = self.idf(holders or self.holders(term))
         return self.boost * idf * self.saturation(lambda field: field.term_tf(term))
 
-    def phrase(self, words, slop=0, lifted=False):
-        idf = sum(self.idf(self.holders(word)) for word in words)
-        saturation = self.saturation(lambda field: field.phrase_tf(words, slop))
-        return self.boost * idf * (saturation + lifted * self.ceiling())
+    def phrase(self, words, slop=0, lifted=False, holders=None):
+        """Of several words, it takes only the fields that have positions."""
+        part = self if len(words) == 1 else self.with_positions(True)
+        if not part.members:
+            return self.term(words[0]) * np.nan
+        if len(words) == 1:
+            return self.term(words[0], holders)
+        idf = self.idf(holders) if holders else sum(part.idf(part.holders(word)) for word in words)
+        saturation = part.saturation(lambda field: field.phrase_tf(words, slop))
+        return self.boost * idf * (saturation + lifted * part.ceiling())
+
+    def synonyms(self, members):
+        holders = max(min(map(self.holders, terms)) for terms in members)
+        return functools.reduce(np.fmax, (self.phrase(terms, holders=holders) for terms in members))
+
+    def with_positions(self, positions):
+        return replace(self, members=[member for member in self.members if member[0].positions == positions])
 
     def terms(self):
         return {term for field, _, _ in self.members for term in field.occurrences}
+
+
+class QueryWord(NamedTuple):
+    start: int
+    end: int
+    key: object
+    result: np.ndarray  # Were it no stop word.
+    stop: bool
+    words: list  # The analyzer's; none for a synonym.
+
+    @property
+    def score(self):
+        return self.result * (MINOR if self.stop else 1)
+
+
+def spellings_of(words):
+    """The words' terms, all by their first way of spelling, all by their second, and so on."""
+    ways = [word.spelt_whole for word in words]
+    most = max(map(len, ways), default=0)
+    return {sum((own[min(i, len(own) - 1)] for own in ways), ()) for i in range(most)}
+
+
+def synonyms_of(analyzer, words):
+    """What these words, all together, stand for."""
+    typed = {sum(chosen, ()) for chosen in itertools.product(*(word.spelt_whole for word in words))}
+    lists = [
+        set().union(*(spellings_of(analyzer.words(entry)) for entry in entries))
+        for entries in analyzer.settings.synonyms
+    ]
+    return frozenset().union(*(members for members in lists if members & typed and len(members) > 1))
 
 
 class Oracle:
@@ -165,7 +254,7 @@ class Oracle:
     def scores(self, query, similarity=None, fields=None, filter=None):
         search = Search(self, similarity or BM25(), fields)
         result = search.run(query)
-        return result if filter is None else result + 0 * search.run(filter)
+        return result if filter is None else result + 0 * search.run(filter, "filter")
 
     def sorted(self, result, sort):
         """The matches by these keys. Those with no value come last, and ties in order of adding."""
@@ -188,17 +277,17 @@ class Search:
         self.oracle, self.similarity, self.fields = oracle, similarity, fields
         self.zeros = np.zeros(len(oracle.documents))
 
-    def run(self, query):
+    def run(self, query, occur="should"):
         if isinstance(query, str):
             query = Match(query)
         if isinstance(query, dict):
             query = Bool(filter=[MatchAll(), *(Filter(name, value) for name, value in query.items())])
         kinds = {
-            Match: self.match,
+            Match: lambda query: self.match(query, occur),
             Phrase: self.phrase,
             Prefix: self.prefix,
             Fuzzy: self.fuzzy,
-            Bool: self.bool,
+            Bool: lambda query: self.bool(query, occur),
             Filter: self.filter,
             MatchAll: lambda _: self.zeros + 1,
         }
@@ -232,12 +321,12 @@ class Search:
         for name, weight in weights.items():
             if weight == 0 or (positions and not schema[name].positions):
                 continue
-            k1, b, analyzer = self.setting(name, "k1"), self.setting(name, "b"), schema[name].analyzer
+            k1, b, analyzer = self.setting(name, "k1"), self.setting(name, "b"), analyzer_of(schema[name])
             # BM25F weighs a field's frequencies. The other modes weigh its score.
             key, boost, weight = (
                 ((analyzer, k1), 1, weight) if similarity.mode == "bm25f" else (name, weight, 1)
             )
-            group = groups.setdefault(key, Group(similarity, get_analyzer(analyzer), k1, boost, []))
+            group = groups.setdefault(key, Group(similarity, analyzer, k1, boost, []))
             group.members.append((self.oracle.fields[name], weight, b))
         return list(groups.values())
 
@@ -248,54 +337,135 @@ class Search:
         choices = (for_the_query, getattr(self.oracle.schema[field], name), getattr(self.similarity, name))
         return next(choice for choice in choices if choice is not None)
 
-    def match(self, query):
-        groups, positioned = self.groups(query), self.groups(query, positions=True)
-        if self.similarity.mode != "best_fields":
-            return self.words(query, groups) + self.pairs(query, positioned)
-        return self.best_of(
-            self.words(query, [group]) + self.pairs(query, [group] * (group in positioned))
-            for group in groups
+    def match(self, query, occur):
+        groups = self.groups(query)
+        if self.similarity.mode == "best_fields":
+            return self.best_of(self.match_in(query, [group], occur) for group in groups)
+        return self.match_in(query, groups, occur)
+
+    def match_in(self, query, groups, occur):
+        found = [self.query_words(query, group, occur) for group in groups]
+        pairs = [
+            pair for group, words in zip(groups, found, strict=True) for pair in self.pairs(group, words)
+        ]
+        words = list(itertools.chain(*found))
+        total = self.any_of([word.score for word in words] + pairs, minimum=0)
+        if query.operator == "or" and query.minimum_should_match == 1:
+            return total + 0 * self.any_of([word.result for word in words if not word.stop])
+        # A stretch of the text counts if any group has all its words, unless they are stop words to one.
+        cuts = sorted({word.end for word in words if not any(w.start < word.end < w.end for w in words)})
+        results, counted, total = {}, set(), self.any_of(pairs, minimum=0)
+        for start, end in itertools.pairwise([0, *cuts]):
+            sides = [[word for word in own if start < word.end <= end] for own in found]
+            key = tuple(tuple(word.key for word in side) for side in sides)
+            results[key] = self.any_of([self.all_words(side) for side in sides if side])
+            total = total + np.nan_to_num(results[key])
+            if not any(all(word.stop for word in side) for side in sides if side):
+                counted.add(key)
+        needed = [results[key] for key in counted or results]
+        return total + 0 * self.any_of(
+            needed, max(1, len(needed)) if query.operator == "and" else query.minimum_should_match
         )
 
-    def words(self, query, groups):
-        if query.operator == "or" and query.minimum_should_match == 1:
-            return self.any_of(
-                [group.term(t) for group in groups for t in group.analyzer.query_terms(query.text)]
-            )
-        # A word is its term in each group. One that some group drops may score, but does not count.
-        analysed = zip(*(group.analyzer.words(query.text) for group in groups), strict=True)
-        repeats = Counter(tuple(None if word.stop else word.term for word in forms) for forms in analysed)
-        results = {
-            word: count
-            * self.any_of([group.term(term) for group, term in zip(groups, word, strict=True) if term])
-            for word, count in repeats.items()
-        }
-        counted = [results[word] for word in results if all(word)]
-        minimum = max(1, len(counted)) if query.operator == "and" else query.minimum_should_match
-        return self.any_of(list(results.values())) + 0 * self.any_of(counted, minimum)
+    def all_words(self, words):
+        needed = [word for word in words if not word.stop] or words
+        return self.any_of([word.score for word in words]) + 0 * self.all_of(word.result for word in needed)
 
-    def pairs(self, query, groups):
-        results = []
-        for group in groups:
-            neighbours = itertools.pairwise(group.analyzer.words(query.text))
-            pairs = list(dict.fromkeys((a.term, b.term) for a, b in neighbours if b.joined))[:PAIRS]
-            results += [group.phrase(pair, lifted=True) for pair in pairs]
-        return self.any_of(results, minimum=0)
+    def query_words(self, query, group, occur):
+        words, found = group.analyzer.words(query.text), []
+        needs_all = query.operator == "and"
+        whole = (
+            needs_all
+            or query.minimum_should_match > 1
+            or occur == "filter"
+            or (occur == "must" and len(words) == 1)
+        )
+        while words:
+            lengths = range(min(len(words), 4), 0, -1) if group.analyzer.settings.synonyms else ()
+            length = next((n for n in lengths if synonyms_of(group.analyzer, words[:n])), 0)
+            if length:
+                members = synonyms_of(group.analyzer, words[:length])
+                found.append(
+                    QueryWord(
+                        words[0].start, words[length - 1].end, members, group.synonyms(members), False, []
+                    )
+                )
+            else:
+                word = words[0]
+                key = word.terms if word.stop else tuple(word.spelt_whole)
+                found.append(
+                    QueryWord(word.start, word.end, key, self.word(group, word, whole), word.stop, [word])
+                )
+            words = words[length or 1 :]
+        for i in {i + step for i in self.neighbours(found) if group.analyzer.chain.pairs for step in (0, 1)}:
+            found[i] = found[i]._replace(result=found[i].result * (1 if found[i].stop else MINOR))
+        if (needs_all and occur == "filter") or all(word.stop for word in found):
+            return [word._replace(stop=False) for word in found]
+        return found
+
+    def word(self, group, word, whole):
+        if word.stop and word.is_simple:
+            return group.term(word.terms[0])
+        choices = [
+            self.reading(group, reading, whole, reading == word.readings[-1]) for reading in word.readings
+        ]
+        if not whole and word.parts not in word.readings:
+            choices.append(self.loose(group, word.parts, []))
+        return self.best_of(choices + [MINOR * group.phrase(terms) for terms in [word.bare_terms] if terms])
+
+    def reading(self, group, tokens, whole, is_last):
+        terms = [token.forms.term for token in tokens]
+        if len(tokens) == 1:
+            return tokens[0].width * group.term(terms[0])
+        together, rest = TOGETHER * group.phrase(terms), group.with_positions(False)
+        if not whole:
+            return self.loose(group, tokens, [together])
+        if is_last and rest.members:
+            together = self.any_of([together, 0 * self.all_of(map(rest.term, terms))])
+        return self.loose(group, tokens, [together]) + 0 * together
+
+    def loose(self, group, tokens, together):
+        parts, stops = list(together), []
+        for token in tokens:
+            result = (1 - TOGETHER) * token.width * group.term(token.forms.term)
+            if not token.span and token.forms.written in group.analyzer.stop_words:
+                stops.append(MINOR * result)
+            else:
+                parts.append(result)
+        return self.any_of(parts) + self.any_of(stops, minimum=0)
+
+    def neighbours(self, words):
+        """The places of the characters that another follows."""
+        return [
+            i
+            for i, (a, b) in enumerate(itertools.pairwise(words))
+            if a.end == b.start and all(word.words and word.words[0].is_character for word in (a, b))
+        ]
+
+    def pairs(self, group, words):
+        pairs = [(words[i].words[0], words[i + 1].words[0]) for i in self.neighbours(words)]
+        pairs = [(a, b) for a, b in pairs if not (a.stop and b.stop)]
+        if group.analyzer.chain.pairs:
+            return [group.term(b.pair) for _, b in pairs]
+        distinct = list(dict.fromkeys(a.terms + b.terms for a, b in pairs))
+        return [group.phrase(pair, lifted=True) for pair in distinct[:PAIRS]]
 
     def phrase(self, query):
         results = []
         for group in self.groups(query, positions=True):
-            words = group.analyzer.terms(query.text)
-            if words:
-                results.append(group.phrase(words, query.slop) if len(words) > 1 else group.term(words[0]))
+            words = group.analyzer.words(query.text)
+            spellings = spellings_of(words)
+            if words and math.prod(len(word.readings) for word in words) <= READINGS:
+                for chosen in itertools.product(*(word.readings for word in words)):
+                    spellings.add(tuple(token.forms.term for token in itertools.chain(*chosen)))
+            results.append(self.best_of(group.phrase(terms, query.slop) for terms in spellings))
         return self.across_groups(results)
 
     def prefix(self, query):
         starts, earlier = [], []
         for group in self.groups(query):
-            if words := group.analyzer.words(query.text):
-                start = words[-1].folded
-                terms = [t for t in group.terms() if t.startswith(start)] + group.analyzer.completions(start)
+            if words := [part.forms for word in group.analyzer.words(query.text) for part in word.parts]:
+                terms = [t for t in group.terms() if t.startswith(words[-1].bare)] + [words[-1].term]
                 starts += [field.term_tf(term) > 0 for field, _, _ in group.members for term in terms]
                 earlier.append(self.all_of(group.term(word.term) for word in words[:-1]))
         return 1 + self.where(sum(starts) > 0) + 0 * self.any_of(earlier)
@@ -318,10 +488,15 @@ class Search:
         holders = max(map(group.holders, chosen), default=0)
         return self.best_of(group.term(term, holders) / (1 + edit_distance(word, term)) for term in chosen)
 
-    def bool(self, query):
+    def bool(self, query, occur):
+        parts = zip(
+            (query.must, query.should, query.must_not, query.filter),
+            ("must", "should", "filter", "filter"),
+            strict=True,
+        )
         must, should, must_not, filter = (
-            [self.run(clause) for clause in clauses]
-            for clauses in (query.must, query.should, query.must_not, query.filter)
+            [self.run(clause, "filter" if occur == "filter" else own) for clause in clauses]
+            for clauses, own in parts
         )
         only_excludes = must_not and not should
         minimum = max(query.minimum_should_match, 0 if must or filter or only_excludes else 1)

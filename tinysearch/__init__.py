@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tinysearch.analyzer import Analyzer as Analyzer
     from tinysearch.errors import ClosedError as ClosedError
     from tinysearch.errors import CorruptIndexError as CorruptIndexError
     from tinysearch.errors import DocumentError as DocumentError
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "analyzer": "Analyzer",
     "errors": (
         "ClosedError CorruptIndexError DocumentError IncompatibleIndexError IndexNotFoundError InputError "
         "LockedIndexError MissingExtraError QueryError SchemaError StorageError TinysearchError"

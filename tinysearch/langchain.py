@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import storable
 from tinysearch.errors import DocumentError, QueryError, SchemaError, missing_extra
 from tinysearch.ids import check_id, one_or_many, spell
@@ -69,7 +70,7 @@ class TinySearchRetriever(BaseRetriever):
         path: str | Path,
         *,
         ids: Iterable[str] | None = None,
-        analyzer: str | None = None,
+        analyzer: str | Analyzer | None = None,
         **settings: Any,
     ) -> Self:
         """Add the documents to the index at `path`, which is created if need be."""

@@ -6,6 +6,7 @@ TOKEN_BYTES = 1 << 20
 DOCUMENT_NESTING = 100
 FIELDS = 1000
 TEXT_VALUES = 1_000_000  # Strings in one text field of one document.
+SYNONYM_LENGTH = 200  # Characters in one synonym or stop word.
 SEGMENT_DOCUMENTS = (1 << 31) - 2
 
 QUERY_NESTING = 50

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from tinysearch.errors import DocumentError, StorageError
 from tinysearch.parameters import check_setting
-from tinysearch.schema import Field, is_stored
+from tinysearch.schema import Field, check_same_rules, is_stored
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.commits import Commits, check_searchable
 from tinysearch.segments.merge.manager import Progress, size_of, without_ids
@@ -123,6 +123,7 @@ def merge(
     for commit in merged:
         commit.check_analyzers()  # The new manifest vouches for the terms.
     manifest = replace(merged[-1].manifest, schema=joint_schema(merged))
+    check_same_rules({commit.path: commit.schema for commit in merged})
     check_searchable(manifest)
     commits = Commits(directory, lock_timeout=0)
     try:

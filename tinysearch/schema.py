@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tinysearch import limits, utf8
+from tinysearch.analyzer import NO_LANGUAGE, RULES, Analyzer, analyzer_to_json, as_analyzer, settle_analyzer
 from tinysearch.errors import SchemaError
 from tinysearch.parameters import check_parameter
 
@@ -27,20 +28,34 @@ class Field:
 
 @dataclass(frozen=True)
 class Text(Field):
-    """Words to search and rank by: a string or a list of them. `k1` and `b` default to the similarity's."""
+    """Words to search and rank by: a string or a list of them. `k1` and `b` default to the similarity's.
 
-    analyzer: str = "english"
+    `rules` is the version of the analyzer's rules that the field was indexed under. The index sets it.
+    """
+
+    analyzer: str | Analyzer = "english"
     weight: float = 1.0
     k1: float | None = None
     b: float | None = None
     positions: bool = True
     stored: bool = True
+    rules: int = dataclasses.field(default=RULES, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "analyzer", settle_analyzer(self.analyzer))
+        if self.rules not in range(1, RULES + 1):
+            raise SchemaError(f"rules must be from 1 to {RULES}, got {self.rules!r}.")
+        if as_analyzer(self.analyzer).name in NO_LANGUAGE:  # Their rules have never changed.
+            object.__setattr__(self, "rules", RULES)
         for name in ("weight", "k1", "b"):
             if name == "weight" or getattr(self, name) is not None:
                 object.__setattr__(self, name, check_parameter(name, getattr(self, name), SchemaError))
+
+    def accepts(self, analyzer: str | Analyzer) -> bool:
+        """Whether the field would have the same terms under this analyzer. Version 1 never splits."""
+        own, other = as_analyzer(self.analyzer), as_analyzer(analyzer)
+        return own.name == other.name and (own.split == other.split or self.rules == 1)
 
 
 @dataclass(frozen=True)
@@ -88,7 +103,15 @@ def is_stored(field: Field) -> bool:
 
 def schema_to_dict(schema: Schema) -> dict[str, dict[str, Any]]:
     """The schema as JSON holds it: `{"tag": {"type": "keyword", "stored": true, ...}}`."""
-    return {name: {"type": type(field).__name__.lower(), **vars(field)} for name, field in schema.items()}
+    return {name: _field_to_dict(field) for name, field in schema.items()}
+
+
+def _field_to_dict(field: Field) -> dict[str, Any]:
+    settings = {"type": type(field).__name__.lower(), **vars(field)}
+    if isinstance(field, Text):
+        settings["analyzer"] = analyzer_to_json(field.analyzer)
+        del settings["rules"]
+    return settings
 
 
 def schema_from_dict(fields: Any) -> dict[str, Field]:
@@ -110,11 +133,15 @@ def _field_from_dict(name: str, settings: Any) -> Field:
 
 
 def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
-    """An index's schema after a writer declares these fields. Only what needs no re-indexing may change."""
+    """An index's schema after a writer declares these fields. Only what needs no re-indexing may change.
+
+    A text field keeps the rules that it has, and a new one takes today's.
+    """
     if not isinstance(declared, Mapping):
         raise SchemaError(
             f"A schema maps field names to fields, as in {{'title': Text()}}; got {declared!r}."
         )
+    amended = dict(schema)
     for name, field in declared.items():
         if not isinstance(name, str) or name == "id":
             raise SchemaError(f'A field cannot be named {name!r}: names are strings, and "id" is built in.')
@@ -124,16 +151,45 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
             raise SchemaError(f'Field "{name}" must be a field such as Text() or Keyword(), got {field!r}.')
         held = schema.get(name, field)
         if isinstance(held, Text) and isinstance(field, Text):
-            held = dataclasses.replace(held, weight=field.weight, k1=field.k1, b=field.b)
+            analyzer = field.analyzer if held.accepts(field.analyzer) else held.analyzer
+            held = dataclasses.replace(held, analyzer=analyzer, weight=field.weight, k1=field.k1, b=field.b)
         if held != field and not _widens(held, field) and not _widens(field, held):
             raise SchemaError(
                 f'Field "{name}" is {held!r} in the index and cannot become {field!r}. '
                 "Leave it out of the schema, or index the documents again into a new index."
             )
-    amended = {**schema, **{name: f for name, f in declared.items() if not _yields(f, schema.get(name))}}
+        if not _yields(field, schema.get(name)):
+            rules = getattr(schema.get(name), "rules", RULES)
+            amended[name] = dataclasses.replace(field, rules=rules) if isinstance(field, Text) else field
     if len(amended) > limits.FIELDS:
         raise SchemaError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a Stored field.")
     return amended
+
+
+def with_analyzer(schema: Schema, analyzer: str | Analyzer) -> dict[str, Field]:
+    """The schema once inferred fields have taken the stop words and synonyms of a writer's analyzer."""
+    return {
+        name: dataclasses.replace(field, analyzer=analyzer)
+        if isinstance(field, Text) and field.inferred and field.accepts(analyzer)
+        else field
+        for name, field in schema.items()
+    }
+
+
+def check_same_rules(schemas: Mapping[str, Schema]) -> None:
+    """Raise unless the terms of these indexes, given by path, can be merged."""
+    found: dict[str, dict[int, str]] = {}
+    for path, schema in schemas.items():
+        for name, field in schema.items():
+            if isinstance(field, Text):
+                found.setdefault(name, {}).setdefault(field.rules, path)
+    for name, paths in found.items():
+        if len(paths) > 1:
+            older, newer = paths[min(paths)], paths[max(paths)]
+            raise SchemaError(
+                f'Field "{name}" was indexed under older rules in {older} than in {newer}, so their terms '
+                f"differ. Run `tinysearch reindex` on {older} first, or search the two together."
+            )
 
 
 def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:

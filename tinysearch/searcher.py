@@ -202,7 +202,7 @@ class Searcher:
     ) -> Statistics:
         """This shard's share of all that the queries' scores depend on. Add the shares with `+`."""
         context = self._searches.get(similarity, fields, None).context
-        return gather_statistics(context, [*list_queries(queries), *([] if filter is None else [filter])])
+        return gather_statistics(context, list_queries(queries), filter)
 
     @property
     def schema(self) -> Schema:

@@ -9,6 +9,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import storable
 from tinysearch.dataframes import documents_of
 from tinysearch.errors import ClosedError
@@ -51,7 +52,7 @@ class IndexWriter:
         schema: Schema | None = None,
         *,
         memory_mb: float = 256,
-        analyzer: str | None = None,
+        analyzer: str | Analyzer | None = None,
         similarity: Similarity | None = None,
         merge_policy: MergePolicy | None = DEFAULT_POLICY,
         lock_timeout: float = 5.0,

@@ -4,7 +4,7 @@ import numpy as np
 
 from tinysearch import utf8
 from tinysearch.analysis.boundaries import read_segment
-from tinysearch.analysis.spellings import word_terms
+from tinysearch.analysis.spellings import TermList, add_terms
 from tinysearch.analysis.tokenizer import SPAN_ROOM, SPANS, WINDOW, Scanner, lower_ascii, scan
 from tinysearch.analysis.tokens import find_tokens
 from tinysearch.native import Ptr, kernel, pointer, u8, u32
@@ -59,5 +59,7 @@ def indexed_terms(analyzer, value):
             spellings += [
                 token.encode().lower() for token in find_tokens(utf8.decode(encoded), analyzer.chain)[0]
             ]
-    found = word_terms(analyzer.chain, b"\0".join([*spellings, b""]))
-    return [term for _, term in sorted(zip(found.order, found.terms.decode().split("\0"), strict=False))]
+    listed = TermList()
+    order = add_terms(listed, analyzer.chain, b"\0".join([*spellings, b""]))
+    terms = listed.terms.view().tobytes().split(b"\0")[::3]
+    return [term.decode() for _, term in sorted(zip(order, terms, strict=False))]

@@ -10,14 +10,21 @@ import pytest
 from scanning import indexed_terms
 
 from tinysearch import limits
-from tinysearch.analysis import ANALYZERS, get_analyzer, has_joined_script
-from tinysearch.analysis.languages import ENDINGS, NATIVE_LETTERS
+from tinysearch.analysis import ANALYZERS, get_analyzer
+from tinysearch.analysis.languages import ELISIONS, NATIVE_LETTERS
 from tinysearch.analysis.stop_words import STOP_WORDS
 from tinysearch.errors import DocumentError, SchemaError
 
 plain, english, pretokenized = map(get_analyzer, ["plain", "english", "pretokenized"])
 SNOWBALL = sorted(set(ANALYZERS) - {"plain", "pretokenized"})
-PIECES = [*"aAs19_.',: \n\0éİßΣﬁ茶한ก🙂’\u0301\u200d\xad\u0640\ud800", " ", " the ", "Running", "ies", "IT"]
+PIECES = [
+    *"aAs19_.-/+',: \n\0éİßΣﬁ茶한ก🙂’\u0301\u200d\xad\u0640\ud800",
+    " ",
+    " the ",
+    "Running",
+    "ies",
+    "IT",
+]
 
 
 def random_texts(count, pieces=PIECES):
@@ -25,16 +32,21 @@ def random_texts(count, pieces=PIECES):
     return ["".join(rng.choices(pieces, k=rng.randrange(12))) for _ in range(count)]
 
 
+@pytest.mark.parametrize("rules", [1, 2])
 @pytest.mark.parametrize("name", ["plain", *SNOWBALL])
-def test_documents_and_queries_get_the_same_non_empty_terms(name):
-    analyzer = get_analyzer(name)
+def test_documents_and_queries_get_the_same_non_empty_terms(name, rules):
+    analyzer = get_analyzer(name, rules)
     texts = random_texts(100) + random_texts(30, ["a", "The", "Dogs", "42", " ", " "])
     for text in texts:
         terms = analyzer.terms(text)
         assert all(terms)
-        assert terms == indexed_terms(analyzer, text) == [span.term for span in analyzer.spans(text)]
-        assert terms == [word.term for word in analyzer.words(text)]
-        assert analyzer.query_terms(text) == [word.term for word in analyzer.words(text) if not word.stop]
+        assert terms == indexed_terms(analyzer, text) == [token.forms.term for token in analyzer.tokens(text)]
+        assert analyzer.plain_terms(text) in ([], terms)
+        matching, stops, *_ = *analyzer.plain_words(text), [], []
+        assert not matching or (matching, sorted(matching + stops)) == (
+            analyzer.query_terms(text),
+            sorted(terms),
+        )
 
 
 @pytest.mark.parametrize(
@@ -63,6 +75,13 @@ def test_indic_vowel_signs_stay(name):
     assert get_analyzer(name).terms("किताब") != get_analyzer(name).terms("कातिब")
 
 
+@pytest.mark.parametrize(
+    ("one", "other"), [("she'll", "shell"), ("3,14", "314"), ("мой", "мои"), ("が", "か")]
+)
+def test_marks_that_make_another_word_stay(one, other):
+    assert english.terms(one) != english.terms(other)
+
+
 def test_plain_keeps_accents_and_endings():
     assert plain.terms("Cafés Running") == ["cafés", "running"]
 
@@ -83,7 +102,15 @@ def test_cafe_finds_café(name):
         ("german", "Häuser Haus"),
         ("catalan", "l’home homes"),
         ("polish", "książką książka ksiazka"),
-        ("russian", "Книги книгами"),
+        ("russian", "Книги книгами кни́ги"),
+        ("english", "O'Neill oneill o’neill's"),
+        ("english", "3,400 3400"),
+        ("english", "ёлка елка"),
+        ("english", "שָׁלוֹם שלום"),
+        ("english", "كَتَبَ كتب"),
+        ("english", "أحمد احمد"),
+        ("english", "καλημέρα ΚΑΛΗΜΕΡΑ"),
+        ("italian", "dell'arte arte"),
     ],
 )
 def test_forms_of_a_word_share_a_stem(name, forms):
@@ -98,8 +125,7 @@ def test_forms_of_a_word_share_a_stem(name, forms):
         ("THE KETTLE", "kettle"),
         ("to be or not to be", "to be or not to be"),
         ("vitamin d", "vitamin d"),
-        ("vitamin A", "vitamin a"),
-        ("IT jobs in the US", "it jobs us"),
+        ("IT jobs in the US", "jobs us"),
         ("thé vert", "the vert"),
         ("", ""),
     ],
@@ -109,55 +135,30 @@ def test_queries_drop_stop_words_only_beside_other_words(query, kept):
 
 
 def test_word_lists_are_spelt_as_tokens_are():
-    assert {*STOP_WORDS, *ENDINGS, *NATIVE_LETTERS} <= set(SNOWBALL)
+    assert {*STOP_WORDS, *ELISIONS, *NATIVE_LETTERS} <= set(SNOWBALL)
     for words in STOP_WORDS.values():
-        assert plain.terms(words) == words.split()
+        assert plain.find(words).spellings == words.split()
     assert {word for word in STOP_WORDS["english"].split() if len(word) == 1} == {"a", "i"}
-
-
-def test_only_adjacent_characters_of_unspaced_scripts_are_joined():
-    assert [word.joined for word in plain.words("绿茶 茶a茶，น้ำ")] == [False, True] + [False] * 4 + [True]
-    assert all(map(has_joined_script, ["绿茶", "น้ำ", "한국", "コー"]))
-    assert not any(map(has_joined_script, ["tea", "thé", "чай", "don’t 🙂"]))
-
-
-@pytest.mark.parametrize(
-    ("name", "words"),
-    [
-        (
-            "english",
-            "running happiness studies generalizations hopefully dying connected possibility kettles",
-        ),
-        ("french", "nationales aimerait continuellement"),
-        ("german", "bedeutungen häusern"),
-        ("spanish", "informaciones comiendo"),
-        ("russian", "книгами"),
-    ],
-)
-def test_every_prefix_of_a_word_reaches_its_stem(name, words):
-    analyzer = get_analyzer(name)
-    for word in analyzer.words(words):
-        for length in range(2, len(word.folded) + 1):
-            prefix = word.folded[:length]
-            assert word.term.startswith(prefix) or word.term in analyzer.completions(prefix), prefix
-
-
-def test_completions_leave_out_what_the_prefix_finds_itself():
-    assert english.completions("ket") == plain.completions("runnin") == []
 
 
 @pytest.mark.parametrize("analyzer", [plain, english, get_analyzer("french")], ids=lambda a: a.name)
 def test_filter_of_heads_passes_every_token_with_the_term(analyzer):
     roots = ["d", "sk", "stud", "hop", "possi", "general", "NEWS", "ug", "l'a", "abcdefg", "bio"]
-    endings = ["", "\u0301", "e\u0301", "\xading", *ENDINGS["english"].split()]
+    endings = [
+        "",
+        "\u0301",
+        "e\u0301",
+        "\xading",
+        *["s", "'s", "y", "ies", "ying", "ed", "ing", "bility", "ization", "ogy", "ly", "-s", "_s", "S"],
+    ]
     words = ["".join(parts) for parts in itertools.product(roots, endings)] + random_texts(300)
     for word in words:
-        for term, start, end in analyzer.spans(word):
-            assert word[start:end] in analyzer.locate(word, analyzer.heads([term]))[0]
+        for token in analyzer.tokens(word):
+            assert token in analyzer.tokens(word, analyzer.heads([token.forms.term]))
 
 
 def test_filter_of_heads_drops_other_words():
-    assert english.locate("Kettles and pots", english.heads(["kettl"]))[0] == ["Kettles"]
+    assert english.find("Kettles and pots", english.heads(["kettl"]))[0] == ["Kettles"]
 
 
 @pytest.mark.parametrize(
@@ -178,21 +179,21 @@ def test_huge_runs_are_analysed(text, count):
 
 
 def test_every_python_gives_every_character_the_same_terms():
-    """A new digest means that old indexes no longer match: raise RULES_VERSION with it."""
+    """A new digest means that old indexes no longer match: raise RULES with it."""
     codes = itertools.chain(range(0x20100), range(0x2F800, 0x2FB00), range(0xE0000, 0xE0200))
     text = " ".join(f"{character} a{character}\u0301" for character in map(chr, codes))
     digest = hashlib.sha256(" ".join(plain.terms(text)).encode()).hexdigest()[:16]
-    assert (plain.version, digest) == ("1", "670f09998a44b817")
+    assert digest == "670f09998a44b817"
 
 
 def test_threads_share_an_analyzer():
     texts = random_texts(2000)
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(english.spans, texts)) == list(map(english.spans, texts))
+        assert list(pool.map(english.tokens, texts)) == list(map(english.tokens, texts))
 
 
 def test_version_names_the_stemmer():
-    assert english.version == "1/snowball-3.1"
+    assert english.chain.version == "snowball-3.1"
 
 
 @pytest.mark.parametrize("name", ["klingon", "en", None, []])
@@ -206,7 +207,7 @@ def test_pretokenized_takes_tokens_as_they_are():
     assert indexed_terms(pretokenized, tokens) == ["New York", "##ing", "The", "?!"]
     assert pretokenized.query_terms(tuple(tokens)) == ["New York", "##ing", "The", "?!"]
     assert indexed_terms(pretokenized, " C++\tC# ") == pretokenized.terms(" C++\tC# ") == ["C++", "C#"]
-    assert pretokenized.spans(" C++\tC#") == [("C++", 1, 4), ("C#", 5, 7)]
+    assert [(token.start, token.end) for token in pretokenized.tokens(" C++\tC#")] == [(1, 4), (5, 7)]
 
 
 @pytest.mark.parametrize("token", ["a\0b", "\ud800", "x" * (limits.TOKEN_BYTES + 1)], ids=len)

@@ -18,7 +18,7 @@ needs_database = pytest.mark.skipif(not DATABASE.exists(), reason="Debian's unic
 
 
 def tokens(text):
-    return get_analyzer("plain").locate(text)[0]
+    return get_analyzer("plain").find(text).spellings
 
 
 def by_general_rules(text):
@@ -103,9 +103,10 @@ def test_densest_text_stays_within_the_room_for_spans():
 @pytest.mark.parametrize("size", [SHORT_TEXT, SHORT_TEXT + 4])
 def test_offsets_count_characters(size):
     text = "a茶" * (size // 4)
-    spellings, offsets = get_analyzer("plain").locate(text)
-    assert spellings == list(text)
-    assert list(offsets[: 2 * len(text)]) == [i + step for i in range(len(text)) for step in (0, 1)]
+    tokens = get_analyzer("plain").tokens(text)
+    assert [(token.spelling, token.start, token.end) for token in tokens] == [
+        (c, i, i + 1) for i, c in enumerate(text)
+    ]
 
 
 def test_verbatim_tokens_are_the_runs_between_nuls():

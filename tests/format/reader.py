@@ -44,6 +44,9 @@ class Stream:
         self.at += size
         return self.data[self.at - size : self.at]
 
+    def peek(self):
+        return self.data[self.at]
+
     def uint(self, size):
         return int.from_bytes(self.take(size), "little")
 
@@ -115,13 +118,18 @@ def xxh64(data):
 
 def unseal(data, magic):
     assert data[:8] == magic and data[-4:] == struct.pack("<I", zlib.crc32(data[:-4]))
-    assert data[8:12] == struct.pack("<I", 1)
+    assert struct.unpack("<I", data[8:12])[0] in (1, 2)
     return unpack(data[12:-4])
 
 
 def read_index(folder, manifest=None):
     """The commit, with a `Segment` in place of each pair of files."""
     commit = SimpleNamespace(**unseal(manifest or (folder / "manifest").read_bytes(), b"tinyidx\n"))
+    if settings := getattr(commit, "settings", None):
+        commit.analyzer = settings[commit.analyzer]
+        for field in commit.schema.values():
+            if field["type"] == "text":
+                field["analyzer"] = settings[field["analyzer"]]
     commit.segments = [Segment(folder, *files) for files in commit.segments]
     return commit
 
@@ -164,7 +172,9 @@ class Segment:
         assert list(self.fields) == sorted(self.fields)
         self.terms = dict(self._read_terms(term_count))
         assert list(self.terms) == sorted(self.terms) and len(self.terms) == term_count
-        assert longest == max((len(term.encode()) for term in self.terms), default=0)
+        assert longest == max(map(len, self.terms), default=0)
+        self.spellings = {term[1:].decode(): found for term, found in self.terms.items() if term[0] == 0xFF}
+        self.terms = {term.decode(): found for term, found in self.terms.items() if term[0] != 0xFF}
         self.ids = list(self._read_ids())
         self._id_table = self._section("ids.table")
         self.columns = {
@@ -222,9 +232,10 @@ class Segment:
             assert key == int.from_bytes(terms[0][:8].ljust(8, b"\0"), "big") - 2**63
             assert (block.varint(), block.varint()) == (postings.at, positions.at)
             for term in terms:
+                written = ("never", "sometimes")[block.uint(1)] if block.peek() < 2 else "always"
                 documents, dense = divmod(block.varint(), 2)
                 lists = Stream(postings.take(block.varint())), Stream(positions.take(block.varint()))
-                yield term.decode(), Postings(self, documents, dense, *lists)
+                yield term, Postings(self, term[0] == 0xFF, written, documents, dense, *lists)
             assert not block.left
         assert not postings.left and not positions.left
 
@@ -284,10 +295,21 @@ def read_spellings(stream):
         yield term
 
 
-class Postings:
-    """One term's list. `occurrences[doc, field]` is its positions, or its frequency in a field without."""
+def read_places(stream, count):
+    """The numbers of one frame of positions, each with its reach."""
+    mark = stream.uint(1) if stream.peek() >= 64 else 64
+    reaches = stream.frame(count) if mark == 255 else [mark - 64] * count
+    return zip(stream.frame(count), reaches, strict=True)
 
-    def __init__(self, segment, count, dense, stream, positions):
+
+class Postings:
+    """One term's list. `occurrences[doc, field]` is its positions, or its frequency where it has none.
+
+    A position is a pair: itself and its reach. `as_written[doc, field]` is a frequency, unless that is 0.
+    """
+
+    def __init__(self, segment, is_spelling, written, count, dense, stream, positions):
+        self.is_spelling, self.written = is_spelling, written
         fields = list(segment.fields.values())
         self.slots = [fields[i] for i in stream.uints(2, stream.uint(2))] if len(fields) > 1 else fields
         self.dense, self.blocks = bool(dense), cut(range(count), 128)
@@ -299,6 +321,14 @@ class Postings:
             assert stream.uints(4, ranks) == [sum(doc < 128 * r for doc in self.docs) for r in range(ranks)]
         assert len(self.docs) == count
         position_offsets = self._read_positions(positions)
+        self.as_written = {
+            (doc, name): frequency - inflections
+            for name in self.frequencies
+            for doc, frequency, inflections in zip(
+                self.docs, self.frequencies[name], self.inflections[name], strict=True
+            )
+            if frequency != inflections
+        }
         assert bounds == self._bounds(range(count))
         if dense or count > 128:
             last_docs = [self.docs[block[-1]] for block in self.blocks]
@@ -312,6 +342,7 @@ class Postings:
 
     def _read_blocks(self, stream):
         self.frequencies = {field.name: [] for field in self.slots}
+        self.inflections = {field.name: [] for field in self.slots}
         start, offsets, gaps = stream.at, [], []
         for block in self.blocks:
             offsets.append(stream.at - start)
@@ -319,6 +350,10 @@ class Postings:
                 frequencies += [stored + (len(self.slots) == 1) for stored in stream.frame(len(block))]
             if not self.dense:
                 gaps += stream.frame(len(block))
+            for inflections in self.inflections.values():
+                inflections += stream.frame(len(block)) if self.written == "sometimes" else [0] * len(block)
+        if self.written == "never":
+            self.inflections = self.frequencies
         self.docs = [total + i for i, total in enumerate(itertools.accumulate(gaps))]
         return offsets
 
@@ -329,13 +364,22 @@ class Postings:
             held = [
                 (self.docs[i], field, self.frequencies[field.name][i]) for i in block for field in self.slots
             ]
-            count = sum(frequency for _, field, frequency in held if field.positions)
-            numbers = iter([number for part in cut(range(count), 128) for number in stream.frame(len(part))])
+            count = sum(frequency for _, field, frequency in held if self._has_positions(field))
+            numbers = iter(
+                [pair for part in cut(range(count), 128) for pair in read_places(stream, len(part))]
+            )
             for doc, field, frequency in held:
-                if frequency:
-                    places = itertools.accumulate(itertools.islice(numbers, frequency))
-                    self.occurrences[doc, field.name] = list(places) if field.positions else frequency
+                if frequency and self._has_positions(field):
+                    deltas, reaches = zip(*itertools.islice(numbers, frequency), strict=True)
+                    self.occurrences[doc, field.name] = list(
+                        zip(itertools.accumulate(deltas), reaches, strict=True)
+                    )
+                elif frequency:
+                    self.occurrences[doc, field.name] = frequency
         return offsets
+
+    def _has_positions(self, field):
+        return field.positions and not self.is_spelling
 
     def _held(self, field, ranks):
         """The frequency and length of each of these postings that has the term in the field."""

@@ -1,14 +1,17 @@
 """A reader that follows docs/format.md gets the source documents back, from frozen indexes and new ones."""
 
 import datetime as dt
-from collections import defaultdict
+import random
+from collections import Counter, defaultdict
 
 import pytest
 import reader
 from frozen_indexes import FROZEN, expected, live_documents, sources
+from oracle import length_of, occurrences_in
 
 import tinysearch
 from tinysearch.analysis import get_analyzer
+from tinysearch.analyzer import settle_analyzer
 from tinysearch.schema import schema_from_dict
 
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
@@ -26,13 +29,16 @@ def values_of(document, name):
 
 
 def tokens_of(document, name, field):
-    """Each term with its position."""
-    analyzer, texts, start = get_analyzer(field["analyzer"]), values_of(document, name), 0
+    """Each occurrence, with its position in the field; and the field's length."""
+    analyzer = get_analyzer(settle_analyzer(field["analyzer"]), field.get("rules", 1))
+    texts, placed, length = values_of(document, name), [], 0
     if field["analyzer"] == "pretokenized" and isinstance(document.get(name), list):
         texts = [tuple(texts)]
-    for terms in map(analyzer.terms, texts):
-        yield from enumerate(terms, start)
-        start += len(terms) + 1024
+    for number, text in enumerate(texts):
+        found = list(occurrences_in(analyzer, text))
+        placed += [own._replace(position=own.position + length + 1024 * number) for own in found]
+        length += length_of(found)
+    return placed, length
 
 
 def as_in_a_column(value):
@@ -42,21 +48,28 @@ def as_in_a_column(value):
 
 
 def assert_text(segment, schema, documents):
-    occurrences = defaultdict(dict)
+    occurrences, as_written, spellings = defaultdict(dict), defaultdict(Counter), defaultdict(Counter)
     for name, field in schema.items():
         if field["type"] == "text":
-            tokens = [list(tokens_of(document, name, field)) for document in documents]
-            norms = segment.fields[name].norms if name in segment.fields else [0] * segment.size
-            assert norms == list(map(len, tokens))
+            tokens, lengths = zip(*(tokens_of(document, name, field) for document in documents), strict=True)
+            assert list(lengths) == (
+                segment.fields[name].norms if name in segment.fields else [0] * segment.size
+            )
             for doc, placed in enumerate(tokens):
-                for position, term in placed:
-                    occurrences[term].setdefault((doc, name), []).append(position)
+                for term, position, reach, word, bare in placed:
+                    occurrences[term].setdefault((doc, name), []).append((position, reach))
+                    if word == term:
+                        as_written[term][doc, name] += 1
+                    elif word:
+                        spellings[bare if bare == word else f"{bare}\1{word}"][doc, name] += 1
     assert segment.terms.keys() == occurrences.keys()
     for term, found in occurrences.items():
         wanted = {
             key: places if schema[key[1]]["positions"] else len(places) for key, places in found.items()
         }
         assert segment.terms[term].occurrences == wanted
+        assert segment.terms[term].as_written == as_written[term]
+    assert {word: found.occurrences for word, found in segment.spellings.items()} == spellings
 
 
 def assert_holds(segment, schema, documents, live):
@@ -105,8 +118,51 @@ def test_the_writer_still_writes_what_the_page_says(tmp_path):
     with tinysearch.IndexWriter(tmp_path, schema_from_dict(schema)) as writer:
         writer.add_many(documents)
         writer.delete(documents[0]["id"])
-    (segment,) = reader.read_index(tmp_path).segments
-    assert_holds(segment, schema, documents, list(range(1, len(documents))))
+    commit = reader.read_index(tmp_path)
+    assert_holds(*commit.segments, commit.schema, documents, list(range(1, len(documents))))
+
+
+@pytest.mark.parametrize("names", [["text"], ["text", "title", "labels", "code"]])
+def test_spellings_and_reaches_are_written_and_merged_as_the_page_says(tmp_path, names):
+    words = [
+        "run",
+        "runs",
+        "kettle",
+        "Wi-Fi",
+        "wifi",
+        "fs.mkdirSync",
+        "sécurité",
+        "ёлка",
+        "绿茶",
+        "C++",
+        "the",
+    ]
+    rng = random.Random(0)
+    documents = [
+        {"id": str(number), **{name: " ".join(rng.choices(words[: 2 + number // 20], k=3)) for name in names}}
+        for number in range(600)
+    ]
+    french = tinysearch.Analyzer("french", synonyms=[["tv", "télé"]])
+    schema = {
+        "title": tinysearch.Text(french),
+        "labels": tinysearch.Text(positions=False),
+        "code": tinysearch.Text("plain"),
+    }
+    with tinysearch.IndexWriter(tmp_path, schema, merge_policy=None) as writer:
+        for part in (documents[:2], documents[2:50], documents[50:]):
+            writer.add_many(part)
+            writer.commit()
+    commit = reader.read_index(tmp_path)
+    assert commit.schema["title"]["analyzer"] == {"name": "french", "synonyms": [["tv", "télé"]]}
+    assert_holds(commit.segments[2], commit.schema, documents[50:], list(range(550)))
+    with tinysearch.IndexWriter(tmp_path) as writer:
+        for document in documents[::7]:
+            writer.delete(document["id"])
+        writer.compact()
+    del documents[::7]
+    [merged] = reader.read_index(tmp_path).segments
+    assert_holds(merged, commit.schema, documents, list(range(len(documents))))
+    assert {term.written for term in merged.terms.values()} == {"never", "sometimes", "always"}
 
 
 def test_the_frozen_index_has_every_kind_of_list(single):

@@ -113,7 +113,7 @@ def rewrite(file, change=lambda contents: None, format=1):
 
 @pytest.mark.parametrize(("index", "file"), [("single", "manifest"), ("sharded", "shards")])
 def test_a_later_format_is_refused(copy, file):
-    rewrite(copy / file, format=2)
+    rewrite(copy / file, format=3)
     with pytest.raises(IncompatibleIndexError, match="Upgrade"):
         Searcher(copy)
 
@@ -124,6 +124,8 @@ def test_a_later_format_is_refused(copy, file):
     [
         pytest.param(lambda commit: commit["schema"].update(place={"type": "point"}), id="field type"),
         pytest.param(lambda commit: commit["schema"]["text"].update(offsets=True), id="field setting"),
+        pytest.param(lambda commit: commit["schema"]["text"].update(rules=3), id="rules"),
+        pytest.param(lambda commit: commit["schema"]["text"].update(analyzer={"sounds": 1}), id="analyzer"),
         pytest.param(lambda commit: commit.update(similarity={"type": "Dirichlet"}), id="similarity"),
         pytest.param(lambda commit: commit["similarity"].update(delta=1), id="similarity setting"),
         pytest.param(lambda commit: commit["similarity"].update(mode="cross_fields"), id="mode"),

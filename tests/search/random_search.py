@@ -5,6 +5,7 @@ import random
 
 from tinysearch import (
     BM25,
+    Analyzer,
     Bool,
     Boolean,
     Filter,
@@ -23,12 +24,13 @@ from tinysearch import (
     TfIdf,
 )
 
+ENGLISH = Analyzer(synonyms=[["kettle", "red pot", "b-k"], ["pot", "kettle", "茶叶"]])
 SCHEMA = {
-    "body": Text(),
-    "title": Text(weight=2, b=0.4),
-    "labels": Text(positions=False, weight=0.5),
+    "body": Text(ENGLISH),
+    "title": Text(ENGLISH, weight=2, b=0.4),
+    "labels": Text(ENGLISH, positions=False, weight=0.5),
     "notes": Text(analyzer="plain"),
-    "lead": Text(k1=0.5),
+    "lead": Text("french", k1=0.5),
     "tag": Keyword(),
     "percent": Integer(),
     "price": Float(),
@@ -37,6 +39,21 @@ SCHEMA = {
 TEXT_FIELDS = [name for name, field in SCHEMA.items() if isinstance(field, Text)]
 REAL_WORDS = ["the", "running", "of", "kettles", "run", "kettle", "runs", "IT", "a", "café"]
 REAL_WORDS += ["绿茶", "茶", "喝绿", "茶叶", "straße"]
+COMPOUNDS = [
+    "Wi-Fi",
+    "red",
+    "pot",
+    "wifi",
+    "fi",
+    "wi",
+    "wiFi_kettles",
+    "of-the",
+    "C++",
+    "c",
+    "bk",
+    "sécurité",
+]
+COMPOUNDS += ["securite", "red.pot", "wi.fi-RedPot/runs_of.the.Kettle", "le", "b2-4k"]
 
 
 def make_vocabulary():
@@ -46,6 +63,8 @@ def make_vocabulary():
     words = list(dict.fromkeys(spellings))
     for i, word in enumerate(REAL_WORDS):
         words.insert(i * i // 2, word)
+    for i, word in enumerate(COMPOUNDS):
+        words.insert(2 + 2 * i, word)
     return words
 
 

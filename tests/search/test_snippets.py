@@ -6,14 +6,17 @@ import pytest
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.errors import QueryError
-from tinysearch.search.highlight.snippets import PIECE, Marks, best_snippet
+from tinysearch.search.highlight.marks import Marks
+from tinysearch.search.highlight.snippets import PIECE, best_snippet
+from tinysearch.search.weight import Wanted
 
 FILLER = "lorem ipsum dolor sit amet " * 20
 
 
 def marks(query, analyzer="english", prefixes=()):
     analyzer = get_analyzer(analyzer)
-    return Marks(analyzer, dict.fromkeys(analyzer.terms(query), 1.0), prefixes)
+    terms = analyzer.terms(query)
+    return Marks(analyzer, Wanted(terms, prefixes=list(prefixes)), dict.fromkeys([*terms, *prefixes], 1.0))
 
 
 def snippet_of(text, query, length=200, **options):

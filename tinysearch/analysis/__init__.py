@@ -1,30 +1,33 @@
-"""Text to terms. docs/analysis.md gives the rules."""
+"""Text to terms: a tokenizer, the steps of a token stream, then token filters. See docs/analysis.md."""
 
 import functools
 
-import Stemmer
-
-from tinysearch.analysis.analyzer import Analyzer, Span, Word, has_joined_script
-from tinysearch.analysis.pretokenized import PretokenizedAnalyzer
-from tinysearch.analysis.snowball import SnowballAnalyzer
+from tinysearch.analysis.filters.stemming import LANGUAGES
+from tinysearch.analysis.pipeline import Pipeline
+from tinysearch.analysis.pretokenized import Pretokenized
+from tinysearch.analysis.words import Token, Word
+from tinysearch.analyzer import NO_LANGUAGE, RULES, Analyzer, as_analyzer
 from tinysearch.errors import SchemaError
+from tinysearch.schema import Text
 
-__all__ = ["ANALYZERS", "Analyzer", "Span", "Word", "get_analyzer", "has_joined_script"]
+__all__ = ["ANALYZERS", "Pipeline", "Token", "Word", "analyzer_of", "get_analyzer"]
 
-ANALYZERS: dict[str, type[Analyzer]] = {
-    "plain": Analyzer,
-    "pretokenized": PretokenizedAnalyzer,
-    **dict.fromkeys(Stemmer.algorithms(), SnowballAnalyzer),
-}
+ANALYZERS = (*NO_LANGUAGE, *LANGUAGES)
 
 
-def get_analyzer(name: str) -> Analyzer:
-    """The one analyzer of this name."""
+def get_analyzer(analyzer: str | Analyzer, rules: int = RULES) -> Pipeline:
+    """The analyzer of this name, or of these settings, ready for use."""
+    name = analyzer.name if isinstance(analyzer, Analyzer) else analyzer
     if not isinstance(name, str) or name not in ANALYZERS:
         raise SchemaError(f"There is no analyzer named {name!r}. Choose one of: {', '.join(ANALYZERS)}.")
-    return _create(name)
+    return _create(analyzer, rules)
 
 
-@functools.cache
-def _create(name: str) -> Analyzer:
-    return ANALYZERS[name](name)
+def analyzer_of(field: Text) -> Pipeline:
+    return get_analyzer(field.analyzer, field.rules)
+
+
+@functools.lru_cache(256)
+def _create(analyzer: str | Analyzer, rules: int) -> Pipeline:
+    settings = as_analyzer(analyzer)
+    return (Pretokenized if settings.name == "pretokenized" else Pipeline)(settings, rules)

@@ -28,22 +28,25 @@ class Forms(NamedTuple):
 class Chain:
     """All that decides an analyzer's terms."""
 
-    version: str
+    version: str  # Of what lies outside this package, which is the stemmer.
     verbatim: bool = False  # The user's own tokens.
     splits: bool = False  # Compounds give their parts too.
     pairs: bool = False  # Neighbouring characters of a script without spaces give a term.
     spellings: bool = False  # The index keeps the words as written, and the terms of their bare forms.
+    # The token filters, by stage: token -> written -> native -> term, and native -> bare -> bare term.
     to_written: Sequence[TokenFilter] = ()
-    to_term: Sequence[TokenFilter] = ()  # Each of these two starts from the word as written.
+    to_native: Sequence[TokenFilter] = ()  # This leaves only the accents that the stemmer reads.
+    to_term: Sequence[TokenFilter] = ()
     to_bare: Sequence[TokenFilter] = ()
 
     def forms(self, tokens: str) -> Forms:
         written = run(self.to_written, tokens)
-        term, bare = run(self.to_term, written), run(self.to_bare, written)
-        if bare == written or not self.spellings:
+        native = run(self.to_native, written)
+        term, bare = run(self.to_term, native), run(self.to_bare, native)
+        if bare == native or not self.spellings:
             return Forms(written, term, bare, term)
         words, terms = bare.split("\0"), term.split("\0")
-        changed = [i for i, word in enumerate(written.split("\0")) if word != words[i]]
+        changed = [i for i, word in enumerate(native.split("\0")) if word != words[i]]
         bare_terms = run(self.to_term, "\0".join([words[i] for i in changed])).split("\0")
         for i, bare_term in zip(changed, bare_terms, strict=True):
             terms[i] = bare_term
@@ -62,31 +65,30 @@ def chain_of(name: str, split: bool, rules: int) -> Chain:
     if name == "pretokenized":
         return Chain("1", verbatim=True)
     if name == "plain":
-        return (
-            Chain("2", splits=True, to_written=[join_parts, fold]) if split else Chain("1", to_written=[fold])
-        )
-    version, stem, language = f"{rules}/{stemming.VERSION}", stemming.Stemming(name), language_of(name)
+        return Chain("1", splits=split, to_written=[join_parts, fold] if split else [fold])
+    language = language_of(name)
     native = NATIVE_LETTERS.get(language, "")
     elisions = [without_elisions(ELISIONS[language])] if language in ELISIONS else []
+    to_term: list[TokenFilter] = [stemming.Stemming(name), without_accents()]
     if rules == 1:
         return Chain(
-            version,
+            stemming.VERSION,
             to_written=[fold, strip_emphasis],
-            to_term=[without_accents(native), *elisions * (language == "catalan"), stem, without_accents()],
+            to_native=[without_accents(native), *(elisions if language == "catalan" else [])],
+            to_term=to_term,
             to_bare=[without_accents()],
         )
     return Chain(
-        version,
+        stemming.VERSION,
         splits=split,
         pairs=True,
         spellings=True,
         to_written=[join_parts, fold, *elisions] if split else [fold, strip_emphasis, *elisions],
-        to_term=[
-            without_accents(native),
-            without_marks(native),
-            without_punctuation(native),
-            stem,
-            without_accents(),
-        ],
-        to_bare=[without_accents(), without_marks(), without_punctuation()],
+        to_native=_without_optional(keep=native),
+        to_term=to_term,
+        to_bare=_without_optional() if native else [],
     )
+
+
+def _without_optional(keep: str = "") -> list[TokenFilter]:
+    return [without_accents(keep), without_marks(keep), without_punctuation(keep)]

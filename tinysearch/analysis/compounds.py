@@ -7,14 +7,31 @@ Each part takes a position. A run of several parts follows them as one token, an
 several runs. That token still holds its separators, for `filters/separators.py` to take out.
 """
 
+from string import ascii_lowercase
+
+import numpy as np
+from numpy.typing import NDArray
+
 from tinysearch.analysis.boundaries import properties_of, width_of
-from tinysearch.analysis.table import CAPITAL, CLASS_MASK, CONNECTOR, DIGIT, EXTEND, HEBREW, LETTER, ZWJ
+from tinysearch.analysis.table import (
+    BLOCKS,
+    CAPITAL,
+    CLASS_MASK,
+    CONNECTOR,
+    DIGIT,
+    EXTEND,
+    HEBREW,
+    LETTER,
+    ZWJ,
+)
 from tinysearch.analysis.token_list import PART, Token, emit
-from tinysearch.analysis.tokenizer import CASE_BIT, LOWER_A, PERIOD, SEMICOLON, ZERO
+from tinysearch.analysis.tokenizer import CASE_BIT, LOWER_A, PERIOD, SEMICOLON, UNDERSCORE, ZERO
 from tinysearch.native import Buffer, Ptr, Struct, cast, inline, load_vector, routine, size_of, u8, u16, u32
 
-MOST_PARTS = 32  # Of a run that is kept whole.
-LONGEST_JOIN = 32  # Bytes. Nobody types a longer compound without its separators.
+MOST_PARTS = 32  # Of anything that is joined.
+# Nobody types a long name or address without its separators, and such terms would be a tenth of an index.
+LONGEST_NAME = 24  # Bytes.
+MOST_HYPHENS = 3  # A word that has only these is joined at any length.
 
 SMALL, LARGE, FIGURE, MARK, INNER, SEPARATOR = range(6)  # The kinds of character. INNER: the ' of O'Neill.
 
@@ -30,21 +47,32 @@ class Compound(Struct):
     end: int  # Of its last run; zero if it has none yet.
     ends_in_figure: bool
     join_start: int
-    runs: int  # Since `join_start`, as are the parts.
+    runs: int  # Since `join_start`, as are the next two.
     parts: int
+    is_name: bool
+
+
+def _kinds() -> NDArray[np.uint8]:
+    """By a character's class and its flag for capitals."""
+    kinds = np.full(2 * CAPITAL, INNER, np.uint8)
+    kinds[[LETTER, HEBREW]] = SMALL
+    kinds[[CAPITAL | LETTER, DIGIT, CONNECTOR, EXTEND, ZWJ]] = LARGE, FIGURE, SEPARATOR, MARK, MARK
+    return kinds
+
+
+KINDS = _kinds()
+ASCII_KINDS = KINDS[BLOCKS[:0x80] & (CAPITAL | CLASS_MASK)]
+ASCII_KINDS[[PERIOD, SEMICOLON]] = SEPARATOR
+SMALL_COUNTS = np.bincount(list(b"aeiou" + ascii_lowercase.encode()), minlength=256).astype(np.uint8)
 
 
 @inline
-def kind_of(character: Ptr[u8], width: int) -> int:
-    properties = properties_of(character, width)
-    word_class = properties & CLASS_MASK
-    if (word_class == LETTER) | (word_class == HEBREW):
-        return LARGE if properties & CAPITAL else SMALL
-    if word_class == DIGIT:
-        return FIGURE
-    if (word_class == CONNECTOR) | (character[0] == PERIOD) | (character[0] == SEMICOLON):
-        return SEPARATOR
-    return MARK if (word_class == EXTEND) | (word_class == ZWJ) else INNER
+def kind_at(character: Ptr[u8]) -> tuple[int, int]:
+    """The character's kind, and its width."""
+    if character[0] < 0x80:
+        return cast(u8, ASCII_KINDS)[character[0]], 1
+    width = width_of(character[0])
+    return cast(u8, KINDS)[properties_of(character, width) & (CAPITAL | CLASS_MASK)], width
 
 
 @inline
@@ -81,21 +109,35 @@ def is_link(gap: Ptr[u8], size: int) -> bool:
 
 
 @inline
+def is_name_separator(byte: int) -> bool:
+    """Parts with only hyphens between them are a word, such as e-mail. With one of these they are a name."""
+    return (byte == UNDERSCORE) | (byte == PERIOD) | (byte == SLASH) | (byte == AT)
+
+
+@inline
 def end_join(compound: Compound, tokens: Buffer) -> None:
-    if compound.runs > 1 and compound.end - compound.join_start <= LONGEST_JOIN:
-        emit(tokens, compound.join_start, compound.end, compound.parts, True)
+    if compound.runs > 1:
+        is_word = not compound.is_name and compound.runs <= MOST_HYPHENS + 1 and compound.parts <= MOST_PARTS
+        if is_word or compound.end - compound.join_start <= LONGEST_NAME:
+            emit(tokens, compound.join_start, compound.end, compound.parts, True)
     compound.runs = compound.parts = 0
 
 
 @inline
 def is_noise(run: Ptr[u8], size: int, parts: int) -> bool:
-    """Whether a run is a digest or Base64, whose parts mean nothing."""
-    if parts >= 6 and size < 3 * parts and size >= 16:
-        return True
-    is_hexadecimal = parts >= 3 and size >= 7
+    """Whether a run is a digest or Base64, whose parts are short and mean nothing.
+
+    Count the small letters, and the vowels among them twice. Base64 comes to half its size, a name to all.
+    """
+    if parts < 3 or size < 7 or size >= 4 * parts:
+        return False
+    small = large = hexadecimal = 0
     for i in range(size):
-        is_hexadecimal &= ((run[i] | CASE_BIT) - LOWER_A) & 0xFF < 6 or (run[i] - ZERO) & 0xFF < 10
-    return is_hexadecimal
+        small += cast(u8, SMALL_COUNTS)[run[i]]
+        large += is_small_ascii(run[i] ^ CASE_BIT)
+        hexadecimal += (((run[i] | CASE_BIT) - LOWER_A) & 0xFF < 6) | ((run[i] - ZERO) & 0xFF < 10)
+    is_base64 = parts >= 5 and size >= 9 and large > 0 and 0 < 10 * small < (7 if size < 20 else 8) * size
+    return hexadecimal == size or is_base64 or (parts >= 12 and size < 3 * parts)
 
 
 @inline
@@ -115,8 +157,7 @@ def split_run(tokens: Buffer, text: Ptr[u8], start: int, limit: int) -> int:
     part = previous_start = at = start
     earlier = previous = INNER  # The kinds of the last two characters, marks aside.
     while at < limit:
-        width = width_of(text[at])
-        kind = kind_of(text + at, width)
+        kind, width = kind_at(text + at)
         if kind == SEPARATOR and not (text[at] == PERIOD and previous == FIGURE):
             break
         if kind != MARK:
@@ -124,7 +165,7 @@ def split_run(tokens: Buffer, text: Ptr[u8], start: int, limit: int) -> int:
             if kind == SMALL and previous == LARGE:
                 if earlier == LARGE and not is_plural(text, at, limit):
                     cut = previous_start  # XML|Parser
-            elif kind != previous and is_alphanumeric(kind) and is_alphanumeric(previous):
+            elif (kind != previous) & is_alphanumeric(kind) & is_alphanumeric(previous):
                 cut = at
             if cut > part:
                 emit(tokens, part, cut, PART, True)
@@ -138,26 +179,28 @@ def split_run(tokens: Buffer, text: Ptr[u8], start: int, limit: int) -> int:
 @inline
 def add_run(compound: Compound, tokens: Buffer, text: Ptr[u8], start: int, limit: int) -> None:
     """Put out the run at `start`: its parts, and then all of it."""
-    if compound.ends_in_figure and kind_of(text + start, width_of(text[start])) == FIGURE:
+    if compound.ends_in_figure and kind_at(text + start)[0] == FIGURE:
         end_join(compound, tokens)
     first = tokens.size
     end = split_run(tokens, text, start, limit)
     parts = (tokens.size - first) // size_of(Token)
     last_part = text + cast(Token, tokens.data + first)[parts - 1].start
-    if parts > 1 and is_noise(text + start, end - start, parts):
+    if is_noise(text + start, end - start, parts):
         tokens.size, parts = first, 1
         emit(tokens, start, end, PART, True)
     elif 1 < parts <= MOST_PARTS:
         emit(tokens, start, end, parts, True)
     cast(Token, tokens.data + first)[0].linked = compound.end > 0
-    count_run(compound, start, end, parts)
-    compound.ends_in_figure = kind_of(last_part, width_of(last_part[0])) == FIGURE
+    count_run(compound, text, start, end, parts)
+    compound.ends_in_figure = kind_at(last_part)[0] == FIGURE
 
 
 @inline
-def count_run(compound: Compound, start: int, end: int, parts: int) -> None:
+def count_run(compound: Compound, text: Ptr[u8], start: int, end: int, parts: int) -> None:
     if compound.runs == 0:
-        compound.join_start = start
+        compound.join_start, compound.is_name = start, False
+    else:
+        compound.is_name |= is_name_separator(text[compound.end])
     compound.end, compound.ends_in_figure = end, False
     compound.runs += 1
     compound.parts += parts
@@ -167,8 +210,8 @@ def count_run(compound: Compound, start: int, end: int, parts: int) -> None:
 def split_token(compound: Compound, tokens: Buffer, text: Ptr[u8], start: int, end: int) -> None:
     at = start
     while at < end:
-        width = width_of(text[at])
-        if is_alphanumeric(kind_of(text + at, width)):
+        kind, width = kind_at(text + at)
+        if is_alphanumeric(kind):
             add_run(compound, tokens, text, at, end)
             at = compound.end
         else:
@@ -193,7 +236,7 @@ def add_sign(compound: Compound, tokens: Buffer, text: Ptr[u8], size: int) -> No
 @inline
 def starts_word(token: Ptr[u8]) -> bool:
     """Whether the token is letters or digits, and neither an emoji nor a character of Chinese."""
-    kind = kind_of(token, width_of(token[0]))
+    kind, _ = kind_at(token)
     return is_alphanumeric(kind) or kind == SEPARATOR
 
 
@@ -207,7 +250,7 @@ def add_token(compound: Compound, tokens: Buffer, text: Ptr[u8], size: int, star
     compound.gap = end
     if is_plain_word(text + start, end - start):
         emit(tokens, start, end, PART, compound.end > 0)
-        count_run(compound, start, end, 1)
+        count_run(compound, text, start, end, 1)
     elif starts_word(text + start):
         split_token(compound, tokens, text, start, end)
     else:

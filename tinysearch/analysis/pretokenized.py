@@ -1,19 +1,17 @@
 """The analyzer for users who bring their own tokens."""
 
 import re
-from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from tinysearch import limits
-from tinysearch.analysis.analyzer import Analyzer, QueryText, Word
-from tinysearch.analysis.tokens import ANY_HEAD
+from tinysearch.analysis.pipeline import Pipeline, QueryText
+from tinysearch.analysis.tokens import ANY_HEAD, Tokens
 from tinysearch.errors import DocumentError
 
 
-class PretokenizedAnalyzer(Analyzer):
+class Pretokenized(Pipeline):
     """Takes the user's own tokens as they are: a list of them, or a string with white space between."""
 
-    verbatim = True
     _TOKEN = re.compile(r"\S+")
     _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -28,21 +26,12 @@ class PretokenizedAnalyzer(Analyzer):
             )
         return [text]
 
-    def terms(self, text: QueryText) -> list[str]:
-        return self.terms_of(text.split() if isinstance(text, str) else list(filter(None, text)))
-
-    def query_terms(self, text: QueryText) -> list[str]:
-        return self.terms(text)
-
-    def words(self, text: QueryText) -> list[Word]:
-        return [Word(term, term, stop=False, joined=False) for term in self.terms(text)]
-
-    def locate(self, text: QueryText, heads: bytes = ANY_HEAD) -> tuple[list[str], Sequence[int]]:
+    def find(self, text: QueryText, heads: bytes = ANY_HEAD) -> Tokens:
+        """A list's offsets are those of its tokens joined by spaces."""
         if isinstance(text, str):
-            found = list(self._TOKEN.finditer(text))
-            return [token[0] for token in found], [offset for token in found for offset in token.span()]
-        # The offsets are those of the tokens joined by spaces.
-        return list(text), list(accumulate((step for token in text for step in (len(token), 1)), initial=0))
-
-    def terms_of(self, spellings: list[str]) -> list[str]:
-        return [self._UNSTORABLE.sub("\ufffd", spelling) for spelling in spellings]
+            found = [(token[0], token.start()) for token in self._TOKEN.finditer(text)]
+        else:
+            starts = accumulate((len(token) + 1 for token in text), initial=0)
+            found = [(token, start) for token, start in zip(text, starts, strict=False) if token]
+        rows = ((start, start + len(token), position, 0, 0) for position, (token, start) in enumerate(found))
+        return Tokens([self._UNSTORABLE.sub("\ufffd", token) for token, _ in found], list(chain(*rows)))

@@ -1,5 +1,6 @@
 """The token stream as Python sees it: a string's tokens as they are spelt, and their offsets."""
 
+import ctypes
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from tinysearch import utf8
 from tinysearch.analysis.chain import Chain
 from tinysearch.analysis.compounds import is_plain_word
 from tinysearch.analysis.stream import TokenStream, batch_of, has_more, next_batch, start_text
+from tinysearch.analysis.token_list import PART
 from tinysearch.analysis.tokenizer import WINDOW
 from tinysearch.native import (
     Buffer,
@@ -28,6 +30,7 @@ from tinysearch.native import (
 
 PADDING = bytes(WINDOW)
 SHORT_TEXT = 1 << 14  # Bytes. Each thread keeps room for the tokens of a text this long.
+NUMBERS = 5
 HEAD_BYTES = 8
 HEAD_MASKS = [
     (b"\xdf" * size).ljust(HEAD_BYTES, b"\0") for size in range(HEAD_BYTES + 1)
@@ -36,7 +39,7 @@ HEAD_MASKS = [
 
 class Tokens(NamedTuple):
     spellings: list[str]
-    numbers: Sequence[int]  # Four for each: a `Token`, with its offsets in characters.
+    numbers: Sequence[int]  # For each: its start and end in characters, its position, span and `linked`.
 
 
 def pack_heads(heads: Sequence[str]) -> bytes:
@@ -81,10 +84,12 @@ def list_tokens(
     start_text(stream, text, size)
     listing.numbers.size = listing.spellings.size = 0
     counted_bytes = counted_characters = listed = 0
+    position = -1
     while has_more(stream):
         for i in range(next_batch(stream)):
             token = batch_of(stream)[i]
             start, end = token.start, token.end
+            position += token.span == PART
             if is_plain_word(text + start, end - start) and not has_head(text + start, heads, head_count):
                 continue
             append_bytes(listing.spellings, text + start, end - start)
@@ -93,8 +98,9 @@ def list_tokens(
                 counted_characters += count_characters(text, counted_bytes, end)
                 counted_bytes = end
                 start, end = counted_characters - count_characters(text, start, end), counted_characters
-            numbers = cast(u32, extend(listing.numbers, 16))
-            numbers[0], numbers[1], numbers[2], numbers[3] = start, end, token.span, token.linked
+            numbers = cast(u32, extend(listing.numbers, 4 * NUMBERS))
+            numbers[0], numbers[1], numbers[2] = start, end, position
+            numbers[3], numbers[4] = token.span, token.linked
             listed += 1
     append_buffer(listing.numbers, listing.spellings)
     return listed
@@ -124,6 +130,6 @@ def find_tokens(text: str, chain: Chain, heads: bytes = ANY_HEAD) -> Tokens:
     else:
         lister = _thread.listers.get(chain) or _thread.listers.setdefault(chain, Lister(chain))
     count = list_tokens(lister.address, encoded + PADDING, len(encoded), len(text), heads, len(heads) >> 4)  # type: ignore[arg-type]
-    output = lister.output.view().tobytes()
-    spellings = output[16 * count : -1].decode().split("\0") if count else []
-    return Tokens(spellings, memoryview(output[: 16 * count]).cast("I"))
+    output = ctypes.string_at(lister.output.data, lister.output.size)  # type: ignore[arg-type]
+    spellings = output[4 * NUMBERS * count : -1].decode().split("\0") if count else []
+    return Tokens(spellings, memoryview(output[: 4 * NUMBERS * count]).cast("I"))

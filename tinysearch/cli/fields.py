@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from tinysearch.analyzer import RULES, Analyzer, analyzer_to_json, as_analyzer, settle_analyzer
 from tinysearch.cli.options import spelt, split_weight
 from tinysearch.errors import SchemaError
 from tinysearch.schema import KINDS, Field, Schema, Text, is_stored, schema_from_dict, schema_to_dict
@@ -19,7 +20,7 @@ class Definition:
     """All that an index is besides its documents: what `export` writes and `index --schema` reads."""
 
     fields: dict[str, Field] = dataclasses.field(default_factory=dict)
-    analyzer: str | None = None
+    analyzer: str | Analyzer | None = None
     similarity: Similarity | None = None
 
     @classmethod
@@ -41,17 +42,24 @@ class Definition:
             if unknown := given.keys() - {"fields", "analyzer", "similarity"}:
                 raise SchemaError(f'"{min(unknown)}" is not one of fields, analyzer and similarity.')
             similarity = similarity_from_dict(given["similarity"]) if "similarity" in given else None
-            return cls(schema_from_dict(nested), given.get("analyzer"), similarity)
+            analyzer = settle_analyzer(given["analyzer"]) if given.get("analyzer") else None
+            return cls(schema_from_dict(nested), analyzer, similarity)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise SchemaError(f"{path} is not a schema as `tinysearch export` writes it: {error}") from None
 
     def to_json(self) -> str:
         similarity = similarity_to_dict(self.similarity) if self.similarity else None
-        parts = {"fields": schema_to_dict(self.fields), "analyzer": self.analyzer, "similarity": similarity}
+        parts = {
+            "fields": schema_to_dict(self.fields),
+            "analyzer": self.analyzer and analyzer_to_json(self.analyzer),
+            "similarity": similarity,
+        }
         return json.dumps(parts, indent=2) + "\n"
 
 
-def flagged_fields(flags: Mapping[str, Sequence[str]], held: Schema, analyzer: str) -> dict[str, Field]:
+def flagged_fields(
+    flags: Mapping[str, Sequence[str]], held: Schema, analyzer: str | Analyzer
+) -> dict[str, Field]:
     """The fields that --text, --keyword and the like name. Those in `held` keep their other settings."""
     fields: dict[str, Field] = {}
     for kind, values in flags.items():
@@ -76,7 +84,13 @@ def describe(field: Field) -> str:
     """The field's kind, and the settings that are not the defaults."""
     words = [type(field).__name__.lower()]
     if isinstance(field, Text):
-        words += [field.analyzer] * (field.analyzer != Text.analyzer)
+        analyzer = as_analyzer(field.analyzer)
+        words += [analyzer.name] * (analyzer.name != Text.analyzer)
+        words += ["split" if analyzer.split else "not split"] * ("split" in analyzer.changes)
+        words += ["own stop words"] * (analyzer.stop_words is not None) + ["synonyms"] * bool(
+            analyzer.synonyms
+        )
+        words += ["rules of 0.1"] * (field.rules < RULES)
         settings = {"weight": None if field.weight == 1 else field.weight, "k1": field.k1, "b": field.b}
         words += [f"{name} {value:g}" for name, value in settings.items() if value is not None]
         words += ["no positions"] * (not field.positions)

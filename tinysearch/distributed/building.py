@@ -14,6 +14,7 @@ from distributed import Client
 
 from tinysearch import limits, sources
 from tinysearch.analysis import get_analyzer
+from tinysearch.analyzer import Analyzer
 from tinysearch.distributed.cluster import client_or_default, gather, run_each
 from tinysearch.distributed.routing import Router, Spool
 from tinysearch.distributed.spools import Block
@@ -67,7 +68,7 @@ def build(
     schema: Schema | None = None,
     options: sources.Options | None = None,
     delete: Iterable[str | int] = (),
-    analyzer: str | None = None,
+    analyzer: str | Analyzer | None = None,
     similarity: Similarity | None = None,
     memory_mb: float = 256,
     lock_timeout: float = 5.0,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tinysearch import limits, sources, utf8
+from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import SCALARS, storable
 from tinysearch.dataframes import documents_of
 from tinysearch.distributed.spools import Block, SpoolWriter
@@ -39,7 +40,7 @@ class Router:
     directory: Directory
     shards: int
     options: sources.Options
-    analyzer: str
+    analyzer: str | Analyzer
 
     def route_files(self, paths: list[Path]) -> Spool:
         files = (sources.read(path, self.options) for path in paths)

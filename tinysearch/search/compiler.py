@@ -120,9 +120,16 @@ class Program:
         self._parts += _instruction(OP_TERMS, occur, boost, 0, group.address, given), _strings(terms)
 
     def phrase(
-        self, group: CombinedFields, terms: list[str], occur: int, boost: float, slop: int, lifted: bool
+        self,
+        group: CombinedFields,
+        terms: list[str],
+        occur: int,
+        boost: float,
+        slop: int,
+        lifted: bool,
+        frequency: int,
     ) -> None:
-        given = self._frequencies(group, terms, 0)
+        given = self._frequencies(group, terms, frequency)
         self._parts += (
             _instruction(OP_PHRASE, occur, boost, 0, group.address, given, slop, lifted),
             _strings(terms),
@@ -171,10 +178,12 @@ class Program:
 
     def _frequencies(self, group: CombinedFields, terms: list[str], frequency: int) -> int:
         self._owned.append(group)
-        if not frequency and not self.reader.is_shard:
+        if frequency:
+            return self._address(array("q", [frequency] * len(terms)))
+        if not self.reader.is_shard and group.everywhere is None:
             return 0
-        known = self.reader.statistics.frequency
-        return self._address(array("q", [frequency or known(group.names, term) for term in terms]))
+        known = frequencies_in_corpus(self.reader, group, terms)
+        return self._address(array("q", map(known.__getitem__, terms)))
 
     def _address(self, numbers: "array[int]") -> int:
         address: int = pointer(numbers)
@@ -183,14 +192,17 @@ class Program:
 
 
 class Template:
-    """A program that was compiled for the one term HOLE, and so serves for any terms."""
+    """A program that was compiled with the one term HOLE in some places, and so serves for any terms."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._before, _, self._after = program.clauses.rpartition(_strings([HOLE]))
+        self._start, *self._between = program.clauses.split(_strings([HOLE]))
 
-    def fill(self, terms: list[str]) -> bytes:
-        return self._before + ("\0".join(terms) + "\0\0").encode("utf-8", utf8.ERRORS) + self._after
+    def fill(self, holes: list[list[str]]) -> bytes:
+        filled = self._start
+        for terms, after in zip(holes, self._between):  # noqa: B905 - the keyword costs a tenth of this.
+            filled += ("\0".join(terms) + "\0\0").encode("utf-8", utf8.ERRORS) + after
+        return filled
 
 
 class Runner:
@@ -234,13 +246,20 @@ class Runner:
 
 def document_frequencies(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:
     """How many of the reader's own live documents have each term."""
-    distinct = list(dict.fromkeys(terms))
+    distinct, group = list(dict.fromkeys(terms)), group.everywhere or group
     opening = struct.pack("q", reader.address) + _ROOT + _instruction(OP_TERMS, SHOULD, 1.0, 0, group.address)
     queries = [
         opening + _strings(distinct[start : start + TERMS_A_QUERY]) + END
         for start in range(0, len(distinct), TERMS_A_QUERY)
     ]
     return dict(zip(distinct, array("q", _run(b"".join([*queries, END]), FREQUENCIES)), strict=True))
+
+
+def frequencies_in_corpus(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:
+    """As `document_frequencies`, but over all the shards if the reader is one."""
+    if reader.is_shard:
+        return {term: reader.statistics.frequency(group.names, term) for term in terms}
+    return document_frequencies(reader, group, terms)
 
 
 def read_hits(record: bytes) -> tuple[list[str], NDArray[np.float64]]:

@@ -36,7 +36,9 @@ class Search:
     ) -> None:
         self.reader = reader
         self.context = QueryContext(reader, similarity, fields)
-        weight = None if filter is None else as_filter(filter, reader.schema).weight(self.context)
+        weight = (
+            None if filter is None else as_filter(filter, reader.schema).weight(self.context.within(FILTER))
+        )
         self._is_filtered = weight is not None
         self._runner = Runner(compile_weight(reader, weight, FILTER))
         self._templates: dict[Form, Callable[[str], bytes | None]] = {}

@@ -1,11 +1,11 @@
 """The fields that a search runs on, sorted into groups that are scored as one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinysearch.analysis import Analyzer
+from tinysearch.analysis import Pipeline
 from tinysearch.codec.impacts import impact_scale
 from tinysearch.codec.norms import point_norms
 from tinysearch.native import pointer
@@ -38,25 +38,33 @@ class SearchedField(NamedTuple):
 
 
 class CombinedFields:
-    """Fields that share an analyzer and a k1, and are scored as one. They are in the order of their names."""
+    """Fields that share an analyzer and a k1, and are scored as one. They are in the order of their names.
+
+    Where indexes of several versions are searched together, a field is in a group for each version of the
+    rules. `searched` then has the group's fields in each segment, and `everywhere` counts terms in all.
+    """
 
     def __init__(
         self,
         segments: Sequence[Segment],
         statistics: Statistics,
         similarity: Similarity,
-        analyzer: Analyzer,
+        analyzer: Pipeline,
         k1: float,
         fields: list[SearchedField],
+        searched: Sequence[Container[str]] | None = None,
     ) -> None:
+        self.everywhere = (
+            CombinedFields(segments, statistics, similarity, analyzer, k1, fields) if searched else None
+        )
         self.similarity, self.analyzer, self.k1, self.fields = similarity, analyzer, k1, fields
         self.boost = 1.0
         if similarity.mode != "bm25f":  # The weight of a field scored alone multiplies its score, not its tf.
             self.boost, self.fields = fields[0].weight, [fields[0]._replace(weight=1.0)]
         self.names = tuple(field.name for field in fields)
         scorers = SegmentFields.array(len(segments))
-        for segment, scorer in zip(segments, scorers, strict=True):
-            self._fill(scorer, segment)
+        for number, (segment, scorer) in enumerate(zip(segments, scorers, strict=True)):
+            self._fill(scorer, segment, searched[number] if searched else segment.text.field_numbers)
         tokens = (min(statistics.totals.get(name, (0, 0))[1], MOST_TOKENS) for name in self.names)
         most_t = 1 + sum(field.weight * count for field, count in zip(self.fields, tokens, strict=True))
         curve = similarity.curve(k1, most_t)
@@ -68,12 +76,13 @@ class CombinedFields:
             min(max(curve.half_way, TINY), 1 / TINY),
             curve.logarithmic,
             curve.ceiling,
+            analyzer.chain.splits,
         )
         self.address = pointer(self.scorer)
 
-    def _fill(self, scorer: SegmentFields, segment: Segment) -> None:
+    def _fill(self, scorer: SegmentFields, segment: Segment, searched: Container[str]) -> None:
         numbers = segment.text.field_numbers
-        present = [field for field in self.fields if field.name in numbers]
+        present = [field for field in self.fields if field.name in numbers and field.name in searched]
         scorers = FieldScorer.array(len(present))
         for field, own in zip(present, scorers, strict=True):
             own.number, own.weight = numbers[field.name], max(field.weight, LEAST_WEIGHT)
@@ -87,4 +96,6 @@ class CombinedFields:
             if len(tables) > KEPT_TABLES:
                 tables.clear()
             slots = min(COUNT_SLOTS, segment.text.terms)
-            scorer.counted = pointer(tables.setdefault(self.names, np.zeros(slots, np.int64)))
+            scorer.counted = pointer(
+                tables.setdefault(tuple(field.name for field in present), np.zeros(slots, np.int64))
+            )

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.search.compiler import read_hits, read_numbers, write_hits
-from tinysearch.search.highlight.marks import marks_of
-from tinysearch.search.highlight.snippets import Marks, Snippet, best_snippet
+from tinysearch.search.highlight.marks import Marks, marks_of
+from tinysearch.search.highlight.snippets import Snippet, best_snippet
 from tinysearch.search.queries.base import Clause
 from tinysearch.search.weight import QueryContext
 

@@ -9,7 +9,7 @@ from tinysearch.search.explanation import Explanation
 from tinysearch.search.fields import Fields
 from tinysearch.search.kernels.formula import idf
 from tinysearch.search.queries.base import Clause, settled
-from tinysearch.search.queries.boolean import as_query
+from tinysearch.search.queries.boolean import Bool, as_query
 from tinysearch.search.queries.combination import BooleanWeight
 from tinysearch.search.queries.terms import TextWeight
 from tinysearch.search.reader import IndexReader
@@ -36,27 +36,28 @@ def _field_scores(explainer: Explainer, weight: Weight) -> dict[str, float]:
     for leaf in weight.leaves(scoring=True):
         if isinstance(leaf, TextWeight):
             for name in leaf.group.names:
-                [alone] = reader.groups(bm25, {name: 1})
+                alone = reader.regroup(leaf.group, bm25, {name: 1})
                 found.setdefault(name, []).append(replace(leaf, group=alone))
     return {name: explainer.score(BooleanWeight(should=own, minimum=1)) or 0.0 for name, own in found.items()}
 
 
 def term_statistics(reader: IndexReader, word: str, fields: Fields | None) -> TermStatistics:
     groups = reader.groups(TfIdf(), settled(fields))  # Which groups fields by analyzer alone.
-    if len(groups) != 1:
+    if len({group.analyzer.settings for group in groups}) != 1:
         raise QueryError(
             "A term's statistics need text fields that share one analyzer. Name them with fields=."
         )
-    terms = groups[0].analyzer.terms(word) if isinstance(word, str) else []
+    words = groups[-1].analyzer.words(word) if isinstance(word, str) else []
+    terms = [token.forms.term for own in words for token in own.readings[-1]]
     if len(terms) != 1:
         raise QueryError(f"{word!r} is {len(terms)} words to the analyzer. Give exactly one.")
-    [(term, count)] = document_frequencies(reader, groups[0], terms).items()
+    [(term, count)] = document_frequencies(reader, groups[-1], terms).items()
     return TermStatistics(term, count, idf(reader.size, count))
 
 
-def gather_statistics(context: QueryContext, queries: Iterable[Clause]) -> Statistics:
+def gather_statistics(context: QueryContext, queries: Iterable[Clause], filter: Clause | None) -> Statistics:
     reader, needs = context.reader, Needs()
-    for query in queries:
+    for query in [*queries, *([] if filter is None else [Bool(filter=filter)])]:
         for leaf in as_query(query).weight(context).leaves():
             leaf.add_statistics(needs)
     statistics = Statistics(

@@ -18,7 +18,7 @@ def matching_documents(
 ) -> list[NDArray[np.int64]]:
     """A bitmap of the live matches for each segment. It refuses a query that sets no condition."""
     reader = IndexReader([commit])
-    context = QueryContext(reader, None, None)
+    context = QueryContext(reader, None, None).within(FILTER)
     parts = [] if query is None else [as_query(query)]
     parts += [] if filter is None else [as_filter(filter, reader.schema)]
     weight = BooleanWeight(filter=[part.weight(context) for part in parts])

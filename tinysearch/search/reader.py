@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tinysearch.analysis import get_analyzer
+from tinysearch.analyzer import Analyzer
 from tinysearch.errors import QueryError
 from tinysearch.lazy import lazy
 from tinysearch.native import pointer
@@ -105,6 +106,19 @@ class IndexReader:
         self._groups[similarity, key, positions] = groups
         return groups
 
+    def regroup(self, group: CombinedFields, similarity: Similarity, fields: Fields) -> CombinedFields:
+        """Some of a group's fields, as a group with the same rules."""
+        return next(
+            own for own in self.groups(similarity, fields) if own.analyzer.chain is group.analyzer.chain
+        )
+
+    def with_positions(self, group: CombinedFields, positions: bool = True) -> CombinedFields | None:
+        """The part of the group that has positions, or else that lacks them, if any."""
+        kept = [field for field in group.fields if self.text_field(field.name).positions is positions]
+        if len(kept) == len(group.fields):
+            return group
+        return self.regroup(group, group.similarity, {f.name: f.weight for f in kept}) if kept else None
+
     def _weights(self, fields: Fields | None) -> dict[str, float]:
         if fields is None:
             fields = [name for name, field in self.schema.items() if isinstance(field, Text)]
@@ -122,15 +136,38 @@ class IndexReader:
     ) -> list[CombinedFields]:
         for name in similarity.named_fields:
             self.text_field(name)
-        grouped: dict[tuple[str, float, str], list[SearchedField]] = {}
+        grouped: dict[tuple[str | Analyzer, int, float, str], list[SearchedField]] = {}
         for name in sorted(weights):
             field = self.text_field(name)
             if weights[name] and (field.positions or not positions):
                 k1, b = similarity.parameters(name, field)
-                key = (field.analyzer, k1, "" if similarity.mode == "bm25f" else name)
                 searched = SearchedField(name, weights[name], b, self.statistics.mean_length(name) or 1)
-                grouped.setdefault(key, []).append(searched)
+                for rules in sorted(self._rules_of(name)):
+                    key = (field.analyzer, rules, k1, "" if similarity.mode == "bm25f" else name)
+                    grouped.setdefault(key, []).append(searched)
         return [
-            CombinedFields(self.segments, self.statistics, similarity, get_analyzer(analyzer), k1, fields)
-            for (analyzer, k1, _), fields in grouped.items()
+            CombinedFields(
+                self.segments,
+                self.statistics,
+                similarity,
+                get_analyzer(analyzer, rules),
+                k1,
+                fields,
+                self._under(rules, fields),
+            )
+            for (analyzer, rules, k1, _), fields in grouped.items()
+        ]
+
+    def _rules_of(self, name: str) -> set[int]:
+        fields = (snapshot.schema.get(name) for snapshot in self.snapshots)
+        return {field.rules for field in fields if isinstance(field, Text)}
+
+    def _under(self, rules: int, fields: list[SearchedField]) -> list[set[str]] | None:
+        """For each segment, the fields that it has under these rules; None if none is under others."""
+        if all(len(self._rules_of(field.name)) == 1 for field in fields):
+            return None
+        return [
+            {field.name for field in fields if getattr(snapshot.schema.get(field.name), "rules", 0) == rules}
+            for snapshot in self.snapshots
+            for _ in snapshot.segments
         ]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tinysearch.search.compiler import FILTER, MUST, Program, Runner, read_hits
+from tinysearch.search.compiler import FILTER, MUST, SHOULD, Program, Runner, read_hits
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.fields import CombinedFields, Fields
 from tinysearch.search.reader import IndexReader
@@ -13,12 +13,24 @@ from tinysearch.similarity import Similarity
 
 
 class QueryContext:
-    """A search's defaults for the similarity and the fields, which every query of it is weighed under."""
+    """A search's defaults for the similarity and the fields, which every query of it is weighed under.
+
+    `occur` says what the query is for. It is FILTER in all that filters, excludes or deletes.
+    """
 
     def __init__(self, reader: IndexReader, similarity: Similarity | None, fields: Fields | None) -> None:
         self.reader, self.similarity, self.fields = reader, similarity, fields
         self.groups = reader.groups(similarity, fields)
         self.best_fields = (similarity or reader.similarity).mode == "best_fields"
+        self.occur = SHOULD
+
+    def within(self, occur: int) -> "QueryContext":
+        """The context of a clause."""
+        if self.occur in (occur, FILTER):
+            return self
+        variant = object.__new__(QueryContext)
+        vars(variant).update(vars(self), occur=occur)
+        return variant
 
     def __reduce__(self) -> tuple[Any, ...]:
         return QueryContext, (self.reader, self.similarity, self.fields)
@@ -37,6 +49,7 @@ class Wanted:
     terms: list[str] = field(default_factory=list)  # These have their own idfs,
     unranked: list[str] = field(default_factory=list)  # and these do not.
     prefixes: list[str] = field(default_factory=list)
+    phrases: list[tuple[list[str], int]] = field(default_factory=list)  # With their slops. Only to highlight.
 
 
 class Needs(dict[CombinedFields, Wanted]):

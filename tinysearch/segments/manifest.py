@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from tinysearch.analysis import get_analyzer
+from tinysearch.analyzer import Analyzer, analyzer_to_json, as_analyzer, settle_analyzer
 from tinysearch.codec.records import packer, unpack
 from tinysearch.errors import IncompatibleIndexError, IndexNotFoundError, SchemaError
 from tinysearch.schema import Field, Text, schema_from_dict, schema_to_dict
@@ -19,7 +20,7 @@ from tinysearch.store.container import corrupt
 from tinysearch.store.directory import MANIFEST, SHARDS, Directory, is_data_file
 
 MAGIC = b"tinyidx\n"
-FORMAT = 1
+FORMAT = 2  # It is a superset of format 1.
 HEADER = struct.Struct("<8sI")
 
 
@@ -42,11 +43,11 @@ def seal(magic: bytes, contents: Any) -> bytes:
 
 
 def unseal(magic: bytes, data: bytes, directory: Directory, name: str) -> Any:
-    """The contents of the file `name`, if its envelope is sound and of this format."""
+    """The contents of the file `name`, if its envelope is sound and of a known format."""
     if not data.startswith(magic) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:], "little"):
         raise corrupt(directory.path_of(name))
     _, version = HEADER.unpack_from(data)
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise IncompatibleIndexError(
             f"{directory.path} is in format {version}, which is newer than the format {FORMAT} that this "
             "version of tinysearch reads. Upgrade tinysearch."
@@ -61,7 +62,7 @@ class Manifest:
     generation: int = 0
     entries: tuple[Entry, ...] = ()
     schema: dict[str, Field] = field(default_factory=dict)
-    analyzer: str = "english"  # For the text fields that are yet to be inferred.
+    analyzer: str | Analyzer = "english"  # For the text fields that are yet to be inferred.
     similarity: Similarity = field(default_factory=BM25)
     metadata: dict[str, Any] = field(default_factory=dict)
     # Each analyzer's version, as it was read. What is written is the version that is installed.
@@ -72,13 +73,20 @@ class Manifest:
         return {file.name for entry in self.entries for file in entry if file}
 
     def to_bytes(self) -> bytes:
-        analyzers = {field.analyzer for field in self.schema.values() if isinstance(field, Text)}
+        texts = {name: field for name, field in self.schema.items() if isinstance(field, Text)}
+        # Fields refer to their analyzers by number, since many may share a long list of synonyms.
+        analyzers = list(dict.fromkeys([self.analyzer, *(field.analyzer for field in texts.values())]))
+        schema = schema_to_dict(self.schema)
+        for name, text in texts.items():
+            schema[name] |= {"analyzer": analyzers.index(text.analyzer), "rules": text.rules}
+        names = sorted({as_analyzer(field.analyzer).name for field in texts.values()})
         contents = {
             "generation": self.generation,
             "segments": self.entries,
-            "schema": schema_to_dict(self.schema),
-            "analyzer": self.analyzer,
-            "analyzers": {name: get_analyzer(name).version for name in sorted(analyzers)},
+            "schema": schema,
+            "settings": list(map(analyzer_to_json, analyzers)),
+            "analyzer": 0,
+            "analyzers": {name: get_analyzer(name).chain.version for name in names},
             "similarity": similarity_to_dict(self.similarity),
             "metadata": self.metadata,
         }
@@ -88,7 +96,7 @@ class Manifest:
     def from_bytes(cls, data: bytes, directory: Directory) -> Self:
         contents = unseal(MAGIC, data, directory, MANIFEST)
         try:
-            schema = schema_from_dict(contents["schema"])
+            analyzer, schema = _read_analysis(contents)
             similarity = similarity_from_dict(contents["similarity"])
         except (TypeError, ValueError) as error:
             raise IncompatibleIndexError(
@@ -101,7 +109,7 @@ class Manifest:
                 Entry(File(*segment), deletes and File(*deletes)) for segment, deletes in contents["segments"]
             ),
             schema,
-            contents["analyzer"],
+            analyzer,
             similarity,
             contents["metadata"],
             contents["analyzers"],
@@ -112,16 +120,28 @@ class Manifest:
             _check_analyzer(name, recorded, directory)
 
 
+def _read_analysis(contents: dict[str, Any]) -> tuple[str | Analyzer, dict[str, Field]]:
+    """The default analyzer, and the schema. Format 1 gives analyzers by name, and has no "rules"."""
+    numbered = list(map(settle_analyzer, contents.get("settings", ())))
+    for settings in contents["schema"].values():
+        if settings["type"] == "text":
+            settings["analyzer"] = numbered[settings["analyzer"]] if numbered else settings["analyzer"]
+            settings.setdefault("rules", 1)
+    return numbered[contents["analyzer"]] if numbered else contents["analyzer"], schema_from_dict(
+        contents["schema"]
+    )
+
+
 def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
     try:
-        installed = get_analyzer(name).version
+        installed = get_analyzer(name).chain.version
     except SchemaError:
         installed = "none"
-    if installed != recorded:
+    if installed != recorded.removeprefix("1/"):  # Format 1 put the version of its rules first.
         raise IncompatibleIndexError(
             f'{directory.path} was built with version "{recorded}" of the {name} analyzer, but this '
             f'installation has "{installed}", and would miss hits. Install the versions of tinysearch and '
-            "PyStemmer that built it, or index the documents again from `tinysearch export`."
+            "PyStemmer that built it, or run `tinysearch reindex`."
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import utf8
-from tinysearch.analysis import get_analyzer
+from tinysearch.analysis import analyzer_of
 from tinysearch.codec.postings import BLOCK_ROOM, Postings, TextIndex, open_postings, read_docs
 from tinysearch.codec.records import unpack
 from tinysearch.codec.terms import TermCursor, read_term_info, seek
@@ -22,7 +22,7 @@ from tinysearch.segments.segment import Segment
 from tinysearch.segments.write.inference import present
 from tinysearch.values import column_values
 
-WORD = re.compile("[A-Za-z0-9]")  # Text without these may have had no token under an earlier version's rules.
+WORD = re.compile("[A-Za-z0-9]")  # Text without these may have no token, and needs no analysis to pass.
 SAMPLE_STEP = 1024  # One document in so many is looked up by its words, and more in a small segment.
 LEAST_SAMPLES = 8
 SAMPLED_TERMS = 8
@@ -90,7 +90,7 @@ def _has_terms(field: Text | Column, value: Any) -> bool:
     if isinstance(field, Column):
         return bool(column_values(field, value))
     texts = map(str, present(value))
-    return any(WORD.search(text) and get_analyzer(field.analyzer).terms(text) for text in texts)
+    return any(WORD.search(text) and analyzer_of(field).terms(text) for text in texts)
 
 
 def _analyzed_as_here(commit: CommitPoint) -> dict[str, Text]:
@@ -108,7 +108,7 @@ def _verify_terms(segment: Segment, fields: dict[str, Text]) -> None:
     for doc in range(0, segment.size, step):
         for name, text in unpack(segment.mapped.stored.record(doc)).items():
             if name in fields and type(text) is str and len(text) <= SAMPLED_LETTERS:
-                for term in map(utf8.encode, get_analyzer(fields[name].analyzer).terms(text)[:SAMPLED_TERMS]):
+                for term in map(utf8.encode, analyzer_of(fields[name]).terms(text)[:SAMPLED_TERMS]):
                     if not has_posting(
                         segment.text.native, pointer(term + bytes(WORD_PADDING)), len(term), doc
                     ):

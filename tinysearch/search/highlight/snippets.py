@@ -7,18 +7,16 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from tinysearch.analysis import Analyzer
+from tinysearch.search.highlight.marks import Found, Marks
 from tinysearch.search.queries.base import check_count
 
 PIECE = 8192  # Characters. A longer text is read a piece at a time, so memory does not grow with it.
 LONG_WORD = 30  # A passage gives up at most this many characters to end at a space.
-UNRANKED_WEIGHT = 1.0
 ADJACENCY = 4  # A match right after that of another term, as in a phrase, is worth this many lone ones.
 
-_SEPARATOR = re.compile("[ \t\r\n!?/<。、-]")  # No token spans one of these.
+_SEPARATOR = re.compile("[ \t\r\n!?<(。、，]")  # No token spans one, but for a word that a line's end breaks.
 _SENTENCE_START = re.compile(r"(?s:.*)(?:[.!?]\s+|[\n。！？]\s*)")  # Greedy, so it finds the last.
 
-Found = tuple[int, int, str]  # A matching token's start and end, and the term or prefix that it matches.
 Score = tuple[
     float, int
 ]  # The weight of a passage's distinct terms; then how many and close its matches are.
@@ -54,28 +52,6 @@ class Snippet(NamedTuple):
         return self.text
 
 
-class Marks:
-    """What a query looks for in one field: terms with their weights, and prefixes of terms."""
-
-    def __init__(self, analyzer: Analyzer, terms: dict[str, float], prefixes: tuple[str, ...] = ()) -> None:
-        self.analyzer = analyzer
-        self.terms = terms
-        self.prefixes = prefixes
-        self.weights = {**dict.fromkeys(prefixes, UNRANKED_WEIGHT), **terms}
-        self.total_weight = math.fsum(self.weights.values())
-        self._heads = analyzer.heads(list(self.weights))
-
-    def find(self, text: str | tuple[str, ...]) -> list[Found]:
-        spellings, offsets = self.analyzer.locate(text, self._heads)
-        terms, weights = self.analyzer.terms_of(spellings), self.weights
-        if self.prefixes:
-            terms = [self._prefix_of(term) if term.startswith(self.prefixes) else term for term in terms]
-        return [(offsets[2 * i], offsets[2 * i + 1], term) for i, term in enumerate(terms) if term in weights]
-
-    def _prefix_of(self, term: str) -> str:
-        return term if term in self.terms else next(filter(term.startswith, self.prefixes))
-
-
 def best_snippet(
     doc: Mapping[str, Any], marks: Mapping[str, Marks], field: str | None = None, length: int = 200
 ) -> Snippet:
@@ -94,10 +70,10 @@ def best_snippet(
         name, item, base, text, found = _best_piece(doc, marks, names, length)
     if not found:
         return _opening(doc, names, length, anywhere=field is None)
-    first, last = 0, -1
+    first, last = 0, len(found) - 1
     if found[last][1] - found[first][0] > length:
         _, first, last = _best_run(found, marks[name].weights, length)
-    start, end = _frame(text, found[first][0], found[last][1], length)
+    start, end = _frame(text, min(found[first : last + 1])[0], found[last][1], length)
     highlights = _highlights(found, start, end, base)
     return Snippet(name, text[start:end], base + start, base + end, highlights, item)
 
@@ -211,14 +187,14 @@ def _character_start(text: str, at: int, limit: int, step: int) -> int:
 
 
 def _highlights(found: list[Found], start: int, end: int, base: int) -> list[tuple[int, int]]:
-    """The matches within a passage. Those that touch, as the characters of a Chinese word do, become one."""
+    """The matches within a passage. Those that touch or overlap, as Chinese characters do, become one."""
     spans: list[tuple[int, int]] = []
-    previous = -1
     for first, last, _ in found:
-        if start <= first < end:
-            opening = spans.pop()[0] if first == previous else base + first
-            previous = last if last < end else end
-            spans.append((opening, base + previous))
+        if start < last and first < end:
+            opening = base + (first if first > start else start)
+            while spans and spans[-1][1] >= opening:
+                opening = min(opening, spans.pop()[0])
+            spans.append((opening, base + (last if last < end else end)))
     return spans
 
 

@@ -44,6 +44,7 @@ class SimilarityScorer(Struct):
     half_way: float
     logarithmic: bool
     ceiling: float  # The most that saturation can give.
+    has_joins: bool  # Whether the fields may have joined words, which phrases must allow for.
 
 
 def idf(documents: int, frequency: int) -> float:

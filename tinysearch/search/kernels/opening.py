@@ -120,6 +120,7 @@ def open_phrase(run: Run, segment: SegmentView, place: int) -> Scorer:
     phrase = cast(PhraseScorer, scorer)[0]
     phrase.words = cast(Word, allocate(run.arena, count * size_of(Word)))
     phrase.count, phrase.slop, scorer.costly = count, weight.instruction.slop, True
+    phrase.has_joins = weight.instruction.similarity.has_joins
     list_words(run, segment, words, phrase, weight.value)
     if weight.scored:
         scorer.bound = on_grid(weight.value * weight.instruction.similarity.ceiling, run.grid)

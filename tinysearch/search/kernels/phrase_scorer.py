@@ -29,6 +29,7 @@ class PhraseScorer(Struct):
     words: Ptr[Word]  # Rarest first.
     count: int
     slop: int
+    has_joins: bool  # Whether its fields may have joined words.
     lift: float  # Added to the score of each match.
 
 
@@ -117,7 +118,13 @@ def finish_phrase(phrase: PhraseScorer, batch: Batch, base: Ptr[f64], needed: fl
         for place in range(first.field_count):
             field = first.fields[place].scorer
             tf = phrase_frequency(
-                phrase.words, phrase.count, batch.slots[i], field.number, phrase.slop, enough
+                phrase.words,
+                phrase.count,
+                batch.slots[i],
+                field.number,
+                phrase.slop,
+                enough,
+                phrase.has_joins,
             )
             if tf:
                 t += normalised(field, tf, length_of(field.norms, batch.docs[i]))

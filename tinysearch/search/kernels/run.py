@@ -37,7 +37,10 @@ class Run(Struct):
     # Each of these serves one routine at a time:
     order: Buffer
     sorting: Buffer
-    positions: Buffer
+    positions: Buffer  # This and the next three serve `positions.py`.
+    reaches: Buffer
+    joins: Buffer
+    join_scratch: Buffer
     marks: Buffer
     postings: Buffer
     term_infos: Buffer

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
+from tinysearch.search.compiler import FILTER, MUST, SHOULD
 from tinysearch.search.queries.base import MOST_CLAUSES, Clause, Query, check_count
-from tinysearch.search.queries.combination import BooleanWeight
+from tinysearch.search.queries.combination import BooleanWeight, RankingWeight
 from tinysearch.search.queries.filter import Filter
 from tinysearch.search.queries.match import Match
 from tinysearch.search.weight import QueryContext, Weight
@@ -50,10 +51,16 @@ class Bool(Query):
 
     def unboosted(self, context: QueryContext) -> Weight:
         parts: Sequence[Sequence[Query]] = (self.must, self.should, self.must_not, self.filter)  # type: ignore[assignment]
-        must, should, must_not, filter = [[clause.weight(context) for clause in part] for part in parts]
-        only_excludes = must_not and not should
+        contexts = map(context.within, (MUST, SHOULD, FILTER, FILTER))
+        must, should, must_not, filter = [
+            [clause.weight(inner) for clause in part] for part, inner in zip(parts, contexts, strict=True)
+        ]
+        ranking = [weight for weight in should if type(weight) is RankingWeight]
+        should = [weight for weight in should if type(weight) is not RankingWeight]
+        only_excludes = must_not and not should and not ranking
         minimum = self.minimum_should_match or (0 if must or filter or only_excludes else 1)
-        return BooleanWeight(must, should, must_not, filter, minimum)
+        weight = BooleanWeight(must, should, must_not, filter, minimum)
+        return BooleanWeight(must=[weight], should=ranking) if ranking else weight
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,14 @@ class BoostWeight(Weight):
         return Explanation(score, "boosted score", [Explanation(self.boost, "boost"), plain], "product")
 
 
-def across_groups(context: QueryContext, weights: list[Weight]) -> Weight:
+@dataclass(slots=True)
+class RankingWeight(BoostWeight):
+    """As a `should` of a `Bool`, it adds to the scores of the other clauses' matches, and makes none."""
+
+    boost: float = 1.0
+
+
+def across_groups(context: QueryContext, weights: Sequence[Weight]) -> Weight:
     """Combine what each group of fields makes of a query."""
     if len(weights) == 1:
         return weights[0]

@@ -1,32 +1,40 @@
 """Match: plain words."""
 
 from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal
 
-from tinysearch.analysis import Analyzer, has_joined_script
+from tinysearch.analysis import Pipeline, Word
 from tinysearch.errors import QueryError
+from tinysearch.search.compiler import FILTER, MUST
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.base import MOST_CLAUSES, TextQuery, check_count
-from tinysearch.search.queries.combination import NOTHING, BooleanWeight, across_groups
+from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, RankingWeight, across_groups
 from tinysearch.search.queries.filter import FilterWeight
-from tinysearch.search.queries.phrase import PhraseWeight
 from tinysearch.search.queries.terms import TermsWeight
+from tinysearch.search.queries.words import QueryWord, QueryWords, StopWordsWeight
 from tinysearch.search.templates import Form
 from tinysearch.search.weight import QueryContext, Weight
 
-MOST_PAIRS = 64  # A pasted page would give thousands.
+
+def _ranked(matching: Weight, ranking: list[Weight]) -> Weight:
+    return BooleanWeight(must=[matching], should=ranking) if ranking else matching
 
 
-def _plain_terms(analyzer: Analyzer, text: str) -> list[str]:
-    return analyzer.query_terms(text) if text.isascii() or not has_joined_script(text) else []
+def _any_word(group: CombinedFields, terms: list[str], *stops: list[str]) -> Weight:
+    any_term = BooleanWeight(should=[TermsWeight(group, terms)], minimum=1)
+    return _ranked(any_term, [StopWordsWeight(group, own, group.analyzer.stop_weight) for own in stops])
 
 
-ANY_WORD = Form(
-    _plain_terms, lambda group, terms: BooleanWeight(should=[TermsWeight(group, terms)], minimum=1)
-)
-ALL_WORDS = Form(_plain_terms, lambda group, terms: BooleanWeight(must=[TermsWeight(group, terms)]))
+def _all_words(group: CombinedFields, terms: list[str], *stops: list[str]) -> Weight:
+    return BooleanWeight(
+        [TermsWeight(group, terms)],
+        [StopWordsWeight(group, own, group.analyzer.stop_weight) for own in stops],
+    )
+
+
+ANY_WORD, ALL_WORDS = Form(Pipeline.plain_words, _any_word), Form(Pipeline.plain_words, _all_words)
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Match(TextQuery):
 
     operator: Literal["or", "and"] = "or"
     minimum_should_match: int = 1
+    # The parser says here that the query has other words, so that these need not match if all are stop words.
+    among_others: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,56 +61,88 @@ class Match(TextQuery):
         return FilterWeight(name, self.text)
 
     def on_text(self, context: QueryContext) -> Weight:
-        groups = context.groups_of(self.fields)
+        analysed = [(group, group.analyzer.words(self.tokens)) for group in context.groups_of(self.fields)]
+        if self.among_others and all(word.stop for _, words in analysed for word in words):
+            found = [QueryWords(context.reader, group, words, False) for group, words in analysed]
+            stops = [BooleanWeight(should=own.clauses(own.words), minimum=1) for own in found]
+            return RankingWeight(across_groups(context, stops))
         if context.best_fields:
-            return across_groups(context, [self._in_groups(context, [group]) for group in groups])
-        return self._in_groups(context, groups)
+            return across_groups(context, [self._in_groups(context, [one]) for one in analysed])
+        return self._in_groups(context, analysed)
 
-    def _in_groups(self, context: QueryContext, groups: list[CombinedFields]) -> Weight:
-        text, needs_all, minimum = self.tokens, self.operator == "and", self.minimum_should_match
-        optional: list[Weight] = []
-        if len(groups) > 1 and (needs_all or minimum > 1):
-            if len({len(group.analyzer.terms(text)) for group in groups}) > 1:
-                # Pretokenized fields split this text differently, so each side counts its own words.
-                sides = (
-                    [group for group in groups if group.analyzer.verbatim is side] for side in (False, True)
-                )
-                return across_groups(context, [self._in_groups(context, side) for side in sides])
-            words, optional = self._words_across(groups)
+    def _in_groups(self, context: QueryContext, analysed: list[tuple[CombinedFields, list[Word]]]) -> Weight:
+        needs_all, minimum = self.operator == "and", self.minimum_should_match
+        counts_words = needs_all or minimum > 1
+        sides = [[one for one in analysed if one[0].analyzer.verbatim is side] for side in (False, True)]
+        if counts_words and all(sides) and len({len(words) for _, words in analysed}) > 1:
+            # Pretokenized fields split this text differently, so each side counts its own words.
+            return across_groups(context, [self._in_groups(context, side) for side in sides])
+        groups = [self._words(context, group, words) for group, words in analysed]
+        if counts_words and len(groups) > 1:
+            counted, ranking = _across(groups)
         else:
-            words = [
-                TermsWeight(group, terms) for group in groups if (terms := group.analyzer.query_terms(text))
-            ]
-        if not words:
-            return NOTHING
-        weight = BooleanWeight(must=words) if needs_all else BooleanWeight(should=words, minimum=minimum)
-        if isinstance(text, str) and has_joined_script(text):
-            optional += self._pairs(context, text, groups)
-        return BooleanWeight(must=[weight], should=optional) if optional else weight
+            counted = [c for own in groups for c in own.clauses(word for word in own.words if not word.stop)]
+            ranking = [c for own in groups for c in own.clauses(word for word in own.words if word.stop)]
+        pairs = [pair for own in groups for pair in own.pairs()]
+        if not counts_words:  # A document with a pair has a word too, so they can be alternatives.
+            return _ranked(BooleanWeight(should=counted + pairs, minimum=1), ranking)
+        if needs_all and counted:
+            return BooleanWeight(must=counted, should=ranking + pairs)
+        return _ranked(BooleanWeight(should=counted, minimum=minimum), ranking + pairs)
 
-    def _words_across(self, groups: list[CombinedFields]) -> tuple[list[Weight], list[Weight]]:
-        """A clause for each distinct word, which any group may match. Those that some drop come apart."""
-        analysed = [group.analyzer.words(self.tokens) for group in groups]
-        counts = Counter(
-            tuple(None if word.stop else word.term for word in forms) for forms in zip(*analysed, strict=True)
+    def _words(self, context: QueryContext, group: CombinedFields, words: list[Word]) -> QueryWords:
+        is_filter, needs_all = context.occur == FILTER, self.operator == "and"
+        is_required = (
+            needs_all or self.minimum_should_match > 1 or (context.occur == MUST and len(words) == 1)
         )
-        needed: list[Weight] = []
-        optional: list[Weight] = []
-        for terms, count in counts.items():
-            clauses = [
-                TermsWeight(group, [term], count) for group, term in zip(groups, terms, strict=True) if term
-            ]
-            (needed if all(terms) else optional).append(BooleanWeight(should=clauses, minimum=1))
-        return (needed, optional) if needed else (optional, [])
+        found = QueryWords(context.reader, group, words, whole=is_filter or is_required)
+        if (is_filter and needs_all) or all(word.stop for word in found.words):
+            found.keep_stop_words()
+        return found
 
-    def _pairs(self, context: QueryContext, text: str, groups: list[CombinedFields]) -> list[Weight]:
-        """Neighbouring characters of a script without spaces. Documents that keep them so rank first."""
-        names = {name for group in groups for name in group.names}
-        pairs: list[Weight] = []
-        for group in context.groups_of(self.fields, positions=True):
-            words = group.analyzer.words(text) if names.issuperset(group.names) else []
-            distinct = dict.fromkeys(
-                (words[i - 1].term, word.term) for i, word in enumerate(words) if word.joined
-            )
-            pairs += [PhraseWeight(group, list(pair), lifted=True) for pair in islice(distinct, MOST_PAIRS)]
-        return pairs
+
+def _across(groups: list[QueryWords]) -> tuple[list[Weight], list[Weight]]:
+    """A clause for each distinct stretch of the text, which any group may match; and those that only rank.
+
+    A stretch only ranks if it is stop words to some group.
+    """
+    clauses: dict[tuple[object, ...], tuple[Weight, bool]] = {}
+    counts: Counter[tuple[object, ...]] = Counter()
+    for stretch in _stretches(groups):
+        key: tuple[object, ...] = tuple(tuple((word.key, word.boost) for word in words) for words in stretch)
+        counts[key] += 1
+        if key not in clauses:
+            sides = [(own, words) for own, words in zip(groups, stretch, strict=True) if words]
+            choices = [_all_of(own, words) for own, words in sides]
+            is_stop = any(all(word.stop for word in words) for _, words in sides)
+            clauses[key] = BooleanWeight(should=choices, minimum=1), is_stop
+    counted: list[Weight] = []
+    ranking: list[Weight] = []
+    for key, (weight, is_stop) in clauses.items():
+        (ranking if is_stop else counted).append(
+            weight if counts[key] == 1 else BoostWeight(weight, counts[key])
+        )
+    return (counted, ranking) if counted else (ranking, [])
+
+
+def _all_of(group: QueryWords, words: list[QueryWord]) -> Weight:
+    matching, stops = (group.clauses(word for word in words if word.stop is stop) for stop in (False, True))
+    if len(words) == 1:
+        return (matching or stops)[0]
+    return BooleanWeight(must=matching, should=stops) if matching else BooleanWeight(must=stops)
+
+
+def _stretches(groups: list[QueryWords]) -> Iterator[list[list[QueryWord]]]:
+    """Each group's words, for each stretch of the text that no group's word runs out of."""
+    placed = [(word, number) for number, own in enumerate(groups) for word in own.words]
+    stretch: list[list[QueryWord]] = []
+    end = 0
+    for word, number in sorted(placed, key=lambda pair: pair[0].start):
+        if word.start >= end:
+            if stretch:
+                yield stretch
+            stretch = [[] for _ in groups]
+        stretch[number].append(word)
+        end = max(end, word.end)
+    if stretch:
+        yield stretch

@@ -32,9 +32,11 @@ _SPACE = re.compile(r"\s*")
 _AND = re.compile(rf"AND{_ENDS}|&&")
 _OR = re.compile(rf"OR{_ENDS}|\|\|")
 _MODIFIER = re.compile(rf"NOT{_ENDS}|[-+!](?=[^-+!\s)])")  # The signs of "a - b" and "--all" are text.
-_FIELD = re.compile(r'((?:[^\s()\[\]{}"^~:\\]|\\.)++):', re.DOTALL)
+_FIELD = re.compile(r'(?![“„])((?:[^\s()\[\]{}"^~:\\]|\\.)++):', re.DOTALL)
 _WORD = re.compile(r'(?:[^\s()\[\]{}"^~\\]|\\.)++', re.DOTALL)
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
+_CURLY = re.compile(r'[“„”]((?:[^“„”"\\]|\\.)*+)[“”"]', re.DOTALL)  # One that is never closed is text.
+_SIMPLE = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _OPEN, _CLOSE = re.compile(r"\("), re.compile(r"\)")
 _OPEN_RANGE, _TO, _CLOSE_RANGE = re.compile(r"[\[{]"), re.compile(rf"TO{_ENDS}"), re.compile(r"[\]}]")
 _COMPARISON = re.compile("[<>]=?")
@@ -76,11 +78,10 @@ def _is_bare_word(query: Query) -> bool:
 
 
 def _whole(query: Query) -> Query:
-    """A required or excluded word, such as INV-204, stands for all its tokens rather than any."""
-    if isinstance(query, Match) and isinstance(query.text, str):
-        one_token = query.text.isascii() and query.text.isalnum()
-        if not one_token and len(query.text.split()) == 1:
-            return dataclasses.replace(query, operator="and")
+    """A required or excluded word, such as INV-204, must match whole."""
+    text = str(query.text) if isinstance(query, Match) else ""
+    if isinstance(query, Match) and len(text.split()) == 1 and not _SIMPLE.fullmatch(text):
+        return dataclasses.replace(query, operator="and")
     return query
 
 
@@ -156,8 +157,11 @@ class Parser:
             else:
                 clauses += chain
             follows_or = precedes_or
-        if words:  # As one query, they lose their stop words as a plain string does.
-            clauses.insert(0, Clause("should", Match(" ".join(words))))
+        if words:  # As one query, their stop words only rank, as a plain string's do.
+            has_others = any(
+                clause.occurrence != "must_not" and not _is_punctuation(clause.query) for clause in clauses
+            )
+            clauses.insert(0, Clause("should", Match(" ".join(words), among_others=has_others)))
         return self.combine(clauses, start)
 
     def chain(self, field: str | None, depth: int) -> list[Clause]:
@@ -189,7 +193,7 @@ class Parser:
             return Filter(field, self.range())
         if field is not None and (comparison := self.take(_COMPARISON)):
             return Filter(field, Range(**{_BOUNDS[comparison[0]]: self.bound()}))
-        if quoted := self.take(_QUOTED):
+        if quoted := self.take(_QUOTED) or self.take(_CURLY):
             return Phrase(_unescape(quoted[1]), fields=field)
         return self.word(field)
 

@@ -1,19 +1,25 @@
 """Phrase: words side by side."""
 
+import math
 from dataclasses import dataclass, replace
+from itertools import chain, product
 
 from tinysearch import limits
-from tinysearch.analysis import Analyzer
+from tinysearch.analysis import Pipeline, Word
+from tinysearch.analysis.synonyms import spellings_of
+from tinysearch.analysis.words import terms_of
 from tinysearch.errors import QueryError
 from tinysearch.search.compiler import Program
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.base import TextQuery, check_count
-from tinysearch.search.queries.combination import NOTHING, across_groups
+from tinysearch.search.queries.combination import NOTHING, DisMaxWeight, across_groups
 from tinysearch.search.queries.filter import FilterWeight
 from tinysearch.search.queries.terms import FormulaWeight, TermsWeight
 from tinysearch.search.templates import Form
-from tinysearch.search.weight import Explainer, QueryContext, Weight
+from tinysearch.search.weight import Explainer, Needs, QueryContext, Weight
+
+MOST_READINGS = 10
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,21 @@ class Phrase(TextQuery):
         return across_groups(context, list(map(self._in_group, groups)))
 
     def _in_group(self, group: CombinedFields) -> Weight:
-        terms = group.analyzer.terms(self.tokens)
-        if len(terms) > 1:
-            return PhraseWeight(group, terms, self.slop)
-        return TermsWeight(group, terms) if terms else NOTHING
+        choices = [
+            PhraseWeight(group, list(terms), self.slop) if len(terms) > 1 else TermsWeight(group, list(terms))
+            for terms in _readings(group.analyzer.words(self.tokens))
+        ]
+        return choices[0] if len(choices) == 1 else DisMaxWeight(choices) if choices else NOTHING
+
+
+def _readings(words: list[Word]) -> list[tuple[str, ...]]:
+    """The runs of terms that spell the words. With many compounds, all are read in the same way."""
+    alike = spellings_of(words)
+    choices = [word.readings for word in words]
+    if len(alike) < 2 or sum(math.log2(len(own)) for own in choices) > math.log2(MOST_READINGS):
+        return alike
+    mixed = (terms_of(tuple(chain.from_iterable(chosen))) for chosen in product(*choices))
+    return list(dict.fromkeys([*mixed, *alike]))
 
 
 @dataclass(slots=True)
@@ -54,9 +71,14 @@ class PhraseWeight(FormulaWeight):
 
     slop: int = 0
     lifted: bool = False
+    frequency: int = 0  # If not zero, the document frequency that gives the phrase its idf, as if one word.
 
     def compile(self, program: Program, occur: int, boost: float) -> None:
-        program.phrase(self.group, self.terms, occur, boost, self.slop, self.lifted)
+        boost /= len(self.terms) if self.frequency else 1
+        program.phrase(self.group, self.terms, occur, boost, self.slop, self.lifted, self.frequency)
+
+    def add_highlights(self, needs: Needs) -> None:
+        needs[self.group].phrases.append((self.terms, self.slop))
 
     def explain(self, explainer: Explainer) -> Explanation:
         wanted = f"the phrase {' '.join(self.terms)!r}" + (f" with slop {self.slop}" if self.slop else "")
@@ -68,13 +90,15 @@ class PhraseWeight(FormulaWeight):
         return Explanation(score, "neighbouring characters", [phrase, lift], "sum")
 
     def explain_idf(self, explainer: Explainer) -> Explanation:
+        if self.frequency:
+            return TermsWeight(self.group, self.terms[:1], frequency=self.frequency).explain_idf(explainer)
         words = [TermsWeight(self.group, [term]).explain_idf(explainer) for term in self.terms]
         return Explanation(sum(word.value for word in words), "idf", words, "sum")
 
 
-def _several_terms(analyzer: Analyzer, text: str) -> list[str]:
-    terms = analyzer.terms(text)
-    return terms if len(terms) > 1 else []
+def _several_terms(analyzer: Pipeline, text: str) -> list[list[str]]:
+    terms = analyzer.plain_terms(text)
+    return [terms] if len(terms) > 1 else []
 
 
 EXACT_PHRASE = Form(_several_terms, PhraseWeight, positions=True)

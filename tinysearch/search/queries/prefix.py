@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tinysearch.analysis.chain import Forms
 from tinysearch.schema import Keyword
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import CombinedFields
@@ -23,20 +24,22 @@ class Prefix(TextQuery):
 
     def on_text(self, context: QueryContext) -> Weight:
         groups = context.groups_of(self.fields)
-        analysed = [(group, words) for group in groups if (words := group.analyzer.words(self.tokens))]
-        starts = [_starting(group, words[-1].folded) for group, words in analysed]
+        analysed = [(group, words) for group in groups if (words := _parts(group, self.tokens))]
+        starts = [_starting(group, words[-1]) for group, words in analysed]
         last = starts[0] if len(starts) == 1 else DisMaxWeight(starts)
         earlier = [
             BooleanWeight(must=[TermsWeight(group, [word.term for word in words[:-1]])])
             for group, words in analysed
-            if len(words) > 1
+            if all(len(own) > 1 for _, own in analysed)
         ]
         return (
             BooleanWeight(must=[last], filter=[BooleanWeight(should=earlier, minimum=1)]) if earlier else last
         )
 
 
-def _starting(group: CombinedFields, prefix: str) -> Weight:
-    return TermSetWeight(
-        group, [prefix], group.analyzer.completions(prefix), f"a word that starts with {prefix!r}"
-    )
+def _parts(group: CombinedFields, text: str | tuple[str, ...]) -> list[Forms]:
+    return [part.forms for word in group.analyzer.words(text) for part in word.parts]
+
+
+def _starting(group: CombinedFields, typed: Forms) -> Weight:
+    return TermSetWeight(group, [typed.bare], [typed.term], f"a word that starts with {typed.bare!r}")

@@ -53,7 +53,7 @@ class FormulaWeight(TextWeight):
 
     def _explain_field(self, explainer: Explainer, field: SearchedField) -> Explanation | None:
         """One field's share of t, if it has the words."""
-        [counting] = explainer.reader.groups(TfIdf("raw"), {field.name: 1})
+        counting = explainer.reader.regroup(self.group, TfIdf("raw"), {field.name: 1})
         raw = replace(self, group=counting)
         score = explainer.score(raw)
         if score is None:
@@ -93,13 +93,14 @@ class TermsWeight(FormulaWeight):
         plain = replace(self, boost=1.0).explain_formula(explainer, repr(self.terms[0]))
         if self.boost == 1 or not plain.matches:
             return plain
-        boost = Explanation(self.boost, "1 / (1 + edits)" if self.frequency else "times in the query")
+        weighs = "weight in the query" if self.boost % 1 else "times in the query"
+        boost = Explanation(self.boost, "1 / (1 + edits)" if self.frequency else weighs)
         return replace(plain, value=explainer.score(self) or 0.0, details=[boost, *plain.details])
 
     def explain_idf(self, explainer: Explainer) -> Explanation:
         [term], size = self.terms, explainer.reader.size
         frequency = self.frequency or document_frequencies(explainer.reader, self.group, [term])[term]
-        having = "the commonest of the near words" if self.frequency else repr(term)
+        having = "the commonest of the words that count as one" if self.frequency else repr(term)
         counts = [Explanation(size, "N, documents"), Explanation(frequency, f"n, documents with {having}")]
         return Explanation(idf(size, frequency), "idf = ln(1 + (N - n + 0.5) / (n + 0.5))", counts)
 

@@ -46,7 +46,7 @@ def _fitting(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
 def _encode(group: CombinedFields, text: str) -> bytes:
     text = utf8.LONE_SURROGATE.sub("\ufffd", text.replace("\0", "\ufffd"))
     marked = _SPECIAL.sub(lambda found: found[1] or STAND_INS[found[2] or found[3]], text)
-    pattern = utf8.encode(group.analyzer.bare(marked))
+    pattern = utf8.encode(group.analyzer.forms(marked).bare)
     for stand_in, byte in zip(STAND_INS.values(), (ANY, ONE), strict=True):
         pattern = pattern.replace(utf8.encode(stand_in), bytes([byte]))
     return pattern

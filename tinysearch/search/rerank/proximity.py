@@ -61,10 +61,9 @@ def _pairs(context: QueryContext, query: Query) -> Iterator[Weight]:
 
 def _with_positions(context: QueryContext, group: CombinedFields) -> list[CombinedFields]:
     """The part of the group that has positions, if any."""
-    weights = {field.name: field.weight * group.boost for field in group.fields}
-    groups = context.groups_of(weights, positions=True)
-    if not groups and not context.groups_of(None, positions=True):
+    part = context.reader.with_positions(group)
+    if part is None and not context.groups_of(None, positions=True):
         raise QueryError(
             f"Proximity needs positions, and {group.names[0]!r} has none. Index it with Text(positions=True)."
         )
-    return groups
+    return [part] if part else []

@@ -18,13 +18,19 @@ class QueryTerm(NamedTuple):
 
 
 def query_terms(context: QueryContext, query: Query) -> dict[CombinedFields, list[QueryTerm]]:
-    """For each group of fields, the words of the `Match` and `Phrase` clauses that score, less stop words."""
+    """For each group, the words and parts in the `Match` and `Phrase` clauses that score, less stop words."""
     words: dict[CombinedFields, list[QueryTerm]] = {}
     for clause, boost in _scoring_clauses(query, 1.0):
         leaves = clause.weight(context).leaves()
-        for group in dict.fromkeys(leaf.group for leaf in leaves if isinstance(leaf, TextWeight)):
-            terms = group.analyzer.query_terms(clause.tokens)
-            words.setdefault(group, []).extend(QueryTerm(term, boost) for term in terms)
+        is_text = any(isinstance(leaf, TextWeight) for leaf in leaves)
+        for group in context.groups_of(clause.fields, isinstance(clause, Phrase)) if is_text else ():
+            parts = [part.forms for word in group.analyzer.words(clause.tokens) for part in word.parts]
+            stop_words = group.analyzer.stop_words
+            terms = [part.term for part in parts if part.written not in stop_words] or [
+                part.term for part in parts
+            ]
+            if terms:
+                words.setdefault(group, []).extend(QueryTerm(term, boost) for term in terms)
     return words
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from tinysearch.analyzer import Analyzer
 from tinysearch.schema import Boolean, Date, Field, Float, Integer, Stored, Text
 from tinysearch.values import INTEGER_LIMIT, is_rounded
 
@@ -19,7 +20,7 @@ def _is_nan(item: Any) -> bool:
     return item.is_nan() if isinstance(item, Decimal) else type(item) is float and item != item
 
 
-def infer_field(value: Any, analyzer: str) -> Field | None:
+def infer_field(value: Any, analyzer: str | Analyzer) -> Field | None:
     """None if the value decides nothing."""
     items = present(value)
     if not items:

@@ -10,7 +10,8 @@ from io import BytesIO
 from typing import Any
 
 from tinysearch import limits, utf8
-from tinysearch.analysis import get_analyzer
+from tinysearch.analysis import analyzer_of
+from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import packer, storable
 from tinysearch.errors import DocumentError
 from tinysearch.ids import check_id
@@ -81,7 +82,7 @@ class Batch:
 class Intake:
     """Holds the schema, which grows by inference. Each change makes a new dict, so threads can share one."""
 
-    def __init__(self, schema: dict[str, Field], analyzer: str) -> None:
+    def __init__(self, schema: dict[str, Field], analyzer: str | Analyzer) -> None:
         self.analyzer = analyzer
         self._pack, self._pack_surrogates = packer(strict=True), packer()
         self._use(schema)
@@ -176,9 +177,7 @@ class Intake:
         return field
 
     def _use(self, schema: dict[str, Field]) -> None:
-        analyzers = {
-            name: get_analyzer(field.analyzer) for name, field in schema.items() if isinstance(field, Text)
-        }
+        analyzers = {name: analyzer_of(field) for name, field in schema.items() if isinstance(field, Text)}
         self._encoders = {name: analyzer.encode for name, analyzer in analyzers.items()}
         self._numbers = {name: number for number, name in enumerate(schema)}
         self._prose = {

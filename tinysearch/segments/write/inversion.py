@@ -196,7 +196,9 @@ def encode_terms(inversion: Inversion, writer: PostingsWriter) -> bool:
             inversion.ends[number - 1] if number else 0,
             inversion.spellings + inversion.terms[number].key,
         )
-        encode_term(inversion, writer, start, inversion.ends[number], term[0] == SPELLING)
-        end_term(writer, term, inversion.terms[number].value)
+        size, is_spelling = inversion.terms[number].value, term[0] == SPELLING
+        if size > 1 or not is_spelling:
+            encode_term(inversion, writer, start, inversion.ends[number], is_spelling)
+            end_term(writer, term, size)
         inversion.next_term += 1
     return inversion.next_term < inversion.term_count

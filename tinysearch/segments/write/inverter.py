@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.analysis import get_analyzer
+from tinysearch.analysis import analyzer_of
 from tinysearch.analysis.chain import Chain
-from tinysearch.analysis.spellings import word_terms
+from tinysearch.analysis.spellings import TermList, add_terms
 from tinysearch.analysis.tokenizer import WINDOW
 from tinysearch.codec.inverted import TextField, norms_section, write_postings
 from tinysearch.codec.norms import Norms, norm_width, point_norms
@@ -35,7 +35,6 @@ from tinysearch.segments.write.vocabulary import Vocabulary
 from tinysearch.store.container import ContainerWriter
 
 RUN = np.dtype([(name, np.uint32) for name in Run.layout])
-WORD_TERMS = np.dtype([(name, np.uint32) for name in WordTerms.layout])
 TOKEN_BYTES = 14  # Five as it is scanned, and nine as it is inverted. Its spelling may take nine more.
 
 
@@ -68,7 +67,7 @@ class Inverter:
     def _number_of(self, name: str, field: Field) -> int:
         assert isinstance(field, Text)
         if name not in self._numbers:
-            self._chains.append(get_analyzer(field.analyzer).chain)
+            self._chains.append(analyzer_of(field).chain)
             self._vocabularies.setdefault(self._chains[-1], Vocabulary())
             self._fields[name] = field
             self._numbers[name] = len(self._numbers)
@@ -128,27 +127,22 @@ class Inverter:
 
     def _order_terms(self, inversion: Inversion, fields: Any) -> NDArray[Any]:
         """Analyse each spelling, sort the terms, and tell each field the terms of its words."""
-        analysed = {}
+        listed, orders = TermList(), {}
         for chain, vocabulary in self._vocabularies.items():
             vocabulary.slots.release()
-            analysed[chain] = word_terms(chain, vocabulary.spellings.view().tobytes())
-        count = sum(len(found.order) for found in analysed.values())
-        terms = [terms for found in analysed.values() for terms in found[1:]]
-        ranks, words = np.empty(3 * count, np.uint32), np.zeros(count, WORD_TERMS)
-        inversion.spellings = spellings = pointer(b"".join([*terms, bytes(WORD_PADDING)]))
-        inversion.terms = pairs = pointer(np.empty(2 * len(ranks), np.int64))
-        starts = pointer(np.empty(len(ranks) + 1, np.int64))
-        inversion.term_count = sort_terms(TermOrder(spellings, len(ranks), starts, pairs, pointer(ranks)))
+            orders[chain] = add_terms(listed, chain, vocabulary.spellings.view().tobytes())
+        count = sum(map(len, orders.values()))
+        ranks, words = np.empty((count, 3), np.uint32), np.zeros((count, len(WordTerms.layout)), np.uint32)
+        inversion.spellings = spellings = pointer(listed.terms.view(), WORD_PADDING)
+        inversion.terms = pairs = pointer(np.empty(2 * ranks.size, np.int64))
+        starts = pointer(np.empty(ranks.size + 1, np.int64))
+        inversion.term_count = sort_terms(TermOrder(spellings, ranks.size, starts, pairs, pointer(ranks)))
 
         own_words, start = {}, 0
-        for chain, found in analysed.items():
-            end = start + len(found.order)
-            own_words[chain] = own = words[start:end]
-            for name, column in zip(
-                WordTerms.layout, ranks[3 * start : 3 * end].reshape(3, -1), strict=False
-            ):
-                own[name][found.order] = column
-            start = end
+        for chain, order in orders.items():
+            own_words[chain] = words[start : start + len(order)]
+            own_words[chain][order, :3] = ranks[start : start + len(order)]
+            start += len(order)
         for field, chain in zip(fields, self._chains, strict=True):
             field.words = pointer(own_words[chain])
         return words

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tinysearch.analysis import get_analyzer
+from tinysearch.analyzer import Analyzer, settle_analyzer
 from tinysearch.codec.records import packer, storable, unpack
 from tinysearch.errors import DocumentError, SchemaError
 from tinysearch.parameters import check_setting
-from tinysearch.schema import Field, Schema, amend_schema
+from tinysearch.schema import Field, Schema, amend_schema, with_analyzer
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.merge.manager import Progress
 from tinysearch.segments.merge.policy import MB, MergePolicy
@@ -23,7 +24,7 @@ class Settings:
 
     schema: dict[str, Field]
     memory: int
-    analyzer: str | None
+    analyzer: str | Analyzer | None
     similarity: Similarity | None
     merge_policy: MergePolicy | None
     threaded: bool
@@ -33,7 +34,7 @@ class Settings:
         cls,
         schema: Schema | None,
         memory_mb: float,
-        analyzer: str | None,
+        analyzer: str | Analyzer | None,
         similarity: Similarity | None,
         merge_policy: MergePolicy | None,
         threads: int,
@@ -43,10 +44,14 @@ class Settings:
         if not isinstance(merge_policy, MergePolicy | None):
             raise SchemaError(f"merge_policy must be a MergePolicy or None, got {merge_policy!r}.")
         if analyzer is not None:
-            get_analyzer(analyzer)
+            get_analyzer(analyzer := settle_analyzer(analyzer))
         declared = amend_schema({}, {} if schema is None else schema)
         stored = None if similarity is None else _as_stored(similarity)
         return cls(declared, int(memory_mb * MB), analyzer, stored, merge_policy, threads > 1)
+
+    def schema_after(self, last: Manifest) -> dict[str, Field]:
+        schema = amend_schema(last.schema, self.schema)
+        return schema if self.analyzer is None else with_analyzer(schema, self.analyzer)
 
     def applied_to(self, last: Manifest, schema: dict[str, Field]) -> Manifest:
         analyzer, similarity = self.analyzer or last.analyzer, self.similarity or last.similarity

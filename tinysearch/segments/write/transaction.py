@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tinysearch.codec.ids import join_ids
 from tinysearch.errors import StorageError
-from tinysearch.schema import Field, amend_schema
+from tinysearch.schema import Field
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.merge.manager import Pause, SegmentManager
 from tinysearch.segments.segment import Bitmap, from_bitmap
@@ -38,7 +38,7 @@ class Transaction:
 
     def __init__(self, last: CommitPoint, settings: Settings, counts: Counts, pause: Pause) -> None:
         memory, threaded = settings.memory, settings.threaded
-        schema = amend_schema(last.schema, settings.schema)
+        schema = settings.schema_after(last.manifest)
         self.intake = Intake(schema, settings.analyzer or last.manifest.analyzer)
         self.manager = SegmentManager(last.directory, last.segments, settings.merge_policy, threaded, pause)
         self._spent: list[Batch] = []
