@@ -204,7 +204,7 @@ def test_threads_may_share_a_writer(tmp_path):
         list(pool.map(work, (0, 2000, 4000)))
     searcher = Searcher(tmp_path)
     assert len(searcher) == 6000
-    assert all(searcher.search(f"word{id}").ids == [str(id)] for id in range(0, 6000, 37))
+    assert all(searcher.search(f"word{id}", k=1).ids == [str(id)] for id in range(0, 6000, 37))
 
 
 @pytest.mark.parametrize("threads", [1, 2])

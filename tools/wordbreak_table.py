@@ -4,7 +4,7 @@
 
 The default folder is that of Debian's `unicode-data`. docs/analysis.md gives the reason for each
 departure from the standard's classes. Any change to the table changes the terms of some text, and so
-calls for a new `RULES_VERSION` in tinysearch/analysis/analyzer.py.
+calls for a new `RULES` in tinysearch/analyzer.py.
 """
 
 import argparse

@@ -43,10 +43,8 @@ def test_documents_and_queries_get_the_same_non_empty_terms(name, rules):
         assert terms == indexed_terms(analyzer, text) == [token.forms.term for token in analyzer.tokens(text)]
         assert analyzer.plain_terms(text) in ([], terms)
         matching, stops, *_ = *analyzer.plain_words(text), [], []
-        assert not matching or (matching, sorted(matching + stops)) == (
-            analyzer.query_terms(text),
-            sorted(terms),
-        )
+        assert matching in ([], analyzer.query_terms(text))
+        assert not matching or sorted(matching + stops) == sorted(terms if rules > 1 else matching)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +191,7 @@ def test_threads_share_an_analyzer():
 
 
 def test_version_names_the_stemmer():
-    assert english.chain.version == "snowball-3.1"
+    assert english.version == "snowball-3.1"
 
 
 @pytest.mark.parametrize("name", ["klingon", "en", None, []])

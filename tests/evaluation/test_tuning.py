@@ -74,7 +74,7 @@ def test_a_setting_is_saved_to_every_shard(tmp_path):
     save_setting(tmp_path, Setting(BM25(0.9, 0.3), {"title": 5}))
     searcher = Searcher(tmp_path)
     assert [snapshot.similarity for snapshot in searcher.reader.snapshots] == [BM25(0.9, 0.3)] * 2
-    assert searcher.search("w1").ids == ["titled1", "wordy1"]
+    assert searcher.search("w1", k=2).ids == ["titled1", "wordy1"]
 
 
 def test_the_heat_map_puts_each_score_at_its_k1_and_b(path):

@@ -49,10 +49,12 @@ def assert_as_frozen(path, index):
 
 
 def assert_as_if_new(path, index, documents):
-    """It answers exactly as an index that is built today from these documents."""
+    """It answers exactly as an index that is built today from these documents, under the same rules."""
     frozen, new = expected(index), path.with_name("new")
     schema, similarity = schema_from_dict(frozen["schema"]), similarity_from_dict(frozen["similarity"])
+    tinysearch.merge(FROZEN / index, new)
     with IndexWriter(new, schema, similarity=similarity) as writer:
+        writer.delete_by_query(tinysearch.MatchAll())
         writer.add_many(documents)
     tinysearch.check(path)
     with Searcher(path) as searcher, Searcher(new) as reference:

@@ -30,4 +30,4 @@ def test_words_in_markdown_emphasis_are_found_and_highlighted(tmp_path, query):
         writer.add({"id": "a", "text": text})
     [hit] = Searcher(tmp_path).search(query)
     start, end = hit.snippet().highlights[-1]
-    assert text[start:end] == "kettles_"
+    assert text[start:end] == "kettles"

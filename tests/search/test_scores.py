@@ -107,10 +107,10 @@ def test_fuzzy_words_share_an_idf_so_that_a_rare_typo_does_not_win(tmp_path):
 
 def test_a_fuzzy_word_takes_its_fifty_nearest_live_terms(tmp_path):
     words = [f"x{n:02}" for n in range(80)]
-    searcher_of(tmp_path / "index", [*words, words[79]])
+    searcher_of(tmp_path / "index", [*words, words[79]], analyzer="plain")
     with IndexWriter(tmp_path / "index", merge_policy=None) as writer:
         writer.delete("0")
-    assert sorted(map(int, scores(Searcher(tmp_path / "index"), Fuzzy("x")))) == [*range(1, 50), 79, 80]
+    assert sorted(map(int, scores(Searcher(tmp_path / "index"), Fuzzy("x", 2)))) == [*range(1, 50), 79, 80]
 
 
 def test_a_prefix_scores_its_boost_and_a_repeated_word_counts_each_time(tmp_path):

@@ -60,7 +60,9 @@ def test_more_distinct_terms_beat_repeats():
 
 def test_heavier_term_wins():
     text = f"red red {FILLER} kettle {FILLER}"
-    snippet = best_snippet({"t": text}, {"t": Marks(get_analyzer("plain"), {"red": 1, "kettle": 5})})
+    snippet = best_snippet(
+        {"t": text}, {"t": Marks(get_analyzer("plain"), Wanted(["red", "kettle"]), {"red": 1, "kettle": 5})}
+    )
     assert marked(text, snippet) == ["kettle"]
 
 
@@ -134,13 +136,13 @@ def test_passage_holds_as_many_terms_as_any_could_and_marks_them_all():
     for _ in range(500):
         text = " ".join(rng.choices(words, [1, 1, 1, 1, 5, 5, 5, 5, 1], k=rng.randrange(80)))
         length = rng.randrange(8, 90)
-        spans = [span for span in english.spans(text) if span.term in wanted]
+        spans = [span for span in english.tokens(text) if span.forms.term in wanted]
         runs = [
-            {s.term for s in spans if first.start <= s.start and s.end <= first.start + length}
+            {s.forms.term for s in spans if first.start <= s.start and s.end <= first.start + length}
             for first in spans
         ]
         snippet = snippet_of(text, "red kettle boil thé", length)
         inside = [span for span in spans if snippet.start <= span.start and span.end <= snippet.end]
         assert len(snippet.text) <= length
         assert marked(text, snippet) == [text[span.start : span.end] for span in inside]
-        assert len({span.term for span in inside}) == max(map(len, runs), default=0)
+        assert len({span.forms.term for span in inside}) == max(map(len, runs), default=0)

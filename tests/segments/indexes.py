@@ -18,7 +18,15 @@ from tinysearch.store.locations import directory_at
 
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
 WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]
-QUERIES = ["kettle", "red tea bell", "the", Phrase("red tea")]
+WORDS += ["teaBells", "red-tea", "café", "绿茶"]
+QUERIES = [
+    "kettle",
+    "red tea bell",
+    "the",
+    Phrase("red tea"),
+    "the tea-bell 绿茶",
+    Phrase("teabell redtea", 2),
+]
 
 
 def document(id, version=0):

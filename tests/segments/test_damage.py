@@ -123,10 +123,10 @@ def test_a_merge_reports_a_damaged_input_and_harms_no_commit(index, threads):
 
 
 def test_a_newer_format_is_not_called_corrupt(index):
-    data = HEADER.pack(MAGIC, 2) + b"whatever the future holds"
+    data = HEADER.pack(MAGIC, 3) + b"whatever the future holds"
     replace(index / "manifest", data + zlib.crc32(data).to_bytes(4, "little"))
     for open_index in (Searcher, IndexWriter, tinysearch.check):
-        with pytest.raises(IncompatibleIndexError, match=r"format 2.*Upgrade"):
+        with pytest.raises(IncompatibleIndexError, match=r"format 3.*Upgrade"):
             open_index(index)
 
 

@@ -1,5 +1,6 @@
 """Whatever led to an index, it answers as a fresh one of its live documents does."""
 
+import re
 import shutil
 import tempfile
 from collections import Counter
@@ -12,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from indexes import SCHEMA, answers, answers_at, document, orphans
 
 import tinysearch
-from tinysearch import IndexWriter, MemoryDirectory, MergePolicy, Searcher
+from tinysearch import Analyzer, IndexWriter, MemoryDirectory, MergePolicy, Searcher, Text
 
 ids = st.integers(0, 15).map(str)
 policies = st.sampled_from(
@@ -37,8 +38,9 @@ class InMemory(RuleBasedStateMachine):
         self.path, self.searcher = copy, None
 
     @initialize(options=options)
-    def open(self, options):
-        self.writer = IndexWriter(self.path, SCHEMA, **options)
+    def open(self, options, analyzer="english"):
+        schema = SCHEMA | {"title": Text(analyzer, weight=2), "text": Text(analyzer)}
+        self.writer = IndexWriter(self.path, schema, **options)
         self.counts = Counter()
         self.commit()
 
@@ -63,6 +65,19 @@ class InMemory(RuleBasedStateMachine):
         assert self.writer.delete_by_query(word, filter={"tag": tag}) == len(doomed)
         self.counts["deleted"] += len(doomed)
         self.live = {id: d for id, d in self.live.items() if id not in doomed}
+
+    @rule()
+    def delete_by_compound(self):
+        texts = {id: (d["title"], d["text"]) for id, d in self.live.items()}
+        doomed = [id for id in texts if any(re.search("tea ?[bB]ell", text) for text in texts[id])]
+        assert self.writer.delete_by_query("tea-bell") == len(doomed)
+        self.counts["deleted"] += len(doomed)
+        self.live = {id: d for id, d in self.live.items() if id not in doomed}
+
+    @rule(options=options, stop_words=st.sampled_from([None, [], ["red"]]))
+    def change_query_settings(self, options, stop_words):
+        self.writer.close()
+        self.open(options, Analyzer(stop_words=stop_words, synonyms=[["red", "blue jam", "cafe"]]))
 
     @rule()
     def commit(self):

@@ -15,12 +15,12 @@ __all__ = ["ANALYZERS", "Pipeline", "Token", "Word", "analyzer_of", "get_analyze
 ANALYZERS = (*NO_LANGUAGE, *LANGUAGES)
 
 
-def get_analyzer(analyzer: str | Analyzer, rules: int = RULES) -> Pipeline:
+def get_analyzer(name: str | Analyzer, rules: int = RULES) -> Pipeline:
     """The analyzer of this name, or of these settings, ready for use."""
-    name = analyzer.name if isinstance(analyzer, Analyzer) else analyzer
-    if not isinstance(name, str) or name not in ANALYZERS:
-        raise SchemaError(f"There is no analyzer named {name!r}. Choose one of: {', '.join(ANALYZERS)}.")
-    return _create(analyzer, rules)
+    known = name.name if isinstance(name, Analyzer) else name
+    if not isinstance(known, str) or known not in ANALYZERS:
+        raise SchemaError(f"There is no analyzer named {known!r}. Choose one of: {', '.join(ANALYZERS)}.")
+    return _create(name, rules)
 
 
 def analyzer_of(field: Text) -> Pipeline:

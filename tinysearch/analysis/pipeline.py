@@ -44,7 +44,7 @@ class Pipeline:
         self.settings, self.name, self.rules = settings, settings.name, rules
         self.chain = chain_of(settings.name, bool(settings.split), rules)
         self.stop_weight = STOP_WEIGHT if rules > 1 else 0.0
-        self.verbatim = self.chain.verbatim
+        self.verbatim, self.version = self.chain.verbatim, self.chain.version
         self.forms: Callable[[str], Forms] = Memo(self.chain.forms).__getitem__
         self._plain_term = Memo(self._term_if_plain).__getitem__
         self._matching_term = Memo(self._term_unless_stop).__getitem__

@@ -86,7 +86,7 @@ class Manifest:
             "schema": schema,
             "settings": list(map(analyzer_to_json, analyzers)),
             "analyzer": 0,
-            "analyzers": {name: get_analyzer(name).chain.version for name in names},
+            "analyzers": {name: get_analyzer(name).version for name in names},
             "similarity": similarity_to_dict(self.similarity),
             "metadata": self.metadata,
         }
@@ -134,7 +134,7 @@ def _read_analysis(contents: dict[str, Any]) -> tuple[str | Analyzer, dict[str, 
 
 def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
     try:
-        installed = get_analyzer(name).chain.version
+        installed = get_analyzer(name).version
     except SchemaError:
         installed = "none"
     if installed != recorded.removeprefix("1/"):  # Format 1 put the version of its rules first.
