@@ -3,7 +3,8 @@
     python -m tools.relevance FOLDER [--measure MAP]
 
 FOLDER holds a folder for each collection, with corpus.jsonl, queries.jsonl and qrels.tsv in BEIR's layout.
-Any of the files may be compressed.
+Any of the files may be compressed. A name that ends in a language's code, as xquad-de does, chooses the
+analyzer, and puts the collection in a table of its own.
 """
 
 import tempfile
@@ -25,6 +26,12 @@ CONFIGURATIONS: dict[str, dict[str, Any]] = {
     "Feedback": {"feedback": RM3()},
     "Recommended: all three": {**TITLE, "feedback": RM3(), "rescore": Proximity()},
 }
+# The default analyzer serves Chinese and Thai, which have no stemmer.
+ANALYZERS = {"de": "german", "es": "spanish", "tr": "turkish", "th": "english", "zh": "english"}
+
+
+def language_code(folder: Path) -> str:
+    return folder.name.rpartition("-")[2]
 
 
 def find(folder: Path, name: str) -> Path:
@@ -35,8 +42,9 @@ def find(folder: Path, name: str) -> Path:
 
 def measure_collection(folder: Path, measure: str, configurations: Iterable[str]) -> dict[str, float]:
     queries, qrels = read_queries(find(folder, "queries.jsonl")), read_qrels(find(folder, "qrels.tsv"))
+    text = Text(ANALYZERS.get(language_code(folder), "english"))
     with tempfile.TemporaryDirectory() as index:
-        with IndexWriter(index, {"title": Text(), "text": Text()}) as writer:
+        with IndexWriter(index, {"title": text, "text": text}) as writer:
             for document in sources.read(find(folder, "corpus.jsonl")):
                 writer.add({name: document.get(name) for name in ("id", "title", "text")})
         with Searcher(index) as searcher:
@@ -53,10 +61,18 @@ def main(folder: Path, measure: str) -> None:
     collections = sorted({path.parent for path in folder.glob("*/corpus.jsonl*")})
     if not collections:
         raise click.ClickException(f"No folder in {folder} has a corpus.jsonl.")
-    columns = [measure_collection(collection, measure, CONFIGURATIONS) for collection in collections]
+    others = [collection for collection in collections if language_code(collection) in ANALYZERS]
+    if english := [collection for collection in collections if collection not in others]:
+        print_table(english, measure, list(CONFIGURATIONS))
+    if others:
+        print_table(others, measure, ["Defaults"])
+
+
+def print_table(collections: list[Path], measure: str, configurations: list[str]) -> None:
+    columns = [measure_collection(collection, measure, configurations) for collection in collections]
     click.echo(f"| {measure} | {' | '.join(collection.name for collection in collections)} | mean |")
     click.echo("|---|" + "--:|" * (len(collections) + 1))
-    for name in CONFIGURATIONS:
+    for name in configurations:
         scores = [column[name] for column in columns]
         click.echo(f"| {name} | {' | '.join(f'{score:.4f}' for score in [*scores, fmean(scores)])} |")
 
