@@ -18,6 +18,7 @@ from tinysearch.analysis import analyzer_of
 
 FUZZY_TERMS = 50
 PAIRS = 64
+COMPOUNDS = 64
 READINGS = 10
 MINOR = TOGETHER = 0.25
 
@@ -380,6 +381,7 @@ class Search:
             or occur == "filter"
             or (occur == "must" and len(words) == 1)
         )
+        self.is_long = sum(not word.is_one_term for word in words) > COMPOUNDS
         while words:
             lengths = range(min(len(words), 4), 0, -1) if group.analyzer.settings.synonyms else ()
             length = next((n for n in lengths if synonyms_of(group.analyzer, words[:n])), 0)
@@ -390,6 +392,12 @@ class Search:
                         words[0].start, words[length - 1].end, members, group.synonyms(members), False, []
                     )
                 )
+            elif self.is_long and not whole and not words[0].is_one_term:
+                found += [
+                    QueryWord(0, 0, term, weight * group.term(term), self.is_stop(group, token), [])
+                    for token in words[0].tokens
+                    for term, weight in {token.forms.bare_term: MINOR, token.forms.term: 1}.items()
+                ]
             else:
                 word = words[0]
                 key = word.terms if word.stop else tuple(word.spelt_whole)
@@ -422,17 +430,20 @@ class Search:
             return self.loose(group, tokens, [together])
         if is_last and rest.members:
             together = self.any_of([together, 0 * self.all_of(map(rest.term, terms))])
-        return self.loose(group, tokens, [together]) + 0 * together
+        return together if self.is_long else self.loose(group, tokens, [together]) + 0 * together
 
     def loose(self, group, tokens, together):
         parts, stops = list(together), []
         for token in tokens:
             result = (1 - TOGETHER) * token.width * group.term(token.forms.term)
-            if not token.span and token.forms.written in group.analyzer.stop_words:
+            if self.is_stop(group, token):
                 stops.append(MINOR * result)
             else:
                 parts.append(result)
         return self.any_of(parts) + self.any_of(stops, minimum=0)
+
+    def is_stop(self, group, token):
+        return not token.span and token.forms.written in group.analyzer.stop_words
 
     def neighbours(self, words):
         """The places of the characters that another follows."""

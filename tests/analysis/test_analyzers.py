@@ -36,15 +36,20 @@ def random_texts(count, pieces=PIECES):
 @pytest.mark.parametrize("name", ["plain", *SNOWBALL])
 def test_documents_and_queries_get_the_same_non_empty_terms(name, rules):
     analyzer = get_analyzer(name, rules)
-    texts = random_texts(100) + random_texts(30, ["a", "The", "Dogs", "42", " ", " "])
+    texts = (
+        random_texts(100)
+        + random_texts(30, ["a", "The", "Dogs", "42", " ", " "])
+        + random_texts(20, "茶绿한국，")
+    )
     for text in texts:
         terms = analyzer.terms(text)
         assert all(terms)
         assert terms == indexed_terms(analyzer, text) == [token.forms.term for token in analyzer.tokens(text)]
         assert analyzer.plain_terms(text) in ([], terms)
-        matching, stops, *_ = *analyzer.plain_words(text), [], []
-        assert matching in ([], analyzer.query_terms(text))
-        assert not matching or sorted(matching + stops) == sorted(terms if rules > 1 else matching)
+        words, stops, characters, pairs, *_ = *analyzer.plain_words(text), [], [], [], []
+        if matching := words + characters + pairs:
+            assert sorted(matching) == sorted(analyzer.query_terms(text))
+            assert sorted(matching + stops) == sorted(terms if rules > 1 else matching)
 
 
 @pytest.mark.parametrize(

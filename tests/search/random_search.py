@@ -170,7 +170,8 @@ class Searches:
         return self.words(1, 2, 2, 3, 3, 4, 6, 9)
 
     def long(self):
-        return self.words(14, 20, 30, 60)
+        pasted = " ".join(COMPOUNDS * 8) if self.random.random() < 0.1 else ""
+        return f"{self.words(14, 20, 30, 60)} {pasted}"
 
     def conjunction(self):
         return Match(self.words(1, 2, 2, 3, 4), "and", **self.settings())

@@ -259,3 +259,14 @@ def test_a_page_of_chinese_and_a_long_line_of_code_are_queries():
         assert (
             Searcher(directory).search(text).ids == Searcher(directory).search(Match(text, "and")).ids == [id]
         )
+
+
+@pytest.mark.parametrize(
+    "text", ["the kettles", "of the", "绿茶叶", "the 绿茶 kettle 茶叶，叶", "น้ำดี 绿", "ｶﾞｽ ガス"]
+)
+@pytest.mark.parametrize("operator", ["or", "and"])
+def test_the_quick_analysis_of_plain_words_changes_no_score(text, operator):
+    texts = ["the 绿茶 kettle 茶叶", "绿茶叶 of the kettles", "น้ำดี 绿 ガス", "叶 茶", "the"]
+    # A list of tokens never takes the quick way.
+    quick, slow = (Searcher(index_of(*texts)).search(Match(typed, operator)) for typed in (text, [text]))
+    assert (quick.ids, quick.scores.tolist()) == (slow.ids, slow.scores.tolist()) and quick.ids

@@ -1,5 +1,6 @@
 """An analyzer at work: all that the engine asks of one."""
 
+import re
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -17,6 +18,8 @@ STOP_WEIGHT = 0.25
 MEMO_WORDS = 1 << 15
 MEMO_WORD_LENGTH = 40
 NOT_PLAIN = "\0"  # No term holds one.
+
+_UNFILTERED = re.compile("[\u4e00-\u9fff\uac00-\ud7a3 ，。、？！]+")  # No filter changes Han or Hangul.
 
 QueryText = str | tuple[str, ...]
 T = TypeVar("T")
@@ -105,18 +108,46 @@ class Pipeline:
         return [] if NOT_PLAIN in terms else terms
 
     def plain_words(self, text: str) -> list[list[str]]:
-        """`plain_terms` as those that match, and then, if there are any, those that only rank."""
+        """`plain_terms` as those that match, and then, if there are any, those that only rank.
+
+        Where the text has pairs, two more lists follow: the characters that are in one, and the pairs.
+        """
         if not self.stop_words:
             terms = self.plain_terms(text)
-            return [terms] if terms else []
+            return [terms] if terms else self._paired_words(text)
         pieces = text.split()
         terms = list(filter(None, map(self._matching_term, pieces)))
         if NOT_PLAIN in terms:
-            return []
+            return self._paired_words(text)
         stops = list(filter(None, map(self._stop_term, pieces))) if len(terms) < len(pieces) else []
         if terms and stops and self.stop_weight:
             return [terms, stops]
         return [terms or stops] if terms or stops else []
+
+    def _paired_words(self, text: str) -> list[list[str]]:
+        if text.isascii() or not self.chain.pairs or self.synonyms or self.settings.stop_words:
+            return []
+        spellings, numbers = self.find(text)
+        spans = [*numbers[3::NUMBERS], 0, 0]
+        if any(numbers[4::NUMBERS]) or not any(spans):
+            return []
+        terms = (
+            spellings
+            if _UNFILTERED.fullmatch(text)
+            else self.chain.forms("\0".join(spellings)).term.split("\0")
+        )
+        others, characters, pairs = [], [], []
+        for i, term in enumerate(terms):
+            if spans[i]:
+                pairs.append(term)
+            elif spans[i + 1] or spans[i + 2]:
+                characters.append(term)
+            else:
+                others.append(spellings[i])
+        words = list(filter(None, map(self._matching_term, others)))
+        if others and (NOT_PLAIN in words or not set(words).isdisjoint(characters + pairs)):
+            return []
+        return [words, list(filter(None, map(self._stop_term, others))), characters, pairs]
 
     def _term_if_plain(self, piece: str) -> str:
         """For text between spaces: its one term, nothing if it has none, or NOT_PLAIN."""

@@ -48,6 +48,12 @@ class Word(NamedTuple):
         return len(self.tokens) == 1 or self.pair is not None
 
     @property
+    def is_one_term(self) -> bool:
+        """Whether a document can spell it in only one way. A stop word's accents are not worth another."""
+        forms = self.parts[0].forms
+        return self.is_simple and (forms.term == forms.bare_term or self.stop)
+
+    @property
     def terms(self) -> tuple[str, ...]:
         return terms_of(self.parts)
 

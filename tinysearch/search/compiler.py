@@ -4,6 +4,7 @@
 """
 
 import ctypes
+import re
 import struct
 from array import array
 from collections.abc import Callable, Sequence
@@ -44,7 +45,7 @@ __all__ = ["FILTER", "MUST", "MUST_NOT", "SHOULD", "Program"]
 
 KEPT_BYTES = 16 << 20  # A run that has grown past this is not kept for the next query.
 TERMS_A_QUERY = 256  # When counting documents. Each term holds memory until its query ends.
-HOLE = "\uffff"  # The term that a template is compiled for.
+HOLE = "\uffff" * 3  # It stands for terms in a template. No address or number has nine such bytes.
 HITS_HEADER = struct.Struct("2q")  # A record's size, and its number of hits.
 NO_HITS = HITS_HEADER.pack(HITS_HEADER.size, 0)
 FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
@@ -192,16 +193,17 @@ class Program:
 
 
 class Template:
-    """A program that was compiled with the one term HOLE in some places, and so serves for any terms."""
+    """A program compiled for holes, which so serves for any terms. Hole i is the term HOLE + str(i)."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._start, *self._between = program.clauses.split(_strings([HOLE]))
+        self._start, *rest = re.split(utf8.encode(HOLE) + b"([0-9])\0\0", program.clauses)
+        self._holes = list(zip(map(int, rest[::2]), rest[1::2], strict=True))
 
-    def fill(self, holes: list[list[str]]) -> bytes:
+    def fill(self, lists: list[list[str]]) -> bytes:
         filled = self._start
-        for terms, after in zip(holes, self._between):  # noqa: B905 - the keyword costs a tenth of this.
-            filled += ("\0".join(terms) + "\0\0").encode("utf-8", utf8.ERRORS) + after
+        for hole, after in self._holes:
+            filled += ("\0".join(lists[hole]) + "\0\0").encode("utf-8", utf8.ERRORS) + after
         return filled
 
 

@@ -6,6 +6,7 @@ compiled once, with holes for them.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from tinysearch.analysis import Pipeline
 from tinysearch.search.compiler import HOLE, Template
@@ -14,10 +15,8 @@ from tinysearch.search.weight import QueryContext, Weight, compile_weight
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    terms: Callable[
-        [Pipeline, str], list[list[str]]
-    ]  # For each hole; none if the text must be weighed after all.
-    weight: Callable[..., Weight]  # Of a group, and the terms for each hole.
+    terms: Callable[[Pipeline, str], list[list[str]]]  # In lists; none if the text must be weighed after all.
+    weight: Callable[..., Weight]  # Of a group, and those lists.
     positions: bool = False  # Whether it searches only the fields that have them.
 
 
@@ -29,16 +28,16 @@ def template_for(context: QueryContext, form: Form) -> Callable[[str], bytes | N
     [group], reader = groups, context.reader
     analyse, analyzer = form.terms, group.analyzer
 
-    def compile_for(holes: int) -> Template:
-        return Template(compile_weight(reader, form.weight(group, *[[HOLE]] * holes)))
-
-    templates: dict[int, Template] = {}
+    templates: dict[Any, Template] = {}
 
     def fill(text: str) -> bytes | None:
-        holes = analyse(analyzer, text)
-        if not holes:
+        lists = analyse(analyzer, text)
+        if not lists:
             return None
-        template = templates.get(len(holes)) or templates.setdefault(len(holes), compile_for(len(holes)))
-        return template.fill(holes)
+        shape = len(lists) if all(lists) else tuple(map(bool, lists))
+        if shape not in templates:
+            holes = [[f"{HOLE}{i}"] if terms else [] for i, terms in enumerate(lists)]
+            templates[shape] = Template(compile_weight(reader, form.weight(group, *holes)))
+        return templates[shape].fill(lists)
 
     return fill

@@ -13,7 +13,7 @@ from tinysearch.search.queries.base import MOST_CLAUSES, TextQuery, check_count
 from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, RankingWeight, across_groups
 from tinysearch.search.queries.filter import FilterWeight
 from tinysearch.search.queries.terms import TermsWeight
-from tinysearch.search.queries.words import QueryWord, QueryWords, StopWordsWeight
+from tinysearch.search.queries.words import MINOR, QueryWord, QueryWords, StopWordsWeight
 from tinysearch.search.templates import Form
 from tinysearch.search.weight import QueryContext, Weight
 
@@ -22,16 +22,24 @@ def _ranked(matching: Weight, ranking: list[Weight]) -> Weight:
     return BooleanWeight(must=[matching], should=ranking) if ranking else matching
 
 
-def _any_word(group: CombinedFields, terms: list[str], *stops: list[str]) -> Weight:
-    any_term = BooleanWeight(should=[TermsWeight(group, terms)], minimum=1)
-    return _ranked(any_term, [StopWordsWeight(group, own, group.analyzer.stop_weight) for own in stops])
-
-
-def _all_words(group: CombinedFields, terms: list[str], *stops: list[str]) -> Weight:
-    return BooleanWeight(
-        [TermsWeight(group, terms)],
-        [StopWordsWeight(group, own, group.analyzer.stop_weight) for own in stops],
+def _plain(group: CombinedFields, *lists: list[str]) -> tuple[list[Weight], list[Weight], list[Weight]]:
+    """The clauses of words, of stop words and of pairs, given what `Pipeline.plain_words` gives."""
+    terms, stops, characters, pairs = (*lists, [], [], [])[:4]
+    return (
+        [TermsWeight(group, own, boost) for own, boost in ((terms, 1.0), (characters, MINOR)) if own],
+        [StopWordsWeight(group, stops, group.analyzer.stop_weight)] if stops else [],
+        [TermsWeight(group, pairs)] if pairs else [],
     )
+
+
+def _any_word(group: CombinedFields, *lists: list[str]) -> Weight:
+    words, stops, pairs = _plain(group, *lists)
+    return _ranked(BooleanWeight(should=words + pairs, minimum=1), stops)
+
+
+def _all_words(group: CombinedFields, *lists: list[str]) -> Weight:
+    words, stops, pairs = _plain(group, *lists)
+    return BooleanWeight(words, stops + pairs)
 
 
 ANY_WORD, ALL_WORDS = Form(Pipeline.plain_words, _any_word), Form(Pipeline.plain_words, _all_words)
@@ -61,7 +69,10 @@ class Match(TextQuery):
         return FilterWeight(name, self.text)
 
     def on_text(self, context: QueryContext) -> Weight:
-        analysed = [(group, group.analyzer.words(self.tokens)) for group in context.groups_of(self.fields)]
+        groups = context.groups_of(self.fields)
+        if len(groups) == 1 and (weight := self._if_plain(context, groups[0])):
+            return weight
+        analysed = [(group, group.analyzer.words(self.tokens)) for group in groups]
         if self.among_others and all(word.stop for _, words in analysed for word in words):
             found = [QueryWords(context.reader, group, words, False) for group, words in analysed]
             stops = [BooleanWeight(should=own.clauses(own.words), minimum=1) for own in found]
@@ -69,6 +80,18 @@ class Match(TextQuery):
         if context.best_fields:
             return across_groups(context, [self._in_groups(context, [one]) for one in analysed])
         return self._in_groups(context, analysed)
+
+    def _if_plain(self, context: QueryContext, group: CombinedFields) -> Weight | None:
+        """The same weight, sooner, for the texts that a template would take."""
+        if self.minimum_should_match > 1 or self.among_others or not isinstance(self.text, str):
+            return None
+        if self.operator == "and" and context.occur == FILTER:
+            terms = group.analyzer.plain_terms(self.text)
+            return BooleanWeight([TermsWeight(group, terms)]) if terms else None
+        lists = group.analyzer.plain_words(self.text)
+        if len(lists) == 1 and len(lists[0]) == 1:
+            return BooleanWeight(should=[TermsWeight(group, lists[0])], minimum=1)
+        return (_any_word if self.operator == "or" else _all_words)(group, *lists) if lists else None
 
     def _in_groups(self, context: QueryContext, analysed: list[tuple[CombinedFields, list[Word]]]) -> Weight:
         needs_all, minimum = self.operator == "and", self.minimum_should_match

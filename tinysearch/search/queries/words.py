@@ -1,11 +1,11 @@
 """What each word of a `Match` asks of one group of fields. docs/queries.md gives the weights."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from tinysearch.analysis import Word
+from tinysearch.analysis import Token, Word
 from tinysearch.analysis.words import Reading, terms_of
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, DisMaxWeight
@@ -17,6 +17,7 @@ from tinysearch.search.weight import Needs, Weight
 
 MINOR = 0.25  # Of a character that is in a pair, and of a word stripped of its accents.
 TOGETHER = 0.25  # The share of a compound's weight that its parts earn only side by side.
+MOST_COMPOUNDS = 64  # A text with more, such as pasted code, is scored more simply, as each costs many terms.
 MOST_PAIRS = 64  # Where they are phrases. A pasted page would give thousands.
 
 
@@ -44,6 +45,9 @@ class QueryWords:
 
     def __init__(self, reader: IndexReader, group: CombinedFields, words: list[Word], whole: bool) -> None:
         self._reader, self.group, self._whole = reader, group, whole
+        self._is_long = (
+            len(words) > MOST_COMPOUNDS and sum(not word.is_one_term for word in words) > MOST_COMPOUNDS
+        )
         self.words: list[QueryWord] = []
         self._pairs: list[tuple[Word, Word]] = []
         synonyms, start, plain_from = group.analyzer.synonyms, 0, 0
@@ -101,16 +105,28 @@ class QueryWords:
         self._pairs += [(a, b) for a, b in pairs if not (a.stop and b.stop)]
         paired = {word.start for a, b in pairs if b.pair for word in (a, b)}
         for word in words:
-            forms = word.parts[0].forms
-            if word.start in paired and not word.stop:
-                found = QueryWord(word.start, word.end, forms.term, None, MINOR)
-            elif word.is_simple and (forms.term == forms.bare_term or word.stop):
-                found = QueryWord(word.start, word.end, forms.term, None, 1.0, word.stop)
-            else:
-                found = QueryWord(
-                    word.start, word.end, tuple(word.spelt_whole), self._word(word), 1.0, word.stop
+            if word.is_one_term:
+                boost = MINOR if word.start in paired and not word.stop else 1.0
+                self.words.append(
+                    QueryWord(word.start, word.end, word.parts[0].forms.term, None, boost, word.stop)
                 )
-            self.words.append(found)
+            elif self._is_long and not self._whole:
+                self.words += self._apart(word)
+            else:
+                key = tuple(word.spelt_whole)
+                self.words.append(QueryWord(word.start, word.end, key, self._word(word), 1.0, word.stop))
+
+    def _apart(self, word: Word) -> Iterator[QueryWord]:
+        """Each of its terms as a word."""
+        for token in word.tokens:
+            stop = word.stop or self._is_stop(token)
+            for term in dict.fromkeys((token.forms.term, token.forms.bare_term)):
+                yield QueryWord(
+                    word.start, word.end, term, None, 1.0 if term == token.forms.term else MINOR, stop
+                )
+
+    def _is_stop(self, token: Token) -> bool:
+        return not token.span and token.forms.written in self.group.analyzer.stop_words
 
     def _synonyms(self, lists: tuple[int, ...]) -> Weight:
         return SynonymWeight(self.group, self.group.analyzer.synonyms, lists)
@@ -136,7 +152,7 @@ class QueryWords:
         # It has no joined form, and so in fields without positions all its parts are the most to go by.
         if is_last and (rest := self._reader.with_positions(self.group, False)):
             together.append(BooleanWeight(filter=[TermsWeight(rest, list(terms))]))
-        parts, stops = self._parts(reading)
+        parts, stops = ([], []) if self._is_long else self._parts(reading)
         return BooleanWeight(must=[BooleanWeight(should=together, minimum=1)], should=parts + stops)
 
     def _together(self, terms: tuple[str, ...]) -> list[Weight]:
@@ -152,18 +168,9 @@ class QueryWords:
 
     def _parts(self, reading: Reading) -> tuple[list[Weight], list[Weight]]:
         """The clauses of those that may match, and of the stop words."""
-        stop_words = self.group.analyzer.stop_words
         words = [
-            QueryWord(
-                0,
-                0,
-                token.forms.term,
-                None,
-                (1 - TOGETHER) * token.width,
-                not token.span and token.forms.written in stop_words,
-            )
+            QueryWord(0, 0, token.forms.term, None, (1 - TOGETHER) * token.width, self._is_stop(token))
             for token in reading
         ]
-        return self.clauses(word for word in words if not word.stop), self.clauses(
-            word for word in words if word.stop
-        )
+        matching, stops = ([word for word in words if word.stop is stop] for stop in (False, True))
+        return self.clauses(matching), self.clauses(stops)
