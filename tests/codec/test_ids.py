@@ -9,6 +9,10 @@ from tinysearch.codec.ids import IdColumn, join_ids, write_ids
 from tinysearch.store.container import Container, ContainerWriter
 
 
+def find_many(column, ids):
+    return column.find_joined(join_ids(ids))
+
+
 def write(ids, piece=1000, live=None):
     data = bytearray()
     out = ContainerWriter(data.extend)
@@ -26,17 +30,17 @@ def test_ids_of_every_length_are_read_and_found(count, piece):
     column, _ = write(ids, piece)
     docs = draw.sample(range(count), count)
     assert column.read(docs) == [ids[doc] for doc in docs]
-    assert column.find_many(ids).tolist() == list(range(count))
+    assert find_many(column, ids).tolist() == list(range(count))
     assert column.find(ids[-1]) == count - 1
     near_misses = [id[:-1] for id in ids] + [id + "!" for id in ids]
-    assert set(column.find_many(near_misses).tolist()) == {-1}
+    assert set(find_many(column, near_misses).tolist()) == {-1}
 
 
 def test_what_cannot_be_an_id_is_not_found():
     column, _ = write(["a", "b", "abc"])
-    assert column.find_many(["", "a\0", "a\0b", "\ud800", "b"]).tolist() == [-1, -1, -1, -1, 1]
+    assert find_many(column, ["", "a\0", "a\0b", "\ud800", "b"]).tolist() == [-1, -1, -1, -1, 1]
     assert column.find("a\0b") == column.find("") == -1
-    assert column.read([]) == column.find_many([]).tolist() == []
+    assert column.read([]) == find_many(column, []).tolist() == []
 
 
 def test_only_the_live_one_of_a_repeated_id_is_found():

@@ -1,5 +1,6 @@
 """Filters pass exactly the documents that hold the values, and never change a score."""
 
+import math
 import operator
 import random
 from datetime import date, datetime
@@ -7,14 +8,18 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 from catalogue import COLUMNS, SHARES, build_catalogue, index_of, values_of
+from oracle import passes
 from small_indexes import searcher_of
 
 from tinysearch import (
     Date,
+    Float,
     IndexWriter,
+    Integer,
     Keyword,
     Match,
     MatchAll,
+    MemoryDirectory,
     QueryError,
     Range,
     Searcher,
@@ -182,3 +187,39 @@ def test_a_condition_in_a_string_is_not_taken_for_words(tmp_path, condition):
     with pytest.raises(QueryError, match="looks like a condition"):
         searcher.search("tea", filter=condition)
     assert searcher.count(filter=Match(condition)) == searcher.count(filter="note: tea") == 1
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "between"),
+    [
+        (
+            Integer(),
+            [-(2**63), -1, 0, 1, 7, 2**53 + 1, 2**63 - 1],
+            [-math.inf, -0.5, 6.5, 2**63, 10**30, math.inf],
+        ),
+        (Float(), [-math.inf, -1.5, 0.0, 5e-324, 1.0, 2.0**70, math.inf], [-2, 1, 0.5]),
+        (Keyword(), ["", "\0", "a", "a\0", "a\0b", "ab", "é", "\ud800", "\U0010ffff"], ["a\0\0", "b", "aa"]),
+    ],
+)
+def test_any_values_and_ranges_pass_what_python_compares_so(field, values, between):
+    generator, directory = random.Random(0), MemoryDirectory()
+    with IndexWriter(directory, {"value": field}) as writer:
+        writer.add_many({"id": id, "value": value} for id, value in enumerate(values))
+    searcher, bounds = Searcher(directory), values + between
+
+    def a_range():
+        return Range(
+            **{
+                name: generator.choice(bounds)
+                for name in ("gt", "ge", "lt", "le")
+                if generator.random() < 0.4
+            }
+        )
+
+    for _ in range(400):
+        wanted = generator.sample(bounds, generator.randrange(8)) + [
+            a_range() for _ in range(generator.randrange(3))
+        ]
+        assert passing(searcher, value=wanted) == [
+            i for i, value in enumerate(values) if passes(value, wanted)
+        ], wanted

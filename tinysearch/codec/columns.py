@@ -58,6 +58,9 @@ class Table(Struct):
     starts: Numbers
     ordinals: Numbers
     offsets: Numbers
+    ends: Numbers
+    values: Ptr[u8]
+    has_floats: bool
 
 
 def _numbers(array: Array | None) -> Numbers:
@@ -84,16 +87,19 @@ class Column:
 
     def __init__(self, parts: dict[str, Array]) -> None:
         self.parts = parts
-        self.values: Any = parts["values"].data  # A sequence of Python values, to bisect.
+        self.values: Any = parts["values"].data  # A sequence of Python values.
         if "ends" in parts:
             keywords = Keywords(parts["values"], parts["ends"])
             few = len(keywords) <= DECODED_KEYWORDS
             self.values = [keywords[index] for index in range(len(keywords))] if few else keywords
-        self.starts = parts["starts"].data
         self.several = "offsets" in parts
-        arrays = map(parts.get, ("docs", "starts", "ordinals", "offsets"))
+        arrays = map(parts.get, ("docs", "starts", "ordinals", "offsets", "ends"))
         self._numbers = list(map(_numbers, arrays))  # The table holds copies, which keep nothing alive.
         self.table = Table(len(self.values), *self._numbers)
+        self.table.values, self.table.has_floats = (
+            pointer(parts["values"], WORD_PADDING),
+            parts["values"].dtype.kind == "f",
+        )
         self.address = ctypes.addressof(self.table)
 
     def take(self, ordinals: Array) -> Array:

@@ -292,9 +292,6 @@ class IdColumn:
         key = join_ids([id])
         return find_ids(self.native, key + PADDING, len(key), None)  # type: ignore[arg-type]
 
-    def find_many(self, ids: Sequence[str]) -> NDArray[np.int64]:
-        return self.find_joined(join_ids(ids))
-
     def find_joined(self, joined: bytes) -> NDArray[np.int64]:
         docs = np.empty(joined.count(0), np.int64)
         find_ids(self.native, pointer(joined + PADDING), len(joined), pointer(docs))

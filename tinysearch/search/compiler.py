@@ -13,14 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import limits, utf8
+from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.postings import NO_DOC
 from tinysearch.errors import QueryError
 from tinysearch.native import Struct, pointer
 from tinysearch.native.memory import MEMORY
+from tinysearch.schema import Column, Float, Keyword
 from tinysearch.search.fields import CombinedFields
-from tinysearch.search.kernels.condition_scorer import Condition
 from tinysearch.search.kernels.doc_set_scorer import LIST_ENDING, DocSet
 from tinysearch.search.kernels.execution import execute
+from tinysearch.search.kernels.ordinals import FLOATS, INTEGERS, STRING_END, STRINGS, Spans
 from tinysearch.search.kernels.program import (
     END,
     FILTER,
@@ -55,7 +57,7 @@ def _packer(record: type[Struct]) -> Callable[..., bytes]:
     return struct.Struct("".join("d" if kind is float else "q" for kind in record.layout.values())).pack
 
 
-_pack_instruction, _pack_condition, _pack_set = map(_packer, (Instruction, Condition, DocSet))
+_pack_instruction, _pack_spans, _pack_set = map(_packer, (Instruction, Spans, DocSet))
 
 
 def _instruction(
@@ -67,11 +69,11 @@ def _instruction(
     frequencies: int = 0,
     slop: int = 0,
     lifted: bool = False,
-    conditions: int = 0,
+    columns: int = 0,
     sets: int = 0,
 ) -> bytes:
     return _pack_instruction(
-        opcode, occur, boost, minimum, similarity, frequencies, slop, lifted, conditions, sets
+        opcode, occur, boost, minimum, similarity, frequencies, slop, lifted, columns, sets
     )
 
 
@@ -79,6 +81,7 @@ def _strings(strings: Sequence[str]) -> bytes:
     return utf8.encode("\0".join(strings) + "\0\0") if strings else b"\0"
 
 
+_LIST_ENDING = array("I", [NO_DOC] * LIST_ENDING)
 _ROOT = _instruction(OP_BOOLEAN, MUST)
 
 
@@ -149,22 +152,24 @@ class Program:
         instruction = _instruction(OP_TERM_SET, occur, boost, 0, group.address, given)
         self._parts += instruction, _strings(prefixes), _strings(terms)
 
-    def condition(self, segments: Sequence[tuple[int, Any, "array[int]"]], occur: int, boost: float) -> None:
-        """A filter, given the cost, the column and the edges of its `Condition` in each segment."""
-        packed = [
-            _pack_condition(cost, column.address, *edges.buffer_info()) for cost, column, edges in segments
-        ]
-        self._owned.append(segments)
-        conditions = self._address(array("q", b"".join(packed)))
-        self._parts.append(_instruction(OP_CONDITION, occur, boost, conditions=conditions))
+    def condition(
+        self, name: str, field: Column, points: list[Any], ranges: list[Any], occur: int, boost: float
+    ) -> None:
+        """A filter for these single values and ranges, as `Spans` has them."""
+        kind = STRINGS if isinstance(field, Keyword) else FLOATS if isinstance(field, Float) else INTEGERS
+        if kind == STRINGS:
+            strings = [*[point.encode("utf-8", utf8.ERRORS) for point in points], *ranges, PADDING]
+            values = self._address(bytes([STRING_END]).join(strings))
+        else:
+            values = self._address(array("d" if kind == FLOATS else "q", points + ranges))
+        instruction = _instruction(OP_CONDITION, occur, boost, columns=self.reader.columns(name, field))
+        self._parts += instruction, _pack_spans(kind, len(points), len(ranges) >> 1, values)
 
-    def documents(self, segments: Sequence[list[int]], occur: int, boost: float = 0.0) -> None:
+    def documents(self, segments: Sequence[Any], occur: int, boost: float = 0.0) -> None:
         """These documents of each segment, which are distinct and ascending."""
-        ending = [NO_DOC] * LIST_ENDING
-        packed = [_pack_set(len(docs), self._address(array("I", docs + ending)), 0, 0) for docs in segments]
-        self._parts.append(
-            _instruction(OP_DOC_SET, occur, boost, sets=self._address(array("q", b"".join(packed))))
-        )
+        lists = (array("I", docs) + _LIST_ENDING for docs in segments)
+        packed = b"".join([_pack_set(len(docs) - LIST_ENDING, self._address(docs), 0, 0) for docs in lists])
+        self._parts.append(_instruction(OP_DOC_SET, occur, boost, sets=self._address(packed)))
 
     def everything(self, occur: int, boost: float) -> None:
         self._parts.append(_instruction(OP_ALL, occur, boost))
@@ -176,8 +181,8 @@ class Program:
         known = self.reader.statistics.frequency
         return self._address(array("q", [frequency or known(group.names, term) for term in terms]))
 
-    def _address(self, numbers: "array[int]") -> int:
-        address: int = pointer(numbers)
+    def _address(self, memory: "bytes | array[Any]") -> int:
+        address: int = pointer(memory)
         self._owned.append(address)
         return address
 

@@ -1,22 +1,24 @@
-"""Filters: a field's wanted values, turned into ranges of each segment's ordinals."""
+"""Filters: a field's wanted values, checked and put as its column holds them."""
 
+import math
 import reprlib
-from array import array
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tinysearch import utf8
+from tinysearch.codec.ids import join_ids
 from tinysearch.errors import QueryError
-from tinysearch.schema import Column, Keyword, Schema, Text
-from tinysearch.values import value_span
+from tinysearch.schema import Column, Float, Integer, Keyword, Schema, Text
+from tinysearch.values import INTEGER_LIMIT, value_span
 
 if TYPE_CHECKING:
     from tinysearch.segments.segment import Segment
 
 ID_FIELD = Keyword()
+AFTER_ALL_STRINGS = b"\xfe"
 
 
 @dataclass(frozen=True, init=False)
@@ -47,21 +49,10 @@ class Range:
 
 def documents_with_ids(wanted: Any, segments: Sequence["Segment"]) -> list[list[int]]:
     """The documents of each segment that have one of the ids, ascending."""
-    ids = [span[0] for span in _spans("id", ID_FIELD, wanted)]
-    return [sorted(set(segment.ids.find_many(ids).tolist()) - {-1}) for segment in segments]
-
-
-def conditions(
-    name: str, wanted: Any, schema: Schema, segments: Sequence["Segment"]
-) -> list[tuple[int, Any, "array[int]"]]:
-    """For each segment: at most how many documents pass, the column, and the edges of the wanted ordinals."""
-    field = column_field(schema, name, "filter on")
-    spans, found = _spans(name, field, wanted), []
+    joined, found = join_ids(spans("id", ID_FIELD, wanted)[0]), []
     for segment in segments:
-        column = segment.columns.get(name, field)
-        edges, starts = _edges(column.values, spans), column.starts
-        cost = sum(starts[edges[at + 1]] - starts[edges[at]] for at in range(0, len(edges), 2))
-        found.append((cost, column, edges))
+        docs = np.sort(segment.ids.find_joined(joined))
+        found.append(docs[np.diff(docs, prepend=-1) > 0].tolist())
     return found
 
 
@@ -84,10 +75,6 @@ def column_field(schema: Schema, name: Any, action: str) -> Column:
     raise QueryError(f"Cannot {action} {name!r}: {cause}.")
 
 
-# The least value and the greatest (None for no bound), each with the bisection that finds its edge.
-Span = tuple[Any, Any, Any, Any]
-
-
 def listed_values(wanted: Any) -> Collection[Any]:
     """The values and ranges that a filter was given, one or many."""
     if isinstance(wanted, str | int | Range | bytes | Mapping) or not isinstance(wanted, Collection):
@@ -95,51 +82,75 @@ def listed_values(wanted: Any) -> Collection[Any]:
     return wanted.ravel() if isinstance(wanted, np.ndarray) else wanted
 
 
-def _spans(name: str, field: Column, wanted: Any) -> list[Span]:
-    spans: list[Span] = []
+def spans(name: str, field: Column, wanted: Any) -> tuple[list[Any], list[Any]]:
+    """The single values that pass, and the least and greatest of each range in turn, as `Spans` has them."""
+    values = listed_values(wanted)
+    kinds = set(map(type, values))
+    if kinds == {str} and isinstance(field, Keyword):
+        return list(values), []
+    if (
+        kinds == {int}
+        and isinstance(field, Integer)
+        and -INTEGER_LIMIT <= min(values) <= max(values) < INTEGER_LIMIT
+    ):
+        return list(values), []
+    points: list[Any] = []
+    ranges: list[Any] = []
     try:
-        for value in listed_values(wanted):
-            if not isinstance(value, Range):
-                least, greatest = value_span(field, value)
-                spans.append((least, bisect_left, greatest, bisect_right))
+        for value in values:
+            if not isinstance(value, Range) and isinstance(field, Keyword):
+                points.append(value_span(field, value)[0])
             elif name == "id":
                 raise ValueError(f"takes an id or a list of them, got {reprlib.repr(value)}")
+            elif isinstance(value, Range):
+                ranges += _range(field, value.gt, value.ge, value.lt, value.le)
             else:
-                spans.append(_range_span(field, value))
+                ranges += _numbers_between(field, *value_span(field, value))
     except ValueError as error:
         advice = "Give such a value" if name == "id" else "Give such a value, a list of them or a Range"
         raise QueryError(f"Cannot filter on {name!r}: it {error}. {advice}.") from None
-    return spans
+    return points, ranges
 
 
-def _range_span(field: Column, bounds: Range) -> Span:
-    low = None if bounds.ge is None else value_span(field, bounds.ge)[0]
-    high = None if bounds.le is None else value_span(field, bounds.le)[1]
-    find_low, find_high = bisect_left, bisect_right
-    if bounds.gt is not None:
-        above = value_span(field, bounds.gt)[1]
-        if low is None or above >= low:
-            low, find_low = above, bisect_right
-    if bounds.lt is not None:
-        below = value_span(field, bounds.lt)[0]
-        if high is None or below <= high:
-            high, find_high = below, bisect_left
-    return low, find_low, high, find_high
+def _range(field: Column, gt: Any, ge: Any, lt: Any, le: Any) -> tuple[Any, ...]:
+    gt, le = [None if bound is None else value_span(field, bound)[1] for bound in (gt, le)]
+    ge, lt = [None if bound is None else value_span(field, bound)[0] for bound in (ge, lt)]
+    if not isinstance(field, Keyword):
+        return _numbers_between(
+            field, -math.inf if ge is None else ge, math.inf if le is None else le, gt, lt
+        )
+    # The string that follows another is that one with a NUL after it.
+    least = max(ge or "", "" if gt is None else gt + "\0")
+    ends = [utf8.encode(end) for end in (lt, None if le is None else le + "\0") if end is not None]
+    return utf8.encode(least), min(ends, default=AFTER_ALL_STRINGS)
 
 
-def _edges(values: Sequence[Any], spans: list[Span]) -> "array[int]":
-    """The ordinals in the spans, as ranges that neither overlap nor touch."""
-    ranges = []
-    for low, find_low, high, find_high in spans if len(values) else ():
-        first = 0 if low is None else find_low(values, low)
-        end = len(values) if high is None else find_high(values, high, first)
-        if first < end:
-            ranges.append((first + 1, end + 1))
-    ranges.sort()
-    edges = array("q")
-    for first, end in ranges:
-        if edges and first <= edges[-1]:
-            edges[-1] = max(edges[-1], end)
-        else:
-            edges.extend((first, end))
-    return edges
+def _numbers_between(field: Column, ge: Any, le: Any, gt: Any = None, lt: Any = None) -> tuple[Any, ...]:
+    """The least and greatest numbers that the column could hold within exact bounds; or nothing."""
+    if isinstance(field, Float):
+        least, greatest = _float_from(ge, math.inf), _float_from(le, -math.inf)
+        if gt is not None and least <= gt:
+            least = math.nextafter(_float_from(gt, -math.inf), math.inf)
+        if lt is not None and greatest >= lt:
+            greatest = math.nextafter(_float_from(lt, math.inf), -math.inf)
+        return () if gt == math.inf or lt == -math.inf else (least, greatest)
+    least, greatest = (
+        max(math.ceil(_clamped(ge)), -INTEGER_LIMIT),
+        min(math.floor(_clamped(le)), INTEGER_LIMIT - 1),
+    )
+    if gt is not None:
+        least = max(least, math.floor(_clamped(gt)) + 1)
+    if lt is not None:
+        greatest = min(greatest, math.ceil(_clamped(lt)) - 1)
+    return (least, greatest) if least <= greatest else ()
+
+
+def _clamped(number: Any) -> Any:
+    """The number, or one just past the integers' range on the same side, which can be rounded."""
+    return max(-INTEGER_LIMIT - 1, min(number, INTEGER_LIMIT))
+
+
+def _float_from(number: Any, towards: float) -> float:
+    """The number as a float, or else the nearest one on that side of it."""
+    near = float(number)
+    return math.nextafter(near, towards) if (near < number if towards > 0 else near > number) else near

@@ -130,7 +130,7 @@ class Search:
 class Searches:
     """A reader's searches, kept by their options, since programs repeat those far more often than queries.
 
-    A kept search holds field weights and the ordinals of filter values, never documents.
+    A kept search holds field weights and its compiled filter, never documents.
     """
 
     def __init__(self, reader: IndexReader) -> None:

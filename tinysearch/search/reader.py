@@ -5,12 +5,14 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from tinysearch.analysis import get_analyzer
 from tinysearch.errors import QueryError
 from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.parameters import check_parameter
-from tinysearch.schema import Text
+from tinysearch.schema import Column, Text
 from tinysearch.search.fields import CombinedFields, Fields, SearchedField, fields_key
 from tinysearch.search.kernels.run import Corpus, SegmentView
 from tinysearch.search.statistics import Statistics
@@ -34,6 +36,7 @@ class IndexReader:
         self.statistics = statistics or Statistics.of_segments(self.segments)
         # Each segment starts on a rank boundary, so that one bitmap serves the whole corpus.
         self.bases = [0, *itertools.accumulate(-(-segment.size // 128) * 128 for segment in self.segments)]
+        self._columns: dict[str, Any] = {}
         self._groups: dict[Any, list[CombinedFields]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,6 +53,13 @@ class IndexReader:
     @lazy
     def address(self) -> Any:
         return pointer(self.corpus)
+
+    def columns(self, name: str, field: Column) -> Any:
+        """The address of a list of each segment's column, for kernels."""
+        if name not in self._columns:
+            addresses = [segment.columns.get(name, field).address for segment in self.segments]
+            self._columns.setdefault(name, pointer(np.array(addresses, np.int64)))
+        return self._columns[name]
 
     def locate(self, number: int) -> tuple[Segment, int]:
         """The segment that holds a document of the corpus, and its number there."""

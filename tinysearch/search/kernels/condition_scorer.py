@@ -1,30 +1,25 @@
 """The scorer of a filter on a column. It tests a document's ordinals, or lists those of the wanted ones."""
 
-from tinysearch.codec.bitmaps import set_bit
-from tinysearch.codec.columns import Table, number_at
+from tinysearch.codec.bitmaps import get_bit, set_bit
+from tinysearch.codec.columns import number_at
 from tinysearch.codec.postings import BLOCK
-from tinysearch.native import Ptr, Ref, Struct, i64, inline, routine
+from tinysearch.native import Struct, inline, routine
 from tinysearch.search.kernels.batch import NO_THRESHOLD, Batch, begin_batch, keep_if
 from tinysearch.search.kernels.doc_set_scorer import DocSetScorer, clear_marks, keep_marked, list_set
-
-
-class Condition(Struct):
-    """A filter on one segment. It ignores deletes."""
-
-    cost: int  # At least the number of documents that pass; 0 if none does.
-    column: Ref[Table]
-    edges: Ptr[i64]  # Ascending. The ordinals from edges[0] up to edges[1] pass, and so on in pairs.
-    edge_count: int
+from tinysearch.search.kernels.ordinals import Condition
 
 
 class ConditionScorer(Struct):
     passing: DocSetScorer  # Filled only if documents of several values are to be listed.
-    condition: Ref[Condition]
+    condition: Condition
 
 
 @inline
 def admits(condition: Condition, ordinal: int) -> int:
-    """1 if an odd number of edges are at or below the ordinal, by a binary search without branches."""
+    """1 if the ordinal passes."""
+    if condition.bitmap:
+        return get_bit(condition.bitmap, ordinal)
+    # It does if an odd number of edges are at or below it. The search has no branch to mispredict.
     edges, at, remaining = condition.edges, 0, condition.edge_count
     while remaining > 1:
         half = remaining >> 1

@@ -17,6 +17,7 @@ from tinysearch.search.kernels.condition_scorer import ConditionScorer
 from tinysearch.search.kernels.doc_set_scorer import DocSet, DocSetScorer
 from tinysearch.search.kernels.formula import on_grid
 from tinysearch.search.kernels.leaves import UNKNOWN_KIND, AllScorer
+from tinysearch.search.kernels.ordinals import Spans, resolve
 from tinysearch.search.kernels.phrase_scorer import PhraseScorer
 from tinysearch.search.kernels.positions import PositionsCursor, Word
 from tinysearch.search.kernels.postings import PostingsCursor
@@ -31,6 +32,7 @@ from tinysearch.search.kernels.program import (
     OP_TERM_SET,
     OP_TERMS,
     SHOULD,
+    Instruction,
     Weight,
     weights_of,
 )
@@ -182,9 +184,13 @@ def open_scorer(run: Run, segment: SegmentView, place: int) -> Scorer:
         merged = new_leaf(run, segment, weight, DOC_SET, size_of(DocSetScorer), 0)
         return open_term_set(cast(DocSetScorer, merged)[0], weight)
     if opcode == OP_CONDITION:
-        condition = instruction.conditions[segment.number]
-        leaf = new_leaf(run, segment, weight, CONDITION, size_of(ConditionScorer), condition.cost)
-        cast(ConditionScorer, leaf)[0].condition = condition
+        leaf = new_leaf(run, segment, weight, CONDITION, size_of(ConditionScorer), 0)
+        condition, spans = (
+            cast(ConditionScorer, leaf)[0].condition,
+            cast(Spans, cast(Instruction, instruction) + 1)[0],
+        )
+        resolve(run, spans, instruction.columns[segment.number].table, condition)
+        set_cost(leaf, condition.cost)
         return leaf
     if opcode == OP_DOC_SET:
         members = instruction.sets + segment.number

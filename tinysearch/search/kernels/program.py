@@ -6,6 +6,7 @@
               BOOLEAN, DIS_MAX    clause ..., END
               TERMS, PHRASE       strings
               TERM_SET            strings (the prefixes), strings (the terms)
+              CONDITION           Spans
     strings = each string and a NUL, then one more NUL
 
 Addresses in a program must stay alive while it runs.
@@ -13,9 +14,9 @@ Addresses in a program must stay alive while it runs.
 
 from tinysearch.codec.ordering import string_size
 from tinysearch.native import Ptr, Ref, Struct, cast, extend, fill, i64, inline, routine, size_of, u8
-from tinysearch.search.kernels.condition_scorer import Condition
 from tinysearch.search.kernels.doc_set_scorer import DocSet
 from tinysearch.search.kernels.formula import SimilarityScorer
+from tinysearch.search.kernels.ordinals import ColumnOfSegment, Spans
 from tinysearch.search.kernels.run import RANK, Corpus, Run
 from tinysearch.search.kernels.term_scorer import TermScorer
 
@@ -46,7 +47,7 @@ class Instruction(Struct):
     frequencies: Ptr[i64]
     slop: int
     lifted: int  # Whether a phrase also scores the most that it could.
-    conditions: Ptr[Condition]  # One for each segment,
+    columns: Ptr[ColumnOfSegment]  # One for each segment,
     sets: Ptr[DocSet]  # as are these.
 
 
@@ -134,6 +135,8 @@ def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
         elif opcode == OP_PHRASE:
             program = add_terms(run, instruction, program, place)
             weights_of(run)[place].end = weight_count(run)
+        elif opcode == OP_CONDITION:
+            program += size_of(Spans)
         elif opcode == OP_TERM_SET:
             run.collector.may_rise |= weight.scored
             weight.text, program = program, after_strings(after_strings(program))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tinysearch.search.compiler import Program
-from tinysearch.search.conditions import conditions, documents_with_ids, listed_values
+from tinysearch.search.conditions import column_field, documents_with_ids, listed_values, spans
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.queries.base import Query
 from tinysearch.search.weight import Explainer, QueryContext, Weight
@@ -34,7 +34,8 @@ class FilterWeight(Weight):
         if self.field == "id":
             program.documents(documents_with_ids(self.value, reader.segments), occur)
         else:
-            program.condition(conditions(self.field, self.value, reader.schema, reader.segments), occur, 0.0)
+            field = column_field(reader.schema, self.field, "filter on")
+            program.condition(self.field, field, *spans(self.field, field, self.value), occur, 0.0)
 
     def is_void(self) -> bool:
         return not len(listed_values(self.value))
