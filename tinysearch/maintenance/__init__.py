@@ -1,0 +1,12 @@
+"""Tools for a whole index, single or sharded, one to a file.
+
+Those that take long have an optional `progress(done, total)`, which they call now and then.
+"""
+
+from tinysearch.maintenance.checking import check
+from tinysearch.maintenance.compacting import compact
+from tinysearch.maintenance.exporting import Export, export
+from tinysearch.maintenance.measuring import Change, Stats, measure, stats
+from tinysearch.maintenance.merging import merge
+
+__all__ = ["Change", "Export", "Stats", "check", "compact", "export", "measure", "merge", "stats"]

@@ -1,0 +1,66 @@
+"""Merges an index down in place."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from tinysearch.maintenance.measuring import Change, SegmentStats, Stats, measure, stats
+from tinysearch.parameters import check_setting
+from tinysearch.segments.commit_point import CommitPoint
+from tinysearch.segments.merge.manager import Progress, size_of
+from tinysearch.segments.merge.policy import plan_compaction
+from tinysearch.segments.write.settings import check_progress
+from tinysearch.sharding.operations import compact_shards
+from tinysearch.sharding.root import open_commits, shard_count
+from tinysearch.store.directory import Location
+from tinysearch.store.locations import directory_at
+from tinysearch.writer import IndexWriter
+
+T = TypeVar("T")
+
+
+def compact(
+    path: Location, segments: int = 1, *, dry_run: bool = False, progress: Progress | None = None
+) -> Change:
+    """Merge down to at most `segments` segments, and drop deleted documents. Readers may go on meanwhile.
+
+    A sharded index keeps that many for each shard. With `dry_run` nothing is written, and the sizes in
+    `after` are estimates.
+    """
+    check_setting("segments", segments, 1, whole=True)
+    report, directory = check_progress(progress), directory_at(path).pin()
+    before = measure(commits := open_commits(directory))
+    if dry_run:
+        return Change(before, _estimate_compacted(before, commits, segments))
+    sizes = [measure([commit]).bytes for commit in commits]
+    del commits  # Windows cannot remove files while they are mapped.
+    if shard_count(directory):
+        compact_shards(directory, segments, partial(_each_in_turn, sizes, report))
+    else:
+        with IndexWriter(directory, merge_policy=None) as writer:
+            writer.compact(segments, progress=progress)
+    return Change(before, stats(directory))
+
+
+def _each_in_turn(
+    sizes: list[int], progress: Progress, work: Callable[[int], T], shards: Sequence[int]
+) -> Iterator[T]:
+    total = sum(sizes)
+    for shard, done in zip(shards, itertools.accumulate(sizes), strict=True):
+        yield work(shard)
+        progress(done, total)
+
+
+def _estimate_compacted(before: Stats, commits: list[CommitPoint], count: int) -> Stats:
+    after: list[SegmentStats] = []
+    for commit in commits:
+        sizes, kept = list(map(size_of, commit.segments)), measure([commit]).segments
+        for run in reversed(plan_compaction(sizes, count)):
+            documents, size = sum(kept[i].documents for i in run), sum(sizes[i].live_bytes for i in run)
+            kept[run.start : run.stop] = [SegmentStats("(new)", documents, 0, int(size))]
+        after += kept
+    total = before.bytes + sum(segment.bytes for segment in after) - sum(s.bytes for s in before.segments)
+    parts = {name: size * total // before.bytes for name, size in before.parts.items() if name != "deletes"}
+    return replace(before, deleted=0, bytes=total, segments=after, parts=parts)
