@@ -1,12 +1,12 @@
 """An analyzer at work: all that the engine asks of one."""
 
-import re
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from tinysearch import utf8
 from tinysearch.analysis.chain import Forms, chain_of, run
 from tinysearch.analysis.languages import language_of
+from tinysearch.analysis.memo import Memo
+from tinysearch.analysis.plain_words import PlainWords
 from tinysearch.analysis.stop_words import STOP_WORDS
 from tinysearch.analysis.synonyms import Synonyms
 from tinysearch.analysis.tokens import ANY_HEAD, NUMBERS, Tokens, find_tokens, pack_heads
@@ -15,29 +15,8 @@ from tinysearch.analyzer import Analyzer
 from tinysearch.lazy import lazy
 
 STOP_WEIGHT = 0.25
-MEMO_WORDS = 1 << 15
-MEMO_WORD_LENGTH = 40
-NOT_PLAIN = "\0"  # No term holds one.
-
-_UNFILTERED = re.compile("[\u4e00-\u9fff\uac00-\ud7a3 ，。、？！]+")  # No filter changes Han or Hangul.
 
 QueryText = str | tuple[str, ...]
-T = TypeVar("T")
-
-
-class Memo(dict[str, T], Generic[T]):
-    """Remembers what a function gives for recent short words: queries and snippets repeat a few thousand."""
-
-    def __init__(self, function: Callable[[str], T]) -> None:
-        self.function = function
-
-    def __missing__(self, word: str) -> T:
-        result = self.function(word)
-        if len(word) <= MEMO_WORD_LENGTH:
-            if len(self) >= MEMO_WORDS:
-                self.clear()
-            self[word] = result
-        return result
 
 
 class Pipeline:
@@ -49,10 +28,7 @@ class Pipeline:
         self.stop_weight = STOP_WEIGHT if rules > 1 else 0.0
         self.verbatim, self.version = self.chain.verbatim, self.chain.version
         self.forms: Callable[[str], Forms] = Memo(self.chain.forms).__getitem__
-        self._plain_term = Memo(self._term_if_plain).__getitem__
-        self._matching_term = Memo(self._term_unless_stop).__getitem__
-        self._stop_term = Memo(self._term_if_stop).__getitem__
-        self._only_folds = settings == Analyzer("plain")
+        self._plain = PlainWords(self)
 
     @lazy
     def stop_words(self) -> frozenset[str]:
@@ -101,72 +77,8 @@ class Pipeline:
         ]
 
     def plain_terms(self, text: str) -> list[str]:
-        """A quick `terms`. It gives none unless each word is one term, with no synonym."""
-        if self._only_folds and text.isascii() and text.replace(" ", "").isalnum():
-            return text.lower().split()
-        terms = list(filter(None, map(self._plain_term, text.split())))
-        return [] if NOT_PLAIN in terms else terms
+        """A quick `terms`, for the texts that `PlainWords` takes."""
+        return self._plain.terms(text)
 
     def plain_words(self, text: str) -> list[list[str]]:
-        """`plain_terms` as those that match, and then, if there are any, those that only rank.
-
-        Where the text has pairs, two more lists follow: the characters that are in one, and the pairs.
-        """
-        if not self.stop_words:
-            terms = self.plain_terms(text)
-            return [terms] if terms else self._paired_words(text)
-        pieces = text.split()
-        terms = list(filter(None, map(self._matching_term, pieces)))
-        if NOT_PLAIN in terms:
-            return self._paired_words(text)
-        stops = list(filter(None, map(self._stop_term, pieces))) if len(terms) < len(pieces) else []
-        if terms and stops and self.stop_weight:
-            return [terms, stops]
-        return [terms or stops] if terms or stops else []
-
-    def _paired_words(self, text: str) -> list[list[str]]:
-        if text.isascii() or not self.chain.pairs or self.synonyms or self.settings.stop_words:
-            return []
-        spellings, numbers = self.find(text)
-        spans = [*numbers[3::NUMBERS], 0, 0]
-        if any(numbers[4::NUMBERS]) or not any(spans):
-            return []
-        terms = (
-            spellings
-            if _UNFILTERED.fullmatch(text)
-            else self.chain.forms("\0".join(spellings)).term.split("\0")
-        )
-        others, characters, pairs = [], [], []
-        for i, term in enumerate(terms):
-            if spans[i]:
-                pairs.append(term)
-            elif spans[i + 1] or spans[i + 2]:
-                characters.append(term)
-            else:
-                others.append(spellings[i])
-        words = list(filter(None, map(self._matching_term, others)))
-        if others and (NOT_PLAIN in words or not set(words).isdisjoint(characters + pairs)):
-            return []
-        return [words, list(filter(None, map(self._stop_term, others))), characters, pairs]
-
-    def _term_if_plain(self, piece: str) -> str:
-        """For text between spaces: its one term, nothing if it has none, or NOT_PLAIN."""
-        spellings = self._spellings(piece)
-        if not spellings:
-            return ""
-        forms = self.forms(spellings[0])
-        is_broken = piece.endswith(("-", "\xad"))  # Its word may go on in the next line.
-        is_plain = len(spellings) == 1 and forms.term == forms.bare_term and not is_broken
-        return forms.term if is_plain and not self.synonyms.may_start_with(forms.term) else NOT_PLAIN
-
-    def _term_if_stop(self, piece: str) -> str:
-        term = self._plain_term(piece)
-        is_stop = term > NOT_PLAIN and self.forms(self._spellings(piece)[0]).written in self.stop_words
-        return term if is_stop else ""
-
-    def _term_unless_stop(self, piece: str) -> str:
-        return "" if self._stop_term(piece) else self._plain_term(piece)
-
-    def _spellings(self, piece: str) -> list[str]:
-        is_one_token = piece.isascii() and piece.isalpha() and piece[1:].islower()
-        return [piece] if is_one_token else self.find(piece).spellings
+        return self._plain.lists(text)
