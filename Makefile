@@ -6,7 +6,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 RUN = $(VENV)/bin/python -m
 INSTALL = $(RUN) pip install --quiet --disable-pip-version-check
 KERNEL_TESTS = tests/native tests/codec tests/analysis/test_tokenizer.py tests/segments/test_merging.py \
-	tests/sources/test_tables.py tests/search/test_exactness.py tests/search/test_sorting.py \
+	tests/search/test_exactness.py tests/search/test_sorting.py \
 	tests/search/test_levenshtein.py
 
 .PHONY: help demo test checked lint wheel clean

@@ -62,18 +62,18 @@ def test_a_flag_for_a_field_that_no_document_has_is_pointed_out(run):
 
 def test_a_document_that_the_writer_refuses_is_named_and_nothing_is_committed(run, shop):
     before = held("shop")
-    save("bad.jsonl", {"id": "a", "year": 1}, "", {"id": "b", "year": "n/a"}, {"id": "c"})
+    save("bad.jsonl", {"id": "a", "year": 1}, "", {"id": "b", "year": "soon"}, {"id": "c"})
     error = run.error("index shop bad.jsonl")
     assert "bad.jsonl, line 3" in error
     assert "Fix the row or pass --text year" in error
     assert held("shop") == before
-    run.error("index new bad.jsonl")
+    run.error("index new bad.jsonl --integer year")
     assert not Path("new").exists()
 
 
 def test_skip_bad_counts_what_the_reader_and_the_writer_refuse(run):
-    save("bad.jsonl", {"id": "a", "n": 1}, "{oops", {"id": "b", "n": "x"}, {"id": []}, {"id": "c"})
-    result = run("index i bad.jsonl --skip-bad")
+    save("bad.jsonl", {"id": "a", "n": 1}, "{oops", {"id": "b", "n": 1.5}, {"id": []}, {"id": "c"})
+    result = run("index i bad.jsonl --skip-bad --integer n")
     assert "Added 2, replaced 0, skipped 3 bad." in result.stdout
     assert [line.split(":")[1] for line in result.stderr.splitlines()] == [
         f" skipped bad.jsonl, line {n}" for n in (2, 3, 4)
@@ -139,7 +139,7 @@ def test_a_locked_index_is_an_error(run, shop):
         ("index i", "Missing argument"),
         ("index i ''", "Missing argument"),
         ("index i products.csv --columns ,", "6 cells for 2 columns"),
-        ("index i .", "no text files"),
+        ("index i .", "no files to index"),
         ("index i products.csv --encoding klingon", "no text encoding 'klingon'"),
         ("index i products.csv --analyzer klingon", "klingon"),
         ("index i products.csv --text title^big", "not a number"),
@@ -153,6 +153,9 @@ def test_a_locked_index_is_an_error(run, shop):
         ],
         ("index '' products.csv", "it is empty"),
         ("index i . --format csv --prune", "--prune is for folders of text"),
+        ("index i products.csv --include '*.md'", "--include has no effect"),
+        ("index i products.csv --records docs", "--records has no effect"),
+        ("index i products.csv --row-ids --id-field sku", "Give one of them"),
         ("index i products.csv --force", "--force has no effect"),
         ("index i products.csv --shards 2 --threads 4", "--threads has no effect"),
         ("index i products.csv --format jsonl --delimiter ,", "--delimiter has no effect"),
@@ -193,7 +196,7 @@ def test_files_that_are_gone_get_a_note_until_they_are_pruned(run):
 
 def test_advice_goes_by_the_field_and_not_by_the_words_of_the_value(run):
     save("a.jsonl", {"id": 1, "n": 1}, {"id": 2, "n": " holds dates "})
-    assert run.error("index i a.jsonl").endswith("Fix the row or pass --text n.\n")
+    assert run.error("index i a.jsonl --integer n").endswith("Fix the row or pass --text n.\n")
 
 
 @pytest.mark.parametrize(

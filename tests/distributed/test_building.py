@@ -89,7 +89,7 @@ def test_all_shards_take_a_fields_type_from_its_first_value(client, tmp_path):
     assert searcher.search("7").ids == ["7"]
 
 
-@pytest.mark.parametrize("bad", [{"id": "x", "price": "n/a"}, {"id": 1.5}, ["no", "object"]])
+@pytest.mark.parametrize("bad", [{"id": "x", "price": "soon"}, {"id": True}, ["no", "object"]])
 def test_a_bad_row_is_named_and_changes_nothing(client, tmp_path, bad):
     path, good = tmp_path / "index", [{"id": n, "price": n} for n in range(1, 21)]
     files = write_files(tmp_path, good, [*good[:2], bad, {"id": "z"}])

@@ -1,6 +1,7 @@
 """Queries and judgements are read in each of their usual formats, and a bad file is named with its line."""
 
 import gzip
+import json
 
 import pytest
 
@@ -14,6 +15,17 @@ QUERY_FILES = {
     "headed.tsv": 'QID\tquery\n1\tred kettle\nq2\ta "thé", please',
     "spaced.txt": '1 red kettle\nq2   a "thé", please\n',
     "sheet.csv": 'id,text\n1,red kettle\n,\nq2,"a ""thé"", please"\n',
+    "labelled.csv": 'id,text,category\n1,red kettle,shop\nq2,"a ""thé"", please",\n',
+    "semicolons.csv": 'Queries\n\nNote;Query;Query ID\nx;red kettle;1\n;"a ""thé"", please";q2\n',
+    "bare semicolons": '1;red kettle\nq2;a "thé", please\n',
+    "array.json": json.dumps([{"qid": id, "query": text} for id, text in QUERIES.items()], indent=1),
+    "mapping.json": json.dumps(QUERIES),
+    "wrapped.json": json.dumps({"queries": [{"id": id, "text": text} for id, text in QUERIES.items()]}),
+    "topics.xml": (
+        '<?xml version="1.0"?>\n<topics task="x">\n<topic number="1" type="a"><query>red kettle</query>\n'
+        "<question>Not this</question></topic>\n"
+        "<topic><number>q2</number><title>a &quot;th&#233;&quot;, please</title></topic></topics>"
+    ),
     "topics": (
         "<top>\n<num> Number: 001\n<title> Topic: red\n kettle\n\n<desc> Description:\nNot this.\n</top>\n"
         '<TOP><NUM>q2</NUM><TITLE>a "thé", please</TITLE></TOP>'
@@ -24,6 +36,14 @@ QRELS_FILES = {
     "beir.tsv": "query-id\tcorpus-id\tscore\n1\t007\t2\n1\tb\t0\nq2\tb\t-1\n",
     "bare.tsv": "1\t007\t2.0\n1\tb\t0\n1\tb\t0\nq2\tb\t-1",
     "trec": "1 0 007  2\n1\tQ0\tb\t0\n\nq2 0\tb\t-1\n",
+    "reordered.csv": "grade;note;doc_id;query_id\n2;x;007;1\n0;;b;1\n-1;;b;q2\n",
+    "reordered.tsv": "corpus-id\tquery-id\tscore\n007\t1\t2\nb\t1\t0\nb\tq2\t-1\n",
+    "mapping.json": json.dumps(QRELS, indent=1),
+    "records.jsonl": "\n".join(
+        json.dumps({"relevance": grade, "query_id": query, "doc_id": doc})
+        for query, grades in QRELS.items()
+        for doc, grade in grades.items()
+    ),
     "sheet.csv": "query,document,grade\n1,007,2\n1,b,0\nq2,b,-1\n",
 }
 SAVINGS = {
@@ -69,8 +89,8 @@ def test_ids_between_tabs_may_hold_spaces(save):
         (read_queries, "1\ttea\njam\n", "line 2: a query is two cells"),
         (read_queries, "query-id\tcorpus-id\tscore\n1\ta\t1\n", "line 1: a query is two cells"),
         (read_queries, "red kettle\nblue teapot\n", "line 1: a query is two cells"),
-        (read_queries, '{"_id": "1", "text": "a"}\n{"text": "b"}', 'line 2: a query needs an "_id"'),
-        (read_queries, '{"_id": "1", "text": "a"}\n{"_id"', "line 2: this is not JSON"),
+        (read_queries, '{"_id": "1", "text": "a"}\n{"text": "b"}', 'line 2: .*fields named "id" and "text"'),
+        (read_queries, '{"_id": "1", "text": "a"}\n{"_id"', "line 2: not valid JSON"),
         (read_queries, "\n<top><num>1<title>a\n<top><num>2", "line 3: a topic needs"),
         (read_qrels, "query-id\tcorpus-id\tscore\n", "no judgements"),
         (read_qrels, "1 a yes\n", 'line 1: the grade is "yes"'),

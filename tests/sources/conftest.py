@@ -20,4 +20,5 @@ def source(tmp_path):
 def chunking(request, monkeypatch):
     """Runs a test with records cut at every kind of place, and with none cut."""
     monkeypatch.setattr("tinysearch.sources.stream.CHUNK_BYTES", request.param)
-    monkeypatch.setattr("tinysearch.sources.tables.SAMPLE_BYTES", max(request.param, 200))
+    monkeypatch.setattr("tinysearch.sources.tables.SAMPLE_SIZE", max(request.param, 200))
+    monkeypatch.setattr("tinysearch.sources.source.SAMPLE_SIZE", request.param)

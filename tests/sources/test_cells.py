@@ -37,6 +37,9 @@ def column(source):
         (["01/02/2024", "02/13/2024"], [date(2024, 1, 2), date(2024, 2, 13)]),
         (["01.02.2024"], [date(2024, 2, 1)]),
         (["3/25/2024 1:05 PM"], [datetime(2024, 3, 25, 13, 5)]),
+        (["Jan 1 2000", "2nd March 2001"], [date(2000, 1, 1), date(2001, 3, 2)]),
+        (["2024-01-31 09:30:00 UTC"], [datetime(2024, 1, 31, 9, 30, tzinfo=UTC)]),
+        (["20210301T093000Z"], [datetime(2021, 3, 1, 9, 30, tzinfo=UTC)]),
         (["2024-01-02T09:30:00Z"], [datetime(2024, 1, 2, 9, 30, tzinfo=UTC)]),
     ],
     ids=str,
@@ -59,6 +62,9 @@ def test_cells_that_can_mean_one_thing_are_typed(column, cells, values):
         ["NA", "FR"],
         ["yes", "no"],
         ["01/02/03"],
+        ["March 2024"],
+        ["2024.1.2"],
+        ["Marathon 5 2024"],
         ["2024-02-30"],
         ["13/01/2024", "01/13/2024"],
     ],
@@ -87,6 +93,26 @@ def test_an_ambiguous_cell_is_never_guessed(column, cell, field, option, value):
     assert column([cell], **option) == ([value], "")
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Tue, 1 Jul 2003 10:00:00 +0200 (CEST)",
+        "Tue, 1 Jul 2003 04:00:00 EDT",
+        "Tue Jul 01 2003 10:00:00 GMT+0200 (Central European Summer Time)",
+        "Tue Jul  1 08:00:00 UTC 2003",
+    ],
+)
+def test_a_dates_zone_is_honoured(column, cell):
+    assert column([cell])[0] == [datetime(2003, 7, 1, 8, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize("cell", ["01/02/03", "5 Jan 24", "2024-02-30", "2024-01-31 09:30 IST", "March 2024"])
+def test_what_looks_like_a_date_and_is_not_read_as_one_gets_a_note(column, cell):
+    values, notes = column([cell])
+    assert values == [cell]
+    assert "stays text" in notes and "--date-format" in notes
+
+
 def test_the_rest_of_a_file_settles_its_decimal_mark(source, column):
     assert next(iter(source("t.csv", "a;b\n1.234;0,5\n")))["a"] == 1234
     assert next(iter(source("t.csv", "a;b\n1.234;0.5\n")))["a"] == 1.234
@@ -105,7 +131,7 @@ def test_the_rest_of_a_file_settles_its_decimal_mark(source, column):
 )
 def test_a_late_cell_that_breaks_the_columns_type_is_an_error(column, monkeypatch, early, late, cause):
     monkeypatch.setattr("tinysearch.sources.stream.CHUNK_BYTES", 100)
-    monkeypatch.setattr("tinysearch.sources.tables.SAMPLE_BYTES", 100)
+    monkeypatch.setattr("tinysearch.sources.tables.SAMPLE_SIZE", 100)
     with pytest.raises(InputError, match=f"line 102: .*{cause}"):
         column([early] * 100 + [late])
 

@@ -10,7 +10,6 @@ import zstandard
 
 from tinysearch import InputError, MissingExtraError
 from tinysearch.sources import Options, pieces, read
-from tinysearch.sources.folders import vanished
 
 PACKERS = {"gz": gzip.compress, "zst": zstandard.compress}
 LINES = b"".join(b'{"id": "%d", "text": "tea"}\n' % n for n in range(1000))
@@ -19,6 +18,7 @@ SAMPLES = {
     "d.json": '[{"id": "a", "text": "café"}]',
     "d.csv": "id,text\na,café",
     "d.txt": "café",
+    "d.html": "<p>café",
 }
 
 
@@ -37,11 +37,26 @@ def test_a_compressed_file_that_is_cut_or_damaged_is_an_error_even_when_skipping
         list(source(f"d.jsonl.{suffix}", packed + b"not a frame", skip_bad=True))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_padding_and_frames_that_hold_no_data_are_passed_over(source):
+    frame = zstandard.compress(LINES)
+    pzstd = b"\x50\x2a\x4d\x18\4\0\0\0" + len(frame).to_bytes(4, "little") + frame
+    assert len(list(source("d.jsonl.zst", pzstd * 2))) == 2000
+    assert len(list(source("d.jsonl.gz", gzip.compress(LINES) + bytes(512)))) == 1000
+
+
+@pytest.mark.parametrize("named", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_byte_order_mark_outranks_the_encoding_that_is_named(source, chunking, name, encoding, named):
+    content = f"\ufeff{SAMPLES[name]}".encode(encoding)
+    assert [doc["text"] for doc in source(name, content, encoding=named)] == ["café"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize("name", SAMPLES)
 def test_other_encodings_are_read_only_when_named(source, name, encoding):
     content = SAMPLES[name].encode(encoding)
-    with pytest.raises(InputError, match=f"{name}, line .*--encoding"):
+    with pytest.raises(InputError, match=f"{name}.*--encoding"):
         list(source(name, content))
     assert [doc["text"] for doc in source(name, content, encoding=encoding)] == ["café"]
 
@@ -102,7 +117,9 @@ def test_parquet_without_arrow_says_how_to_get_it(source, monkeypatch):
 def test_a_text_files_title_is_its_heading_or_else_its_name(source, text, title):
     file = source("tea_notes.md", text)
     clean = text.removeprefix("\ufeff").replace("\r", "")
-    assert list(file) == [{"id": str(file.path.resolve()), "title": title, "text": clean}]
+    assert [(doc["id"], doc["title"], doc["text"]) for doc in file] == [
+        (str(file.path.resolve()), title, clean)
+    ]
 
 
 def test_a_folder_gives_its_visible_text_files_in_order(tmp_path):
@@ -115,24 +132,6 @@ def test_a_folder_gives_its_visible_text_files_in_order(tmp_path):
     assert [path.name for path in pieces([tmp_path], note=notes.append)] == ["a.TXT", "b.md", "c.rst"]
     assert "left out 2 files" in notes[0]
     assert pieces([tmp_path], Options(format="csv")) == [tmp_path / "g.csv"]
-
-
-def test_only_files_that_are_certainly_gone_from_that_folder_have_vanished(tmp_path, monkeypatch):
-    (tmp_path / "notes").mkdir()
-    (tmp_path / "notes/kept.md").touch()
-    ids = [
-        str(tmp_path / name) for name in ["notes/kept.md", "notes/gone.md", "notes2/other.md", "notes/key"]
-    ]
-    assert list(vanished(tmp_path / "notes", ids, Options())) == [ids[1]]
-    with pytest.raises(FileNotFoundError):
-        vanished(tmp_path / "notes2", ids, Options())
-
-    def forbidden(path, **_):
-        raise PermissionError(path)
-
-    with monkeypatch.context() as patch:
-        patch.setattr("pathlib.Path.stat", forbidden)
-        assert list(vanished(tmp_path / "notes", ids, Options())) == []
 
 
 def test_one_path_is_not_taken_for_a_list_of_its_letters(tmp_path, monkeypatch):

@@ -43,6 +43,70 @@ def test_a_list_inside_a_web_services_answer_is_read(source, indent):
     assert [doc["title"] for doc in source("d.json", json.dumps(paper, indent=indent))] == ["Tea"]
 
 
+RECORDS = [{"text": "tea"}, {"text": "jam"}]
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        {"config": {}, "docs": RECORDS},
+        {"response": {"found": 2, "docs": RECORDS}},
+        dict(zip("ab", RECORDS, strict=True)),
+        {"count": 2, "docs": dict(zip("ab", RECORDS, strict=True))},
+    ],
+)
+def test_the_records_inside_one_object_are_read(source, wrapper):
+    assert [doc["text"] for doc in source("d.json", json.dumps(wrapper))] == ["tea", "jam"]
+
+
+def test_the_keys_of_a_mapping_are_its_records_ids(source):
+    text = '{"d1": {"text": "tea"}, "d2": {"text": "jam", "id": "own"}}'
+    assert [doc["id"] for doc in source("d.json", text)] == ["d1", "own"]
+
+
+@pytest.mark.parametrize("other", [{"status": "ok"}, {"users": [{"name": "A"}]}])
+def test_where_the_records_are_in_doubt_the_choice_is_named(source, other):
+    text = json.dumps({**other, "docs": RECORDS})
+    with pytest.raises(InputError, match=r"--records docs.*--records \. for one"):
+        list(source("d.json", text))
+    assert [doc["text"] for doc in source("d.json", text, records="docs")] == ["tea", "jam"]
+    assert [doc["docs"] for doc in source("d.json", text, records=".")] == [RECORDS]
+    assert len(list(source("pages.jsonl", f"{text}\n{text}", records="docs"))) == 4
+    with pytest.raises(InputError, match='no records under "doc"'):
+        list(source("d.json", text, records="doc"))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[2020, ""], ["", 2020], [1984, "Dune"], ["Dune", 1984], [1.5, "n/a", "2"], [True, ""], [5, "007"]],
+    ids=str,
+)
+def test_values_of_mixed_types_are_read_as_the_same_table_is(source, values):
+    ids = [float(n) for n in range(1, len(values) + 1)]
+    lines = [json.dumps({"id": id, "x": value}) for id, value in zip(ids, values, strict=True)]
+    rows = [f"{id},{value}" for id, value in zip(ids, values, strict=True)]
+    assert list(source("d.jsonl", "\n".join(lines))) == list(source("d.csv", "\n".join(["id,x", *rows])))
+
+
+@pytest.mark.parametrize("width", [1, 30])
+def test_past_the_sample_a_blank_is_no_value_and_a_word_is_named(source, monkeypatch, width):
+    monkeypatch.setattr("tinysearch.sources.stream.CHUNK_BYTES", 500)
+    monkeypatch.setattr("tinysearch.sources.source.SAMPLE_SIZE", 500)
+    record = {"id": "a"} | {f"n{n}": 2020 for n in range(width)}
+    start = f"{json.dumps(record)}\n" * 100
+    assert list(source("d.jsonl", start + '{"id": "b", "n0": ""}'))[-1] == {"id": "b"}
+    with pytest.raises(InputError, match=r'line 101: .*"Dune".*--text n0'):
+        list(source("d.jsonl", start + '{"id": "b", "n0": "Dune"}'))
+
+
+def test_strings_of_a_field_declared_as_dates_are_read_in_any_plain_form(source):
+    text = '{"id": 1, "on": "Jan 1 2000"}\n{"id": 2, "on": "2024-01-02"}'
+    assert [doc["on"] for doc in source("d.jsonl", text, schema={"on": Date()})] == [
+        date(2000, 1, 1),
+        "2024-01-02",
+    ]
+
+
 def test_integers_past_64_bits_stay_exact(source):
     documents = [{"id": 2**64 + 1, "n": 1}, {"id": "b", "nested": [{"n": -(2**63) - 1}]}]
     for document in documents:
@@ -87,7 +151,7 @@ def test_a_broken_array_is_an_error_even_when_skipping(source, chunking, text, e
 
 
 def test_an_array_is_streamed(source):
-    array = source("d.json", json.dumps([{"id": n, "text": "tea " * 100} for n in range(5000)]))
+    array = source("d.json", json.dumps([{"id": n, "text": "tea " * 100} for n in range(12_000)]))
     next(iter(array))
     assert 0 < array.bytes_read < array.path.stat().st_size / 2
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import pickle
 import random
 from datetime import date
@@ -79,12 +80,12 @@ def test_cells_equal_the_csv_modules_wherever_the_file_is_cut(source, chunking, 
     assert [line for batch in batches for line in batch.lines] == starts
 
 
-def test_any_bytes_split_without_loss_of_rows():
+def test_any_text_splits_without_loss_of_rows():
     rng = random.Random(2)
     for _ in range(2000):
-        text = bytes(rng.choices(b'",\t\r\n \\a\xff\0', k=rng.randrange(80)))
+        text = "".join(rng.choices('",\t\r\n \\a\udcff\0', k=rng.randrange(80)))
         rows = split_rows(text, rng.choice(",\t "))
-        assert (rows.size, len(rows.cells)) == (len(text), len(rows.lines))
+        assert rows.size >= len(text) and len(rows.cells) == len(rows.lines)
 
 
 @pytest.mark.parametrize("mark", ",;")
@@ -109,7 +110,6 @@ def test_one_column_of_sentences_is_not_split(source):
     ("row", "cause"),
     [
         (b"b,too,many", "3 cells for 2 columns"),
-        (b"b", "1 cell for 2 columns"),
         (b'b,"never closed', "a quote opens a cell"),
         (b",no id", 'under "id" is empty'),
         (b"b,caf\xe9", "--encoding"),
@@ -150,7 +150,7 @@ def test_the_chosen_id_column_keeps_its_zeros_and_displaces_nothing(source):
 def test_rows_without_ids_get_stable_ones_that_no_other_file_shares(source, tmp_path, monkeypatch):
     ids = [doc["id"] for doc in source("a/t.csv", "text,n\ntea,1\njam,2\n")]
     assert [doc["id"] for doc in source("a/t.csv", "Title\n\ntext,n\ntea,1\n\njam,2\n")] == ids
-    assert [doc["id"] for doc in source("a/t.csv", "text,n\ntea\njam,2\n", skip_bad=True)] == ids[1:]
+    assert [doc["id"] for doc in source("a/t.csv", "text,n\ntea,1,1\njam,2\n", skip_bad=True)] == ids[1:]
     monkeypatch.chdir(tmp_path / "a")
     assert [doc["id"] for doc in read("t.csv", pickle.loads(pickle.dumps(Options(skip_bad=True))))] == ids[1:]
     assert len({*ids, *(doc["id"] for doc in source("b/t.csv", "text,n\ntea,1\njam,2\n"))}) == 4
@@ -161,7 +161,56 @@ def test_a_table_without_rows_has_no_documents(source, text):
     assert list(source("t.csv", text)) == []
 
 
-def test_a_row_of_totals_is_kept_and_pointed_out(source):
-    table = source("shop.csv", f"{CLEAN}Total,,1254.49,\n\n")
-    assert list(table) == [*DOCUMENTS, {"id": "Total", "price": 1254.49}]
-    assert "line 4 looks like a row of totals" in table.notes[0]
+def test_a_row_may_leave_out_its_empty_last_cells(source):
+    table = source("t.csv", "id,text,n\na,tea,1\nb,jam\nc\n")
+    assert list(table) == [{"id": "a", "text": "tea", "n": 1}, {"id": "b", "text": "jam"}, {"id": "c"}]
+    assert "line 3 has 2 of 3 cells" in table.notes[0]
+
+
+def test_only_quotes_keep_the_spaces_around_a_cell(source):
+    assert [doc["text"] for doc in source("t.csv", 'id,text\na," x "\nb, x \n')] == [" x ", "x"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "intro\tThe kettle boils water.\nusage\tFill it and wait\n",
+        "ham\tOk\nspam\tWin\nham\tSoon\n",
+        "tea\t3\njam\t12\n",
+        "甲\t水壶很快就能把水烧开\n乙\t装满水然后等待几分钟\n",
+        "Nothing stands above this line\n",
+    ],
+)
+def test_a_first_row_like_the_rest_is_never_taken_for_a_header_unasked(source, text):
+    with pytest.raises(InputError, match=r"line 1: .*--columns.*--header"):
+        list(source("t.tsv", text))
+    assert len(list(source("t.tsv", text, columns=("key", "text")))) == text.count("\n")
+    assert len(list(source("t.tsv", text, header=True))) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    "header", ["country,2019,2020", "country,Q1,Q2", "country,Price per unit,Units sold"]
+)
+def test_headings_with_digits_or_several_words_are_headings(source, header):
+    assert len(list(source("t.csv", f"{header}\nPeru,1200,3\nChad,1300,4\n"))) == 2
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.json"])
+def test_a_table_whose_ids_repeat_stops_until_the_user_chooses(source, chunking, name):
+    rows = [{"id": str(n % 52), "text": f"row{n}"} for n in range(520)]
+    table = "id,text\n" + "".join(f"{row['id']},{row['text']}\n" for row in rows)
+    text = table if name == "t.csv" else json.dumps(rows)
+    with pytest.raises(
+        InputError, match=r'"id" repeats, so \d+ rows would become 52.*--row-ids.*--last-wins'
+    ):
+        list(source(name, text, skip_bad=True))
+    assert list(source(name, text, last_wins=True)) == rows
+    numbered = list(source(name, text, row_ids=True))
+    assert len({doc["id"] for doc in numbered}) == 520
+    assert [doc["original_id"] for doc in numbered] == [row["id"] for row in rows]
+
+
+def test_a_repeat_in_the_last_row_is_found_and_json_lines_may_repeat(source, chunking):
+    with pytest.raises(InputError, match="301 rows would become 300"):
+        list(source("t.csv", "id,n\n" + "".join(f"k{n % 300},1\n" for n in range(301))))
+    assert len(list(source("log.jsonl", '{"id": 1}\n{"id": 1}'))) == 2

@@ -31,11 +31,11 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
     from tinysearch import maintenance
     from tinysearch.cli.fields import Definition
     from tinysearch.outputs import is_device, replacing
-    from tinysearch.sources.options import format_of
+    from tinysearch.sources.options import FORMATS, suffix_of
     from tinysearch.sources.tagged import tag
 
     output = None if output == Path("-") else output
-    if output and format_of(output) in ("csv", "tsv", "parquet"):
+    if output and FORMATS.get(suffix_of(output.name)) in ("csv", "tsv", "parquet"):
         raise click.UsageError(
             f"export writes JSON Lines, not what {output} promises. End the name in .jsonl."
         )

@@ -33,13 +33,15 @@ FIELD_FLAGS = {
     "date": "A field of dates and times.",
     "stored": "A field to keep, and not to search.",
 }
-FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "text"]
+FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "text", "html", "pdf", "docx"]
 COUNT = click.IntRange(1)
 
 field_options = together(
     click.option(
         "--id-field", type=NAME, metavar="NAME", help="The field that holds each id.  [default: id or _id]"
     ),
+    click.option("--row-ids", is_flag=True, help="Number the records, and keep their own ids as a field."),
+    click.option("--last-wins", is_flag=True, help="Let an id repeat in a table or a JSON array."),
     click.option("--text", multiple=True, metavar="NAME[^WEIGHT]", help="A field of words to search."),
     *(
         click.option(f"--{kind}", multiple=True, metavar="NAME", help=help)
@@ -68,12 +70,21 @@ reading_options = together(
     click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Of the input."),
     click.option("--delimiter", metavar="CHAR", help=r"Between a table's cells; \t is a tab."),
     click.option("--columns", type=NAME, metavar="NAME,...", help="Names for a table that has no header."),
+    click.option("--header", is_flag=True, help="The table has one, though it looks like data."),
+    click.option("--records", type=NAME, metavar="KEY", help="Where in a JSON object the records are."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option(
         "--date-format", type=NAME, metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
     ),
     click.option("--missing", multiple=True, metavar="TEXT", help="A cell that means no value."),
     click.option("--skip-bad", is_flag=True, help="Count bad records and go on."),
+    click.option(
+        "--include", multiple=True, type=NAME, metavar="GLOB", help="Take only such files of a folder."
+    ),
+    click.option(
+        "--exclude", multiple=True, type=NAME, metavar="GLOB", help="Leave such files of a folder out."
+    ),
+    click.option("--no-ignore", is_flag=True, help="Take the files that .gitignore names, too."),
 )
 writing_options = together(
     click.option("--prune", is_flag=True, help="Delete documents whose files have left the folders given."),
@@ -104,6 +115,7 @@ writing_options = together(
         "tinysearch index papers.idx corpus.jsonl.gz --text title^2",
         "tinysearch index shop.idx products.csv --id-field sku --keyword brand",
         "tinysearch index notes.idx ~/notes --prune",
+        "tinysearch index code.idx ~/project --exclude tests/",
         "my-feed | tinysearch index feed.idx - --commit-every 1000",
     ),
 )
@@ -118,8 +130,9 @@ writing_options = together(
 def index_files(index: Path, files: Sequence[str], as_json: bool, **flags: Any) -> None:
     """Add the documents in each FILE to INDEX, in place of any with the same ids.
 
-    FILE is JSON Lines, JSON, CSV, TSV, Parquet, text, a folder of text and Markdown, or - for standard input;
-    gzip and zstd are unpacked. Fields that no flag declares are inferred. Field flags are repeatable.
+    FILE is JSON Lines, JSON, CSV, TSV, Parquet, a document, a folder of documents (notes, HTML, source code,
+    PDF, Word), or - for standard input; gzip and zstd are unpacked. Fields that no flag declares are
+    inferred. Field flags, --include and --exclude are repeatable.
     A bad record stops the run, and nothing since the last commit is kept.
     """
     from tinysearch.cli.loading import Job, load
@@ -140,6 +153,8 @@ def _has_piped_input() -> bool:
 
 def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
     """The flags as a `Job` takes them."""
+    import dataclasses
+
     from tinysearch import BM25, IndexNotFoundError, Text
     from tinysearch.cli.fields import Definition, flagged_fields
     from tinysearch.schema import amend_schema
@@ -152,9 +167,8 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
     given = Definition.read(path) if (path := flags.pop("schema_file")) else Definition()
     given.analyzer = flags.pop("analyzer") or given.analyzer
     kinds = {kind: flags.pop(kind) for kind in ("text", *FIELD_FLAGS)}
-    flagged = flagged_fields(
-        kinds, held.fields | given.fields, given.analyzer or held.analyzer or Text.analyzer
-    )
+    analyzer = given.analyzer or held.analyzer or Text.analyzer
+    flagged = flagged_fields(kinds, held.fields | given.fields, analyzer)
     given.fields |= flagged
     if given.analyzer and given.analyzer != held.analyzer:
         for name, field in held.fields.items():
@@ -162,17 +176,11 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
                 tell_notes(f'the field "{name}" keeps its analyzer. To change that, build a new index.')
     base = given.similarity or held.similarity or BM25()
     given.similarity = adjusted(base, k1=flags.pop("k1"), b=flags.pop("b")) or given.similarity
-    delimiter, columns = flags.pop("delimiter"), flags.pop("columns")
-    options = Options(
-        schema=amend_schema(held.fields, given.fields),
-        delimiter="\t" if delimiter in (r"\t", "tab") else delimiter,
-        columns=tuple(columns.split(",")) if columns else None,
-        **{
-            name: flags.pop(name)
-            for name in ("id_field", "format", "encoding", "decimal", "date_format", "missing", "skip_bad")
-        },
-    )
-    return {"definition": given, "flagged": list(flagged), "options": options, **flags}
+    reading = {each.name: flags.pop(each.name) for each in dataclasses.fields(Options) if each.name in flags}
+    reading["delimiter"] = "\t" if reading["delimiter"] in (r"\t", "tab") else reading["delimiter"]
+    reading["columns"] = reading["columns"] and tuple(reading["columns"].split(","))
+    options = Options(schema=amend_schema(held.fields, given.fields), **reading)
+    return {"definition": given, "analyzer": analyzer, "flagged": list(flagged), "options": options, **flags}
 
 
 def _print_summary(index: Path, summary: "Summary", as_json: bool) -> None:
@@ -183,7 +191,7 @@ def _print_summary(index: Path, summary: "Summary", as_json: bool) -> None:
         emit_json(vars(summary) | {"inferred": inferred})
         return
     counts = [f"Added {summary.added:,}", f"replaced {summary.replaced:,}"]
-    skipped = {"unchanged": summary.unchanged, "bad": summary.skipped}
+    skipped = {"unchanged": summary.unchanged, "binary": summary.binary, "bad": summary.skipped}
     counts.append("skipped " + (" and ".join(f"{n:,} {why}" for why, n in skipped.items() if n) or "0"))
     counts += [f"deleted {summary.deleted:,}"] * bool(summary.deleted)
     emit(f"{', '.join(counts)}. {printable(index)} holds {counted(summary.documents, 'document')}.")

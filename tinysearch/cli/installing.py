@@ -1,7 +1,5 @@
 """The commands that finish an installation: warm and completion."""
 
-import importlib
-
 import click
 
 import tinysearch
@@ -15,7 +13,6 @@ from tinysearch.cli.output import emit, progress_bar
 )
 def warm() -> None:
     """Compile every kernel and cache it, so that no later run waits. Useful in a container image."""
-    importlib.import_module("tinysearch.sources")  # It has a kernel too, and the engine does not import it.
     with progress_bar("Compiling") as show:
         tinysearch.warm(show)
     emit("Every kernel is compiled.")

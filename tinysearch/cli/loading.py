@@ -13,14 +13,15 @@ import click
 
 import tinysearch
 from tinysearch.cli.fields import Definition
+from tinysearch.cli.folders import Survey, survey
 from tinysearch.cli.options import refuse_idle
 from tinysearch.cli.output import counted, progress_bar, tell_notes
-from tinysearch.errors import DocumentError, IndexNotFoundError, InputError
+from tinysearch.errors import DocumentError, IndexNotFoundError
 from tinysearch.schema import Date, Field, Float, Integer, Schema, Text
 from tinysearch.sharding.root import shard_count
-from tinysearch.sources import STDIN, Batch, Options, Source, pieces, read
-from tinysearch.sources.folders import emptied, vanished
-from tinysearch.sources.options import format_of
+from tinysearch.sources import STDIN, Batch, Options, Source, read
+from tinysearch.sources.files import file_fields
+from tinysearch.sources.options import DOCUMENTS
 from tinysearch.writer import IndexWriter
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Job:
     index: Path
     paths: Sequence[Path]
     definition: Definition  # What this run declares.
+    analyzer: str  # For new text fields.
     flagged: list[str]  # The fields that were named by a flag, where a typo is likely.
     options: Options
     prune: bool
@@ -47,16 +49,13 @@ class Job:
     shards: int | None
     scheduler: str | None
 
-    @property
-    def folders(self) -> list[Path]:
-        return [path for path in self.paths if path != STDIN and path.is_dir()]
-
 
 @dataclass
 class Summary:
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    binary: int = 0
     skipped: int = 0  # Bad records.
     deleted: int = 0
     documents: int = 0  # In the index afterwards.
@@ -64,31 +63,32 @@ class Summary:
 
 
 def load(job: Job) -> Summary:
-    notes: list[str] = []
-    files = pieces(job.paths, job.options, notes.append)
-    if job.prune and not (job.folders and job.options.format in (None, "text")):
+    has_folder = any(path != STDIN and (path.is_dir() or not path.exists()) for path in job.paths)
+    if not has_folder:
+        refuse_idle(["include", "exclude", "no_ignore"], "without a folder")
+    if job.prune and not (has_folder and job.options.format in (None, *DOCUMENTS)):
         raise click.UsageError("--prune is for folders of text files, and none was given.")
-    if notes and not files and not job.prune:
-        raise InputError(f"There are no text files to index. {notes[0]}")
-    if formats := {job.options.format or format_of(path) for path in files}:
+    found = survey(job.index, job.paths, job.options, job.prune, job.force)
+    formats = set(map(job.options.format_of, found.files)) | ({"text"} if found.unchanged else set())
+    if formats:
         refuse_idle(set.intersection(*map(job.options.idle_for, formats)), "on files of this format")
-    tell_notes(*notes)
     if job.shards or shard_count(job.index):
-        summary, schema = _load_shards(job, files)
+        summary, schema = _load_shards(job, found)
     elif job.scheduler:
         raise click.UsageError("--scheduler is for a sharded index. Pass --shards too.")
     else:
-        summary, schema = _load_single(job, files)
+        summary, schema = _load_single(job, found)
+    summary.unchanged += len(found.unchanged)
     summary.inferred = {name: field for name, field in schema.items() if name not in job.options.schema}
     summary.documents = tinysearch.stats(job.index).documents
     return summary
 
 
-def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
+def _load_single(job: Job, found: Survey) -> tuple[Summary, Schema]:
     given = job.definition
     writer = IndexWriter(
         job.index,
-        given.fields,
+        file_fields(found.files, job.options, job.analyzer) | given.fields,
         analyzer=given.analyzer,
         similarity=given.similarity,
         memory_mb=job.memory_mb,
@@ -96,11 +96,12 @@ def _load_single(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
         lock_timeout=job.lock_timeout,
     )
     with writer, _rare_collections(), progress_bar("Indexing") as show:
-        loader = Loader(job, files, writer, show)
-        for path in files:
+        loader = Loader(job, found, writer, show)
+        for path in found.files:
             loader.load(path)
         loader.finish()
-    return replace(loader.summary, **vars(writer.counts)), writer.schema
+    summary = replace(loader.summary, **vars(writer.counts))
+    return replace(summary, replaced=summary.replaced - loader.restamped), writer.schema
 
 
 @contextlib.contextmanager
@@ -114,7 +115,7 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
+def _load_shards(job: Job, found: Survey) -> tuple[Summary, Schema]:
     if job.commit_every:
         raise click.UsageError(
             "A sharded index commits once, when every shard is built. Drop --commit-every."
@@ -123,15 +124,11 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
     from tinysearch import distributed, sharding
 
     given = job.definition
-    gone: list[str] = []
-    if job.folders and shard_count(job.index):
-        with tinysearch.Searcher(job.index) as searcher:
-            gone += _pruned(job, files, searcher)
     workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
     with distributed.connect(job.scheduler, workers=workers) as client, progress_bar("Building shards"):
         report = distributed.build(
             job.index,
-            files,
+            found.files,
             shards=job.shards,
             client=client,
             schema=given.fields,
@@ -140,32 +137,14 @@ def _load_shards(job: Job, files: list[Path]) -> tuple[Summary, Schema]:
             similarity=given.similarity,
             memory_mb=job.memory_mb,
             lock_timeout=job.lock_timeout,
-            delete=gone,
+            delete=found.gone,
         )
     tell_notes(*report.notes[:SHOWN_NOTES])
-    summary = Summary(report.added, report.replaced, skipped=report.skipped, deleted=report.deleted)
+    summary = Summary(report.added, report.replaced, 0, report.binary, report.skipped, report.deleted)
     with tinysearch.Searcher(job.index) as searcher:
         if dropped := list(_dropped_rows(report.rows, searcher)):
             summary.deleted += sharding.delete(job.index, dropped)
     return summary, report.schema
-
-
-def _pruned(job: Job, files: list[Path], searcher: "Searcher") -> list[str]:
-    """The ids of files that have left the folders, if they are to go. If not, a note says that they stay."""
-    gone: list[str] = []
-    with contextlib.nullcontext() if job.prune else contextlib.suppress(OSError):
-        for folder in job.folders:
-            gone += vanished(folder, searcher.ids(), job.options)
-    if job.prune and gone and not job.force and (place := emptied(gone, files)):
-        raise InputError(
-            f"{place} has no files to index any more, as if a drive were not mounted. Nothing was changed.",
-            advice=f"Mount it, or pass --force to delete {counted(len(gone), 'document')}.",
-            path=place,
-        )
-    if job.prune or not gone:
-        return gone
-    tell_notes(f"the index still has {counted(len(gone), 'deleted file')}, such as {gone[0]}. Pass --prune.")
-    return []
 
 
 def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str]:
@@ -198,23 +177,24 @@ def _size(path: Path) -> int:
 class Loader:
     """Feeds one writer. It holds the lock, so `before` is the index as this run found it."""
 
-    def __init__(self, job: Job, files: list[Path], writer: IndexWriter, show: Callable[..., None]) -> None:
-        self.job, self.writer, self.show, self.total = job, writer, show, sum(map(_size, files))
-        self.summary = Summary()
+    def __init__(self, job: Job, found: Survey, writer: IndexWriter, show: Callable[..., None]) -> None:
+        self.job, self.writer, self.show, self.total = job, writer, show, sum(map(_size, found.files))
+        self.summary, self.gone, self.options = Summary(), found.gone, job.options
         self.before: Searcher | None = None
         with contextlib.suppress(IndexNotFoundError):
-            self.before = tinysearch.Searcher(job.index)
-        self.gone = [] if self.before is None else _pruned(job, files, self.before)
+            self.before = tinysearch.Searcher(job.index) if found.files else None
         self.unseen = set(job.flagged)
         self.rows: dict[str, int] = {}  # For each file whose ids are row numbers: how many rows it has now.
-        self.fed = self.bytes_done = self.notes_told = 0
+        self.fed = self.bytes_done = self.notes_told = self.restamped = 0
 
     def load(self, path: Path) -> None:
-        source = read(path, replace(self.job.options, schema=dict(self.writer.schema)))
+        if self.options.schema != self.writer.schema:
+            self.options = replace(self.options, schema=dict(self.writer.schema))
+        source = read(path, self.options)
         for batch in source.batches():
             self.unseen = {name for name in self.unseen if not any(name in doc for doc in batch.documents)}
-            if source.format == "text" and self._is_unchanged(batch):
-                self.summary.unchanged += 1
+            if source.format in DOCUMENTS:
+                self._feed_file(source, batch)
             else:
                 self._feed(source, batch)
             self._tell_notes(source)
@@ -222,14 +202,18 @@ class Loader:
         self._tell_notes(source)
         self.bytes_done += source.bytes_read
         self.summary.skipped += source.skipped
-        if source.numbers_rows:
-            self.rows[source.row_prefix] = source.records
+        self.summary.binary += source.is_binary
+        self.rows |= source.rows
 
     def finish(self) -> None:
+        for id in self.gone:
+            self.writer.delete(id)
         if self.before is not None:
             with self.before:
-                for id in (*self.gone, *_dropped_rows(self.rows, self.before)):
+                for id in _dropped_rows(self.rows, self.before):
                     self.writer.delete(id)
+        if self.notes_told > SHOWN_NOTES:
+            tell_notes(f"and {self.notes_told - SHOWN_NOTES:,} more like these.")
         for name in sorted(self.unseen) if self.fed else ():
             tell_notes(f'no document has the field "{name}". Check its spelling.')
         kinds = set(map(type, self.writer.schema.values()))
@@ -238,9 +222,17 @@ class Loader:
         if self.fed and self.job.options.decimal and not kinds & {Integer, Float}:
             tell_notes("no field holds numbers, so --decimal had no effect. Name one with --float.")
 
-    def _is_unchanged(self, batch: Batch) -> bool:
+    def _feed_file(self, source: Source, batch: Batch) -> None:
+        """A file whose text is the same counts as unchanged, even if its time or stamp must be written."""
         [document] = batch.documents
-        return self.before is not None and self.before.get(document["id"]) == document
+        held = (self.before and self.before.get(document["id"])) or {}
+        if str(held.get("path")).endswith(f"/{document.get('path')}"):  # It came with a folder further up.
+            document |= {name: held[name] for name in ("path", "folder") if name in held}
+        is_same = all(held.get(name) == document[name] for name in ("title", "text"))
+        self.summary.unchanged += is_same
+        if held != document:
+            self.restamped += is_same
+            self._feed(source, batch)
 
     def _feed(self, source: Source, batch: Batch) -> None:
         """Add the batch in runs that end where a commit is due, or at a document that the writer refuses."""

@@ -27,6 +27,7 @@ from tinysearch.sharding.root import MOST_SHARDS
 from tinysearch.sharding.routing import ids_by_shard
 from tinysearch.sharding.updates import Revision, Staging, Update, updating
 from tinysearch.similarity import Similarity
+from tinysearch.sources.files import file_fields
 from tinysearch.store.directory import Location, Path
 from tinysearch.store.locations import directory_at
 from tinysearch.writer import IndexWriter
@@ -43,6 +44,7 @@ class BuildReport:
     replaced: int
     deleted: int
     skipped: int
+    binary: int  # Files of a folder that were passed over.
     documents: int
     shards: int
     schema: dict[str, Field]
@@ -92,6 +94,8 @@ def build(
             else Manifest()
         )
         fields, deletions = amend_schema(update.base.schema(directory), declared), ids_by_shard(delete, count)
+        held = dataclasses.replace(options, schema=fields)
+        fields = fields | file_fields(files or (), held, analyzer or base.analyzer)
         options = dataclasses.replace(options, schema=dict(fields))
         router = Router(update.staging.directory, count, options, analyzer or base.analyzer)
         with client_or_default(client, count) as client:
@@ -125,6 +129,7 @@ def build(
         replaced=sum(revision.counts.replaced for revision in revisions),
         deleted=sum(revision.counts.deleted for revision in revisions),
         skipped=sum(reader.skipped for reader in readers),
+        binary=sum(spool.binary for spool in spools),
         documents=built.documents,
         shards=count,
         schema=built.fields,

@@ -30,6 +30,7 @@ class Spool:
     blocks: list[list[Block]]
     inferred: dict[str, Field] = field(default_factory=dict)  # From the first value of each new field.
     skipped: int = 0
+    binary: int = 0
     notes: list[str] = field(default_factory=list)
     rows: dict[str, int] = field(default_factory=dict)
 
@@ -66,8 +67,8 @@ class Router:
                         out.add(shard, (source.name, *run))
                 spool.skipped += source.skipped
                 spool.notes += source.notes
-                if source.numbers_rows:
-                    spool.rows[source.row_prefix] = source.records
+                spool.binary += source.is_binary
+                spool.rows |= source.rows
             out.flush()
         return spool
 

@@ -1,41 +1,66 @@
-"""The files of a test collection, in BEIR's and TREC's formats: queries, judgements (qrels) and runs."""
+"""The files of a test collection: queries, judgements (qrels) and runs. `index`'s readers split them."""
 
 import contextlib
-import csv
+import html
 import io
-import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from tinysearch import limits
 from tinysearch.errors import InputError
-from tinysearch.sources.batch import Unreadable
-from tinysearch.sources.options import Options, as_path, format_of
-from tinysearch.sources.stream import Stream
+from tinysearch.sources.batch import Batch, Document, Unreadable
+from tinysearch.sources.delimited import split_rows
+from tinysearch.sources.header import TITLE_ROWS, find_delimiter
+from tinysearch.sources.json_records import read_json
+from tinysearch.sources.options import Options, as_path, suffix_of
+from tinysearch.sources.parquet import MAGIC, read_parquet
+from tinysearch.sources.stream import Stream, unpacked
 
 FilePath = str | os.PathLike[str]
 Queries = Mapping[str, str]  # Text by id.
 Qrels = Mapping[str, Mapping[str, int]]  # By query id, then by document id. Above 0 is relevant.
+Row = tuple[int, Sequence[str]]  # A line's number, and a cell for each role.
 
-ID_NAMES = ("_id", "id", "query_id", "query-id", "qid")
-TEXT_NAMES = ("text", "query", "title")
+
+class Layout(NamedTuple):
+    roles: Sequence[Sequence[str]]  # For each value that a row gives, its usual names, the likeliest first.
+    places: Mapping[int, Sequence[int]]  # Where those values lie in a row of so many cells, with no header.
+    advice: str
+
+
+QUERY_IDS = ["queryid", "qid", "topicid", "questionid", "topic", "qno", "number", "num"]
+QUERIES = Layout(
+    [["id", *QUERY_IDS], ["text", "query", "querytext", "question", "title"]],
+    {2: (0, 1)},
+    'a query is two cells, an id and the text, or has fields named "id" and "text"',
+)
+JUDGEMENTS = Layout(
+    [
+        [*QUERY_IDS, "query"],
+        ["corpusid", "docid", "documentid", "docno", "passageid", "pid", "did", "document", "doc"],
+        ["relevance", "grade", "rel", "label", "judgement", "judgment", "rating", "score"],
+    ],
+    {3: (0, 1, 2), 4: (0, 2, 3)},
+    'a judgement is a query id, a document id and a grade, as in "q1 d7 1", or has fields named "query_id", '
+    '"doc_id" and "grade"',
+)
 GRADE = re.compile(r"[-+]?[0-9]{1,4}(\.0*)?")  # trec_eval keeps a counter for each grade up to the highest.
-TOPIC = re.compile(r"<top>", re.IGNORECASE)
-TOPIC_NUMBER = re.compile(r"<num>\s*(?:Number:\s*)?([^<\s]+)", re.IGNORECASE)
-TOPIC_TITLE = re.compile(r"<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
+# TREC's older topics leave their tags open, so no XML parser reads them.
+TOPIC = re.compile(r"<top(?:ic)?(?=[\s>])", re.IGNORECASE)
+TOPIC_NUMBER = re.compile(
+    r"""(?:^[^>]*\b(?:number|id)=["']|<num(?:ber)?>\s*(?:Number:)?)\s*([^<\s"']+)""", re.I
+)
+TOPIC_TITLE = re.compile(
+    r"<(?:title|query)\b[^>]*>\s*(?:Topic:)?(?:<!\[CDATA\[(.*?)]]>|([^<]*))", re.I | re.S
+)
 
 
 def read_queries(path: FilePath, encoding: str = "utf-8") -> dict[str, str]:
-    """Queries from JSON Lines, from a table of id and text, or from the titles of TREC topics."""
+    """Queries from a table, from JSON, or from the titles of TREC topics."""
     queries: dict[str, str] = {}
-    with _contents(path, encoding) as text:
-        start = text.lstrip()[:1]
-        if start == "[":
-            raise Unreadable("this is a JSON array. Write one object a line, or an id, a tab and the text.")
-        reader = {"{": _json_queries, "<": _topics}.get(start)
-        for line, id, words in reader(text) if reader else _table_queries(path, text):
+    with _rows(path, encoding, QUERIES) as rows:
+        for line, (id, words) in rows:
             if queries.setdefault(id, words) != words:
                 raise Unreadable(f'query "{id}" is given twice. Give each query its own id.', line)
         if not queries:
@@ -44,17 +69,12 @@ def read_queries(path: FilePath, encoding: str = "utf-8") -> dict[str, str]:
 
 
 def read_qrels(path: FilePath, encoding: str = "utf-8") -> dict[str, dict[str, int]]:
-    """Judgements from rows of query, document and grade (BEIR), or query, 0, document and grade (TREC)."""
+    """Judgements from a table, such as BEIR's and TREC's, or from JSON."""
     qrels: dict[str, dict[str, int]] = {}
-    with _contents(path, encoding) as text:
-        for place, (line, cells) in enumerate(_rows(path, text, _split_judgement)):
-            if len(cells) not in (3, 4):
-                raise Unreadable(
-                    "a judgement is a query id, a document id and a grade, such as: q1 d7 1", line
-                )
-            query, document, grade = cells[0], cells[-2], cells[-1]
+    with _rows(path, encoding, JUDGEMENTS) as rows:
+        for place, (line, (query, document, grade)) in enumerate(rows):
             if place == 0 and not any(map(str.isdigit, query + grade)):
-                continue  # A header.
+                continue  # A header, in other words than the usual.
             if not GRADE.fullmatch(grade):
                 raise Unreadable(
                     f'the grade is "{grade:.40}". Give a whole number, from -9999 to 9999.', line
@@ -77,81 +97,138 @@ def run_lines(query: str, scores: Mapping[str, float]) -> str:
 
 
 @contextlib.contextmanager
-def _contents(path: FilePath, encoding: str) -> Iterator[str]:
-    """The file's text, decompressed. A fault found in the block is reported with the file's name."""
+def _rows(path: FilePath, encoding: str, layout: Layout) -> Iterator[Iterator[Row]]:
+    """The file's rows. A fault found in the block is reported with the file's name."""
     try:
         with as_path(path).open("rb") as file:
-            stream = Stream(file, Options(encoding=encoding).encoding)
-            stream.fill(limits.DOCUMENT_BYTES)
-        if not stream.ended:
-            raise Unreadable(f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MB. Split it.")
-        yield stream.text()
+            if file.peek(4).startswith(MAGIC):
+                yield _record_rows(read_parquet(file), layout)
+                return
+            stream = Stream(unpacked(file), Options(encoding=encoding).encoding)
+            start = stream.text(whole=True).lstrip()[:1]
+            if start in ("{", "["):
+                yield _record_rows(read_json(stream, by_line=False)[0], layout)
+            elif start == "<" and layout is QUERIES:
+                yield _topics(stream.pending)
+            else:
+                yield _table_rows(_split(stream.pending, suffix_of(str(path)) == ".csv", layout), layout)
     except Unreadable as error:
         where = f"{path}, line {error.line}" if error.line else path
         raise InputError(f"{where}: {error}", path=str(path), line=error.line) from None
-    except (OSError, csv.Error) as error:
-        raise InputError(
-            f"{path}: cannot read it: {getattr(error, 'strerror', error)}.", path=str(path)
-        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}.", path=str(path)) from None
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(io.StringIO(text, None), 1) if line.strip())
+def _find_roles(names: Iterable[str], layout: Layout) -> list[int] | None:
+    """The place of each role among the names, whatever their case and punctuation."""
+    plain = [re.sub(r"[\W_]", "", str(name).lower()) for name in names]
+    places = [next((plain.index(name) for name in role if name in plain), -1) for role in layout.roles]
+    return None if -1 in places else places
 
 
-def _rows(path: FilePath, text: str, split: Callable[[str], list[str]]) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row: as CSV if the file's name says so, else as `split` finds them."""
-    if format_of(Path(path)) == "csv":
-        table = csv.reader(io.StringIO(text, ""), strict=True)
-        rows = ((table.line_num, cells) for cells in table)
-    else:
-        rows = ((number, split(line.strip())) for number, line in _lines(text))
-    return ((number, [cell.strip() for cell in cells]) for number, cells in rows if any(cells))
+def _record_rows(batches: Iterable[Batch], layout: Layout) -> Iterator[Row]:
+    for batch in batches:
+        for place, (record, line) in enumerate(zip(batch.documents, batch.lines, strict=True)):
+            if place in batch.faults:
+                raise Unreadable(batch.faults[place], line)
+            for cells in _values(record, layout):
+                if len(cells) != len(layout.roles) or not all(type(c) in (str, int, float) for c in cells):
+                    raise Unreadable(f"{layout.advice}.", line)
+                yield line, list(map(str, cells))
 
 
-def _split_judgement(line: str) -> list[str]:
-    """Only between tabs can an id hold spaces. TREC's rows, whose second cell is 0, may mix the two."""
+def _values(record: Document, layout: Layout) -> list[list[Any]]:
+    """One row of named values; the rows of a list inside; or a mapping, as in {"q1": {"d7": 1}}."""
+    values = list(record.values())
+    if places := _find_roles(record, layout):
+        return [[values[place] for place in places]]
+    lists = [items for items in values if type(items) is list and set(map(type, items)) == {dict}]
+    if len(lists) == 1:
+        return [row for item in lists[0] for row in _values(item, layout)]
+    if any(_find_roles(record, layout._replace(roles=[role])) for role in layout.roles):
+        return [[]]  # It names some roles, and lacks others.
+    if layout is QUERIES:
+        return [
+            row
+            for id, x in record.items()
+            for row in (_values({"id": id} | x, layout) if type(x) is dict else [[id, x]])
+        ]
+    return [
+        [id, *pair]
+        for id, grades in record.items()
+        for pair in (grades.items() if type(grades) is dict else [()])
+    ]
+
+
+def _split(text: str, is_csv: bool, layout: Layout) -> list[Row]:
+    """Cells lie between delimiters, or else, as in TREC's files, between any white space."""
+    delimiter = find_delimiter(text, "," if is_csv else "\t")
+    rows = split_rows(text, delimiter)
+    filled = [
+        (line, [cell.strip() for cell in row]) for line, row in zip(rows.lines, rows.cells, strict=True)
+    ]
+    filled = [(line, cells) for line, cells in filled if any(cells)]
+    has_plain_ids = all(
+        len(cells) > 1 and " " not in cells[0] for _, cells in filled[-TITLE_ROWS:][1:] or filled
+    )
+    if is_csv or (delimiter != "\t" and has_plain_ids):
+        for place, cause in rows.faults.items():
+            raise Unreadable(cause, rows.lines[place])
+        return list(filled)
+    lines = enumerate(map(str.strip, io.StringIO(text, None)), 1)
+    tabbed = dict(filled) if delimiter == "\t" else {}
+    return [
+        (n, _words(line, layout) or tabbed.get(n) or [line])
+        for n, line in lines
+        if line and (n in tabbed or not tabbed)
+    ]
+
+
+def _words(line: str, layout: Layout) -> list[str] | None:
+    """Only between tabs can an id hold spaces. TREC's judgements, whose second cell is 0, may mix the two."""
+    if layout is QUERIES:  # Only a first word that holds a digit passes for an id.
+        cells = line.split(maxsplit=1)
+        return cells if "\t" not in line and any(map(str.isdigit, cells[0])) else None
     cells = line.split()
-    is_trec = len(cells) == 4 and cells[1] in ("0", "Q0")
-    return cells if is_trec or "\t" not in line else line.split("\t")
+    return cells if "\t" not in line or (len(cells) == 4 and cells[1] in ("0", "Q0")) else None
 
 
-def _split_query(line: str) -> list[str]:
-    """Without a tab, only a first word that holds a digit passes for an id."""
-    cells = line.split(maxsplit=1)
-    return cells if "\t" not in line and any(map(str.isdigit, cells[0])) else line.split("\t")
+def _table_rows(rows: list[Row], layout: Layout) -> Iterator[Row]:
+    """A header may name the columns in any order, among others, and under a title."""
+    start = next((at for at, (_, row) in enumerate(rows[:TITLE_ROWS]) if _find_roles(row, layout)), None)
+    if start is not None and any(len(row) == len(rows[start][1]) and all(row) for _, row in rows[:start]):
+        start = None  # The rows above it are data, so it is too.
+    header = [] if start is None else rows[start][1]
+    named = _find_roles(header, layout)
+    if (
+        not named
+        and rows
+        and len(rows[0][1]) == 2
+        and _find_roles(rows[0][1][:1], QUERIES._replace(roles=QUERIES.roles[:1]))
+    ):
+        start = 0
+    for line, row in rows[0 if start is None else start + 1 :]:
+        width = max(place for place, cell in enumerate(row, 1) if cell)
+        places = named or layout.places.get(len(row)) or layout.places.get(width)
+        if not places or max(places) >= len(row) or (named and width > len(header)):
+            raise Unreadable(f"{layout.advice}; this row has {len(row)} cell{'s' * (len(row) > 1)}.", line)
+        if row != header:
+            yield line, [row[place] for place in places]
 
 
-def _table_queries(path: FilePath, text: str) -> Iterator[tuple[int, str, str]]:
-    for place, (line, cells) in enumerate(_rows(path, text, _split_query)):
-        if len(cells) != 2:
-            raise Unreadable(f"a query is two cells, an id and the text; this row has {len(cells)}.", line)
-        if place or cells[0].lower() not in ID_NAMES:
-            yield line, cells[0], cells[1]
-
-
-def _json_queries(text: str) -> Iterator[tuple[int, str, str]]:
-    for number, line in _lines(text):
-        try:
-            record = json.loads(line, parse_int=str)
-        except (ValueError, RecursionError):
-            raise Unreadable("this is not JSON. Write one whole object a line.", number) from None
-        id, words = (
-            next((record[name] for name in names if name in record), None) if type(record) is dict else None
-            for names in (ID_NAMES, TEXT_NAMES)
-        )
-        if not (isinstance(id, str) and isinstance(words, str)):
-            raise Unreadable('a query needs an "_id" and a "text". Add them.', number)
-        yield number, id, words
-
-
-def _topics(text: str) -> Iterator[tuple[int, str, str]]:
+def _topics(text: str) -> Iterator[Row]:
     opening, *topics = TOPIC.split(text)
     line = 1 + opening.count("\n")
     for topic in topics:
         number, title = TOPIC_NUMBER.search(topic), TOPIC_TITLE.search(topic)
         if not (number and title):
-            raise Unreadable("a topic needs a <num> and a <title>. Add them.", line)
+            raise Unreadable("a topic needs a number, and a <title> or a <query>. Add them.", line)
         # Early topics are numbered 051, and their judgements 51.
-        yield line, re.sub(r"^0+(?=\d+$)", "", number[1]), " ".join(title[1].split())
+        yield (
+            line,
+            [
+                re.sub(r"^0+(?=\d+$)", "", number[1]),
+                " ".join((title[1] or html.unescape(title[2] or "")).split()),
+            ],
+        )
         line += topic.count("\n")

@@ -10,14 +10,14 @@ from typing import Any
 from tinysearch.schema import Boolean, Date, Float, Integer
 from tinysearch.sources.batch import Batch, Note
 from tinysearch.sources.options import Options
-from tinysearch.sources.readings import Reading, fits, plain_numbers, readings_of
+from tinysearch.sources.readings import DATELIKE, Reading, fits, plain_numbers, readings_of
 from tinysearch.values import CONTENTS, is_rounded
 
 NULLS = frozenset(["", "nan", "nat", "null", "none", "<na>", r"\n"])  # How programs write no value.
 BLANKS = NULLS | {"na", "n/a", "#n/a", "-", "--", "–", "—", "?", "#div/0!", "#value!", "#ref!", "#num!"}
 SAMPLE_CELLS = 2000  # Distinct cells that choose among readings.
 TYPICAL_CELLS = 20  # If most of so many have a type, the user is told why the column has not.
-NOUNS = {Boolean: "true or false", Integer: "a plain number", Date: "a date"}
+NOUNS = {Boolean: "true or false", Integer: "a plain number", Date: "a whole date that can mean one thing"}
 
 
 @dataclass
@@ -122,13 +122,14 @@ def _inferred(
         converter = Converter(name, kind, readings_of(kind, options, declared=False), BLANKS)
         if not converter.narrow(cells, mark):
             typical = cells[:TYPICAL_CELLS]
-            if 2 * sum(map(bool, map(converter.meanings, typical))) <= len(typical):
+            alike = [c for c in typical if converter.meanings(c) or (kind is Date and DATELIKE.fullmatch(c))]
+            if 2 * len(alike) <= len(typical):
                 continue
             odd = next((cell for cell in cells if not converter.meanings(cell)), None)
             cause = (
                 f'"{_brief(odd)}" is not {NOUNS[kind]}' if odd else "its cells are written in several ways"
             )
-            note(f'field "{name}" stays text, as {cause}.')
+            note(f'field "{name}" stays text, as {cause}.' + " Try --date-format." * (kind is Date))
             return None
         long = None
         for cell in cells:

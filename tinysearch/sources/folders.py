@@ -1,112 +1,158 @@
-"""Folders of text and Markdown: one document a file, whose id is the file's absolute path."""
+"""Chooses the files of a folder: by type, by `.gitignore`, and by the user's patterns."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from tinysearch.errors import InputError
-from tinysearch.sources.batch import Document, Note
-from tinysearch.sources.options import STDIN, Options, as_options, as_path, format_of
+from tinysearch.sources.batch import Note
+from tinysearch.sources.extraction import EXTRA
+from tinysearch.sources.files import FoundFile, stamp
+from tinysearch.sources.options import DOCUMENTS, FORMATS, STDIN, Options, as_options, as_path, suffix_of
 from tinysearch.sources.stream import Stream
 from tinysearch.store.directory import Path as AnyPath
 
-TITLE_SEARCH = 10_000  # Characters at the start of a file in which to look for its title.
-FRONT_MATTER = re.compile(r"---\n(.*?\n)---\n", re.DOTALL)
-FRONT_TITLE = re.compile(r"^title: *(\S.*)", re.MULTILINE)
-HEADING = re.compile(r"#{1,6} +(\S.*)|(\S.*)\n={3,} *$", re.MULTILINE)
+OTHER_TYPE = "of another type, such as {}. To take them, pass --include or --format"
+IGNORED = "that .gitignore names, such as {}. To take them, pass --no-ignore"
+NO_EXTRA = 'of PDF or Word, such as {}. They need the "documents" extra: pip install ' + " ".join(
+    EXTRA.values()
+)
 
 
 def pieces(
     paths: AnyPath | Iterable[AnyPath], options: Options | None = None, note: Note | None = None
 ) -> list[Path]:
-    """The files to read, in order. A folder gives its text files, or those of `options.format`."""
+    """The files to read, in order. A folder gives its documents, or its files of `options.format`."""
     found = []
     for path in map(
         as_path, paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     ):
         if path != STDIN and path.is_dir():
-            found += _files_in(path, as_options(options), note)
-        elif path == STDIN or path.exists():
+            found += Folder(path, as_options(options)).scan({}, note or (lambda _: None))
+        elif path == STDIN or os.path.lexists(path):
             found.append(path)
         else:
             raise InputError(f"{path}: there is no such file or folder. Check the path.")
     return found
 
 
-def is_wanted(path: Path, options: Options) -> bool:
-    """Is this a file to take from a folder? Asking for text by name takes all, such as source code."""
-    return options.format == "text" or format_of(path) == (options.format or "text")
+def _patterns(lines: Iterable[str]) -> Any:
+    """Patterns as git reads them. Like git, this passes over one that is malformed."""
+    from pathspec import GitIgnoreSpec
+
+    def parsed(line: str) -> list[Any]:
+        try:
+            return list(GitIgnoreSpec.from_lines([line], backend="simple").patterns)
+        except ValueError:
+            return []
+
+    return GitIgnoreSpec([pattern for line in lines for pattern in parsed(line)], backend="simple")
 
 
-def _files_in(folder: Path, options: Options, note: Note | None) -> list[Path]:
-    visible: list[Path] = []
-    unlisted: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=unlisted.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        visible += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-    others = [path for path in visible if not is_wanted(path, options)]
-    if others and note:
-        count = f"{len(others):,} file{'s' * (len(others) > 1)} of another format"
-        note(f"{folder}: left out {count}, such as {others[0].name}. Name them, or pass --format.")
-    # What cannot be listed or looked at becomes a piece too, and reading it gives the error.
-    wanted = (path for path in visible if is_wanted(path, options))
-    files = [path for path in wanted if os.path.isfile(path) or not (os.path.exists(path) or _is_gone(path))]
-    return [Path(error.filename) for error in unlisted] + files
+class Folder:
+    """Paths here are strings that start with `root`, and those of folders end with a separator."""
 
+    def __init__(self, path: Path, options: Options) -> None:
+        self.path, self.options, self.root = path, options, os.path.join(path.resolve(), "")
+        self.unchanged: list[str] = []
+        formats = [options.format] if options.format else DOCUMENTS
+        self._suffixes = {suffix for suffix, format in FORMATS.items() if format in formats}
+        self._unreadable = {f".{name}" for name, package in EXTRA.items() if not find_spec(package)}
+        self._include, self._exclude = (
+            _patterns(x) if x else None for x in (options.include, options.exclude)
+        )
+        # "*.yaml" asks for that type, whereas "docs/**" must not bring in the keys that lie there.
+        names = [name for pattern in options.include if (name := pattern.rpartition("/")[2]).strip("*")]
+        self._named = _patterns(names) if names else None
+        self._rules = cache(self._read_rules)
+        self._top = self.root
+        if repository := next((up for up in Path(self.root).parents if (up / ".git").exists()), None):
+            self._top = os.path.join(repository, "")
+            if self._is_ignored(self.root) or os.path.exists(f"{self.root}.git"):
+                self._top = self.root  # The user asks for this very folder, or it is a repository of its own.
 
-def _is_gone(path: Path) -> bool:
-    """Is the file certainly not there? One that may not be looked at is not gone."""
-    try:
-        path.stat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+    def scan(self, stamps: Mapping[str, int], note: Note) -> list[Path]:
+        """The files to read. One that still has its stamp in `stamps` is listed as `unchanged` instead."""
+        files: list[Path] = []
+        left_out: dict[str, list[str]] = defaultdict(list)
+        # Matching patterns takes far longer than a stat, so it is spared where an earlier run has done it.
+        visited = {id.rpartition(os.sep)[0] for id in stamps}
+        pending, start, options = [self.root], len(self.root), self.options
+        while pending:
+            folder, subfolders, changed = pending.pop(), [], []
+            try:
+                entries = list(os.scandir(folder))
+            except OSError:  # What cannot be looked at becomes a piece too, and reading it gives the error.
+                files.append(self.path / folder[start:])
+                continue
+            for entry in entries:
+                path = entry.path
+                if entry.name[0] == ".":
+                    continue
+                try:
+                    if (held := stamps.get(path)) and held == stamp(os.stat(path), path[start:], options):
+                        self.unchanged.append(path)
+                    elif entry.is_dir(follow_symlinks=False):
+                        subfolders.append(path + os.sep)
+                    elif entry.is_file():
+                        changed.append(path)
+                except OSError as error:
+                    changed += [path] * (not isinstance(error, FileNotFoundError))
+            for path in sorted(
+                filter(self._is_selected, changed) if self._include or self._exclude else changed
+            ):
+                if reason := self._reason_to_leave(path):
+                    left_out[reason].append(path[start:])
+                else:
+                    files.append(FoundFile(self.path, path[start:]).placed(path[start:].replace(os.sep, "/")))
+            for path in sorted(filter(self._is_selected, subfolders), reverse=True):
+                if path[:-1] not in visited and self._is_ignored(path):
+                    left_out[IGNORED].append(path[start:])
+                else:
+                    pending.append(path)
+        for reason, paths in left_out.items():
+            noun = ("path" if reason == IGNORED else "file") + "s" * (len(paths) > 1)
+            note(f"{self.path}: left out {len(paths):,} {noun} {reason.format(paths[0])}.")
+        return files
 
+    def covers(self, path: str) -> bool:
+        """Whether a file at this path, if there were one, would be this run's concern."""
+        return path.startswith(self.root) and self._has_wanted_type(path) and self._is_selected(path)
 
-def file_id(path: Path) -> str:
-    """The same for every way of naming a file, from any working directory."""
-    return str(path.parent.resolve() / path.name)
+    def _reason_to_leave(self, path: str) -> str | None:
+        if not self._has_wanted_type(path):
+            return OTHER_TYPE
+        if self._is_ignored(path):
+            return IGNORED
+        return NO_EXTRA if suffix_of(path) in self._unreadable and self.options.format != "text" else None
 
+    def _has_wanted_type(self, path: str) -> bool:
+        is_named = self._named and self._named.match_file(os.path.basename(path))
+        return is_named or self.options.format == "text" or suffix_of(path) in self._suffixes
 
-def vanished(folder: Path, ids: Iterable[str], options: Options) -> Iterator[str]:
-    """Those of `ids` that came from a file in `folder` which is no longer there."""
-    prefix = os.path.join(folder.resolve(), "")
-    os.scandir(prefix).close()  # A folder that cannot be read says nothing about its files.
-    inside = (id for id in ids if id.startswith(prefix) and "\0" not in id)
-    return (id for id in inside if is_wanted(Path(id), options) and _is_gone(Path(id)))
+    def _is_selected(self, path: str) -> bool:
+        within = path[len(self.root) :]
+        is_included = not self._include or path.endswith(os.sep) or self._include.match_file(within)
+        return is_included and not (self._exclude and self._exclude.match_file(within))
 
+    def _is_ignored(self, path: str) -> bool:
+        """As in git, nothing comes back from an ignored folder, and else the nearest `.gitignore` decides."""
+        if self.options.no_ignore or len(path) <= len(self._top):
+            return False
+        rules = self._rules(os.path.join(os.path.dirname(path.rstrip(os.sep)), ""), self._top)
+        verdicts = (patterns.check_file(path[len(folder) :]).include for folder, patterns in rules or ())
+        return rules is None or next((verdict for verdict in verdicts if verdict is not None), False)
 
-def emptied(gone: Iterable[str], files: Iterable[Path]) -> str | None:
-    """What is left of the path to one of the `gone` ids, if none of `files` is under it.
-
-    That is how an unmounted drive looks: a folder with nothing in it, or a link that leads nowhere.
-    """
-    folders = {folder.resolve() for folder in {file.parent for file in files}}
-    inhabited = {str(above) for folder in folders for above in (folder, *folder.parents)}
-    for place in gone:
-        while not os.path.lexists(place):
-            place = os.path.dirname(place)
-        if place not in inhabited:
-            return place
-    return None
-
-
-def read_text(stream: Stream, path: Path) -> Document:
-    while not stream.ended:
-        stream.grow()
-    text = stream.text().replace("\r\n", "\n").replace("\r", "\n")
-    title = _title(text[:TITLE_SEARCH])
-    if path == STDIN:
-        return {"title": title, "text": text} if title else {"text": text}
-    return {"id": file_id(path), "title": title or path.stem.replace("_", " "), "text": text}
-
-
-def _title(text: str) -> str | None:
-    """The title in Markdown's front matter, or else the heading that the text opens with."""
-    if front := FRONT_MATTER.match(text):
-        if title := FRONT_TITLE.search(front[1]):
-            return title[1].strip(" \"'")
-        text = text[front.end() :]
-    heading = HEADING.match(text.lstrip())
-    return (heading[1] or heading[2]).strip() if heading else None
+    def _read_rules(self, folder: str, top: str) -> list[tuple[str, Any]] | None:
+        """Each `.gitignore` from this folder up to `top`, with its own folder; None if it is ignored."""
+        if self._is_ignored(folder):
+            return None
+        above = folder != top and self._rules(os.path.join(os.path.dirname(folder[:-1]), ""), top)
+        if not os.path.isfile(file := f"{folder}.gitignore"):
+            return above or []
+        stream = Stream([Path(file).read_bytes()], "utf-8")
+        return [(folder, _patterns(stream.pending.splitlines())), *(above or [])]

@@ -9,17 +9,18 @@ from tinysearch.sources.delimited import Rows, split_rows
 from tinysearch.sources.options import Options, find_name, id_key, tidy_name
 
 DELIMITERS = ",;\t|"
-SNIFFED_BYTES = 128 << 10
+SNIFFED_SIZE = 64 << 10
 TITLE_ROWS = 50  # The most rows that may stand above the header.
-EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
+USUAL_HEADINGS = {"text", "title", "name", "description", "body", "content", "label", "date", "timestamp"}
+PROSE = re.compile(r"\S+ +\S+ +\S|\S .*[.!?]$|[^\0-\u2e7f]{8}|[。！？]")
+EXCEL_HINT = re.compile(r'"?sep=([ -~\t])"?[\r\n]')
 
 
-def find_delimiter(text: bytes, expected: str) -> str:
+def find_delimiter(text: str, expected: str) -> str:
     """The delimiter that gives the largest share of rows one same width, above 1. `expected` wins a tie."""
     if hint := EXCEL_HINT.match(text):
-        return hint[1].decode()
-
-    head = text[:SNIFFED_BYTES]
+        return hint[1]
+    head = text[:SNIFFED_SIZE]
 
     def regularity(delimiter: str) -> float:
         rows = list(filter(any, split_rows(head, delimiter, final=len(head) == len(text)).cells))
@@ -28,15 +29,15 @@ def find_delimiter(text: bytes, expected: str) -> str:
 
     shares = {delimiter: regularity(delimiter) for delimiter in dict.fromkeys(expected + DELIMITERS)}
     best = max(shares, key=shares.__getitem__)
-    first_line = head.lstrip().partition(b"\n")[0]
+    first_line = head.lstrip().partition("\n")[0]
     # Sentences under one heading hold commas and semicolons too, but rarely the same number of them.
-    return best if shares[best] >= (0.3 if best.encode() in first_line else 0.6) else expected
+    return best if shares[best] >= (0.3 if best in first_line else 0.6) else expected
 
 
 def find_header(rows: Rows, options: Options) -> int:
     """The place of the first row that names an id, or spans the table and fills most of it."""
     filled = [row for row in rows.cells[:1000] if any(row)]
-    usual = Counter(map(len, filled[1:] or filled)).most_common(1)[0][0]
+    usual = Counter(sorted(map(len, filled), reverse=True)).most_common(1)[0][0]
     width = max(_reach(row) for row in filled if len(row) == usual)
     top = rows.cells[:TITLE_ROWS]
 
@@ -56,16 +57,21 @@ def _reach(row: list[str]) -> int:
     return max(place for place, cell in enumerate(row) if cell) + 1
 
 
-def check_header(header: list[str], below: list[str], line: int, options: Options) -> None:
-    """Refuse a first row that is data: taking it for a header would lose it."""
+def check_header(header: list[str], below: list[list[str]], line: int, options: Options) -> None:
+    """Refuse a first row that looks like those below it: taking it for a header would lose it."""
     if len(header) > limits.FIELDS:
         raise Unreadable(f"the table has over {limits.FIELDS:,} columns. Drop some.", line)
-    shape, shape_below = (re.sub(r"\d+", "0", "".join(row[:1])) for row in (header, below))
-    if "0" in shape and shape == shape_below and not id_key(header, options):
-        cause = (
-            f'"{header[0][:40]}" looks like data, not a heading. Add a header, or pass --columns id,text,...'
-        )
-        raise Unreadable(cause, line)
+    names = set(map(tidy_name, header))
+    if options.header or id_key(header, options) or names & {*USUAL_HEADINGS, *options.schema}:
+        return
+    for place, heading in enumerate(header):
+        cells = [row[place] for row in below if row != header and any(row[place : place + 1])]
+        shape, *shapes = (re.sub(r"\d+", "0", cell) for cell in [heading, *cells[:1]])
+        is_label = place and re.fullmatch(r"\d{4}.*|\D.*", heading)  # As for a year's figures, or Q1's.
+        is_prose = PROSE.search(heading) and 2 * sum(bool(PROSE.search(cell)) for cell in cells) >= len(cells)
+        if is_prose or heading in cells or ("0" in shape and [shape] == shapes and not is_label):
+            advice = "Name the columns, as in --columns id,text, or pass --header if it is one."
+            raise Unreadable(f'"{heading[:40]}" looks like data, not a heading. {advice}', line)
 
 
 def field_names(header: list[str], options: Options) -> list[str]:

@@ -6,8 +6,8 @@ A *reading* is one such way, such as day first. It raises ValueError for a cell 
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime
-from functools import partial
+from datetime import date, datetime, timedelta, timezone
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
@@ -33,11 +33,15 @@ NUMBERS = {
 CODE = re.compile(r"-?0\d|\+|\d+[eE]\d")  # Postcodes, phone numbers and part numbers: 02139, +4930123, 12E3.
 EXACT_DIGITS = 15  # A double holds every number of so many.
 DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-DAY_FORMATS = (
-    "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y",
-    "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y",
-)  # fmt: skip
-TIME_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})\b(.*)", re.ASCII)
+MONTH = r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+PLAIN_ORDER = re.compile(
+    rf"\d{{4}}([/-])\d\d?\1\d|\d{{8}}T\d|(?=.*\d{{4}}).*{MONTH}", re.ASCII | re.IGNORECASE
+)
+DATELIKE = re.compile(
+    rf"(\d{{1,4}}([/.-])\d\d?\2\d\d+|.{{0,9}}{MONTH}\w*\W+\d\d?\d?\d?)\b.{{0,30}}", re.IGNORECASE
+)
+MAIL_ZONES = {"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 
 
 def readings_of(kind: type, options: Options, declared: bool) -> dict[str, Reading]:
@@ -47,9 +51,8 @@ def readings_of(kind: type, options: Options, declared: bool) -> dict[str, Readi
     if kind is not Date:
         return {mark: partial(read_number, mark, not declared) for mark in options.decimal or ".,"}
     if options.date_format:
-        return {"given": partial(read_date, [options.date_format]), "iso": read_iso_date}
-    local = {day: partial(read_date, [day + time for time in TIME_FORMATS]) for day in DAY_FORMATS}
-    return {"iso": read_iso_date, **local}
+        return {"given": partial(read_given_date, options.date_format), "iso": read_iso_date}
+    return {order: partial(read_ordered_date, order == "day first") for order in ("day first", "month first")}
 
 
 def fits(reading: Reading, cell: str) -> bool:
@@ -111,19 +114,51 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     return "." if delimiter == "," and not has_commas else None
 
 
-def read_iso_date(cell: str) -> date:
-    if DAY.fullmatch(cell):
-        return date.fromisoformat(cell)
-    if not MOMENT.fullmatch(cell):
+def read_given_date(format: str, cell: str) -> date:
+    try:
+        moment = datetime.strptime(cell[:100], format)
+    except re.error:
+        raise ValueError from None
+    return moment if re.search("%[HIXc]", format) else moment.date()
+
+
+def read_ordered_date(day_first: bool, cell: str) -> date:
+    if parts := YEAR_LAST.fullmatch(cell):
+        first, mark, second, year, time = parts.groups()
+        day, month = (first, second) if day_first or mark == "." else (second, first)
+        cell = f"{year}-{month:0>2}-{day:0>2}{time}"
+    if DAY.fullmatch(cell) or MOMENT.fullmatch(cell):
+        return read_iso_date(cell)
+    if len(cell) > 100 or not PLAIN_ORDER.match(cell):
         raise ValueError
-    return datetime.fromisoformat(cell)
+    return _parse_date(cell)
 
 
-def read_date(formats: Sequence[str], cell: str) -> date:
-    for format in formats if len(cell) < 100 else ():
-        try:
-            moment = datetime.strptime(cell, format)
-        except (ValueError, re.error):
-            continue
-        return moment if re.search("%[HIXc]", format) else moment.date()
-    raise ValueError
+def read_iso_date(cell: str) -> date:
+    if not (DAY.fullmatch(cell) or MOMENT.fullmatch(cell)):
+        raise ValueError
+    return (date if len(cell) == len("2024-01-31") else datetime).fromisoformat(cell)
+
+
+@lru_cache(4096)
+def _parse_date(cell: str) -> date:
+    """A whole date whose order leaves no doubt, as it starts with its year or names its month."""
+    from dateutil.parser import parse
+
+    def zone(name: str | None, seconds: int | None) -> timezone | None:
+        if seconds is None and name in MAIL_ZONES and cell[3] == ",":  # Elsewhere, CST may be China's.
+            return timezone(timedelta(hours=MAIL_ZONES[name]))
+        if seconds is None and name:
+            raise ValueError
+        return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+    text = re.sub(r"(GMT|UTC)(?=[+-])| \(.*\)$", "", cell)  # dateutil would turn the sign of GMT+1 round.
+    try:
+        # What is missing comes from the default, so two defaults show it.
+        one, other = (parse(text, default=datetime(4, n, n, n), tzinfos=zone) for n in (1, 3))
+    except ArithmeticError:
+        raise ValueError from None
+    if one.date() != other.date() or str(one.year) not in cell:
+        raise ValueError
+    day: date = one.date()
+    return one if one == other else day

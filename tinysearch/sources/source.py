@@ -1,4 +1,4 @@
-"""One file as documents: picks its format's reader, gives each record an id, and deals with bad records."""
+"""One file as documents: picks its format's reader, and deals with bad records."""
 
 import contextlib
 import hashlib
@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import cast
@@ -13,21 +14,19 @@ from typing import cast
 from tinysearch import utf8
 from tinysearch.errors import InputError
 from tinysearch.sources.batch import Batch, Document, Unreadable
-from tinysearch.sources.declared import convert_declared
-from tinysearch.sources.folders import file_id, read_text
+from tinysearch.sources.declared import Fitter
+from tinysearch.sources.extraction import Binary, extract
+from tinysearch.sources.files import file_document, file_id
+from tinysearch.sources.identity import Identifier
 from tinysearch.sources.json_records import read_json
-from tinysearch.sources.options import STDIN, Options, as_options, as_path, format_of, id_key
+from tinysearch.sources.options import DOCUMENTS, NOTES, STDIN, Options, as_options, as_path, suffix_of
 from tinysearch.sources.parquet import MAGIC, read_parquet
-from tinysearch.sources.stream import Stream
+from tinysearch.sources.stream import SAMPLE_SIZE, UNDECODED, Stream, unpacked
 from tinysearch.sources.tables import read_table
+from tinysearch.sources.wrapped import unwrapped
 
-DISPLACED_ID = "original_id"  # Where a record's own "id" goes when another field is chosen as the id.
 REPORTED_FAULTS = 5
-FOREIGN = (
-    b"PK\3\4",
-    b"\xd0\xcf\x11\xe0",
-    b"%PDF",
-)  # How zip and Office files, old Office files and PDFs start.
+FOREIGN = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")  # How zip, Office and PDF files start.
 
 
 class Source:
@@ -36,14 +35,12 @@ class Source:
     def __init__(self, path: Path, options: Options) -> None:
         self.path, self.options = path, options
         self.name = "standard input" if path == STDIN else str(path)
-        self.format = options.format or format_of(path)
+        self.format = options.format_of(path)
         self.notes: list[str] = []  # Choices that the user should know of, and the first few bad records.
-        self.skipped = 0
-        self.records = 0  # Bad ones included.
-        self.bytes_read = 0
-        self.numbers_rows = False  # Some record had no id, and got one from its row number.
-        self._id_key: str | None = None
-        self._row_prefix: str | None = None
+        self.skipped = self.bytes_read = 0
+        self.is_binary = False
+        self.rows: dict[str, int] = {}  # If its ids are row numbers: how they start, and how many there are.
+        self._is_found = self.format in DOCUMENTS and bool(getattr(path, "within", ""))
 
     def __iter__(self) -> Iterator[Document]:
         for batch in self.batches():
@@ -51,115 +48,104 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         """The good records. Those before a bad one are yielded before it is refused."""
-        self.records = self.skipped = 0  # Or a second reading would number the same rows otherwise.
+        self.skipped = 0
         try:
-            for batch in self._records():
-                self._identify(batch)
-                start = 0
-                for place, cause in sorted(batch.faults.items()):
-                    if place > start:
-                        yield batch.part(start, place)
-                    self.refuse(batch.lines[place], cause)
-                    start = place + 1
-                if start < len(batch.documents):
-                    yield batch.part(start, len(batch.documents)) if batch.faults else batch
+            with (
+                contextlib.nullcontext(sys.stdin.buffer)
+                if self.path == STDIN
+                else self.path.open("rb") as file
+            ):
+                read = self._document if self.format in DOCUMENTS else self._records
+                for batch in read(cast(io.BufferedReader, file)):
+                    self.bytes_read, start = file.tell() if file.seekable() else 0, 0
+                    for place, cause in sorted(batch.faults.items()):
+                        if place > start:
+                            yield batch.part(start, place)
+                        self.refuse(batch.lines[place], cause)
+                        start = place + 1
+                    if start < len(batch.documents):
+                        yield batch.part(start, len(batch.documents)) if batch.faults else batch
         except Unreadable as error:
-            self._give_up(error.line, str(error))
+            self.is_binary = self._is_found and isinstance(error, Binary)
+            if not self.is_binary:
+                self._give_up(error.line, str(error))
         except OSError as error:
             self._give_up(None, f"cannot read it: {error.strerror or error}.")
 
     def refuse(self, line: int | None, cause: str) -> None:
-        """Stop at a bad record, or count it if bad records are to be skipped."""
-        if not self.options.skip_bad:
+        """Stop at a bad record, or count it. Among a folder's files, only a note is worth stopping for."""
+        if not (self.options.skip_bad or (self._is_found and suffix_of(self.path.name) not in NOTES)):
             raise self._error(line, cause) from None
         self.skipped += 1
         if self.skipped <= REPORTED_FAULTS:
-            self.notes.append(f"skipped {self._where(line)}: {cause}")
+            self.notes.append(f"skipped {self._error(line, cause)}")
 
-    @property
-    def row_prefix(self) -> str:
-        """What the ids of records without one start with. A row's number follows it."""
-        if self._row_prefix is None:
-            # A pipe, or a file under /dev that stands for one, holds other rows every time.
-            lasting = (
-                self.path != STDIN
-                and self.path.is_file()
-                and not file_id(self.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
-            )
-            origin = os.fsencode(file_id(self.path)) if lasting else os.urandom(16)
-            name = utf8.mended(self.path.name) if lasting else "stdin"
-            self._row_prefix = f"{name}@{hashlib.sha256(origin).hexdigest()[:12]}:"
-        return self._row_prefix
+    @cached_property
+    def _row_prefix(self) -> str:
+        # A pipe, or a file under /dev that stands for one, holds other rows every time.
+        id = file_id(self.path)
+        lasts = (
+            self.path != STDIN
+            and self.path.is_file()
+            and not id.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+        )
+        name, origin = (utf8.mended(self.path.name), os.fsencode(id)) if lasts else ("stdin", os.urandom(16))
+        return f"{name}@{hashlib.sha256(origin).hexdigest()[:12]}:"
 
     def _give_up(self, line: int | None, cause: str) -> None:
-        if self.format != "text" and not self.path.is_dir():  # An unknown number of records would be lost.
+        if self.format not in DOCUMENTS and not self.path.is_dir():  # Any number of records might be lost.
             raise self._error(line, cause) from None
         self.refuse(line, cause)
 
     def _error(self, line: int | None, cause: str) -> InputError:
-        return InputError(f"{self._where(line)}: {cause}", path=str(self.path), line=line or None)
-
-    def _where(self, line: int | None) -> str:
-        return f"{self.name}, {'row' if self.format == 'parquet' else 'line'} {line}" if line else self.name
+        where = f"{self.name}, {'row' if self.format == 'parquet' else 'line'} {line}" if line else self.name
+        return InputError(f"{where}: {cause}", path=str(self.path), line=line or None)
 
     def _note(self, text: str) -> None:
         self.notes.append(f"{self.name}: {text}")
 
-    def _records(self) -> Iterator[Batch]:
-        with (
-            contextlib.nullcontext(sys.stdin.buffer) if self.path == STDIN else self.path.open("rb") as opened
-        ):
-            file = cast(io.BufferedReader, opened)
-            for batch in self._parse(file):
-                self.bytes_read = file.tell() if file.seekable() else 0
-                yield batch
+    def _document(self, file: io.BufferedReader) -> Iterator[Batch]:
+        status = None if self.path == STDIN else os.fstat(file.fileno())
+        title, text = extract(unpacked(file), str(self.format), self.options.encoding)
+        if self.format == "pdf" and not text.strip():
+            self._note("it has no text, as a scan has none. Only its title and path can be found.")
+        if status:
+            yield Batch([file_document(self.path, status, title, text, self.options)], [0])
+        else:
+            yield Batch(
+                [{"id": f"{self._row_prefix}1", **({"title": title} if title else {}), "text": text}], [0]
+            )
 
-    def _parse(self, file: io.BufferedReader) -> Iterator[Batch]:
-        if self.format is None and file.peek(len(MAGIC)).startswith(MAGIC):
+    def _records(self, file: io.BufferedReader) -> Iterator[Batch]:
+        identifier = Identifier(self.options, self._row_prefix)
+        for batch, is_table in self._parse(file):
+            identifier.identify(batch, must_differ=is_table)
+            yield batch
+        identifier.check_distinct()
+        self.rows = {self._row_prefix: identifier.records} if identifier.numbers_rows else {}
+
+    def _parse(self, file: io.BufferedReader) -> Iterator[tuple[Batch, bool]]:
+        """Each batch, and whether it is of a table or an array. JSON Lines may be a log, whose ids repeat."""
+        options = self.options
+        if self.format is None and file.peek(4).startswith(FOREIGN):
+            raise Unreadable("this is a spreadsheet, an archive or a PDF. Save it as CSV, or pass --format.")
+        if self.format == "parquet" or (self.format is None and file.peek(4).startswith(MAGIC)):
             self.format = "parquet"
-        if self.format == "parquet":
-            return convert_declared(read_parquet(file), self.options)
-        stream = Stream(file, self.options.encoding)
-        if self.format == "text":
-            return iter([Batch([read_text(stream, self.path)], [0])])
-        if self.format is None and stream.pending.startswith(FOREIGN):
-            raise Unreadable("this is a spreadsheet, an archive or a PDF. Save it as CSV or text.")
-        if self.format in ("json", "jsonl") or (not self.format and stream.pending.lstrip()[:1] in b"{["):
-            for name in () if self.format else sorted(self.options.idle_for("json")):
-                self._note(f"this is JSON, so --{name} has no effect. For a table, pass --format csv.")
-            batches = read_json(stream, self.options, self._note, by_line=self.format == "jsonl")
-            return convert_declared(batches, self.options)
-        return read_table(stream, self.options, self._note, {"csv": ",", "tsv": "\t"}.get(self.format or ""))
-
-    def _identify(self, batch: Batch) -> None:
-        """Put each record's id under "id". Once a record has had an id of its own, all the rest need one."""
-        first, self.records = self.records + 1, self.records + len(batch.documents)
-        if self._id_key == "id" and all(map(dict.get, batch.documents, repeat("id"))):
-            return
-        wanted = None if self.format == "text" else self.options.id_field
-        options = self.options if wanted else Options()
-        names: set[str] = set()
-        key = None
-        for place, document in enumerate(batch.documents):
-            if place in batch.faults:
-                continue
-            if document.keys() != names:
-                names, key = set(document), id_key(document, options)
-            if key is None and not (wanted or self._id_key):
-                document["id"], self.numbers_rows = f"{self.row_prefix}{first + place}", True
-            elif key is None or document[key] in (None, ""):
-                missing = key or wanted or self._id_key
-                batch.faults[place] = (
-                    f'the record has no "{missing}". Give it one, or choose another --id-field.'
-                )
-            elif key != "id" and "id" in document and DISPLACED_ID in document:
-                batch.faults[place] = f'its own "id" would overwrite "{DISPLACED_ID}". Rename one of them.'
-            else:
-                self._id_key = key
-                if key != "id" and "id" in document:
-                    document[DISPLACED_ID] = document["id"]
-                keeps_field = key == "id" or (wanted and key != "_id")
-                document["id"] = document[key] if keeps_field else document.pop(key)
+            return zip(map(Fitter(options, self._note).fit, read_parquet(file)), repeat(True))
+        stream = Stream(unpacked(file), options.encoding)
+        if "\0" in stream.pending[:4]:
+            raise Unreadable(UNDECODED, 1)
+        if self.format not in ("json", "jsonl") and (self.format or stream.pending.lstrip()[:1] not in "{["):
+            expected = {"csv": ",", "tsv": "\t"}.get(self.format or "")
+            return zip(read_table(stream, options, self._note, expected), repeat(True))
+        for name in () if self.format else sorted(options.idle_for("json")):
+            self._note(f"this is JSON, so --{name} has no effect. For a table, pass --format csv.")
+        stream.fill(SAMPLE_SIZE if file.seekable() else 0)  # A feed is not kept waiting.
+        batches, is_array = read_json(stream, by_line=self.format == "jsonl")
+        is_bare = (is_array or self.format == "jsonl") and not options.records
+        found = zip(batches, repeat(is_array)) if is_bare else unwrapped(batches, options, self._note)
+        fitter = Fitter(options, self._note)
+        return ((fitter.fit(batch), is_table) for batch, is_table in found)
 
 
 def read(path: str | os.PathLike[str], options: Options | None = None) -> Source:

@@ -1,98 +1,94 @@
-"""A file or pipe as UTF-8 bytes, decompressed, to be consumed a piece at a time."""
+"""A file or pipe as text, decompressed, to be consumed a piece at a time."""
 
 import codecs
+import gzip
 import io
-import itertools
+import re
+import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
-import zstandard
+import webencodings
 
 from tinysearch import limits
 from tinysearch.sources.batch import Unreadable
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 CHUNK_BYTES = 256 << 10
-PACKED_CHUNK_BYTES = 16 << 10  # Small, because a chunk may unpack to 30,000 times its size.
-NOT_UTF8 = "the text is not UTF-8. Pass --encoding with the one it was saved in, such as cp1252 or utf-16."
-DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
-    b"\x1f\x8b\x08": lambda: zlib.decompressobj(wbits=31),
-    b"\x28\xb5\x2f": lambda: zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(),
-}
+SAMPLE_SIZE = 2 << 20  # A table's header and the types of fields are found in so many characters.
+UNDECODED = "the text is not in the expected encoding. Pass --encoding with its own, such as cp1252."
+ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one, as from pzstd.
+
+
+def unpacked(file: io.BufferedReader) -> Iterator[bytes]:
+    magic = file.peek(4)
+    plain: io.BufferedIOBase = file
+    if magic.startswith(b"\x1f\x8b\x08"):
+        plain = gzip.GzipFile(fileobj=file)
+    elif ZSTD.match(magic):
+        plain = zstd.ZstdFile(file, options={zstd.DecompressionParameter.window_log_max: 31})
+    try:
+        # read1 returns what a pipe holds now, so a slow feed is indexed as it comes.
+        yield from iter(partial(plain.read if file.seekable() else plain.read1, CHUNK_BYTES), b"")
+    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
+        raise Unreadable(f"the compressed data is damaged or cut short ({error}). Fetch it again.") from None
+
+
+def _decoded(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    """A byte-order mark outranks `encoding`. A bad byte becomes a lone surrogate and spoils its record."""
+    try:
+        named = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        yield from webencodings.iter_decode(chunks, named, "surrogateescape")[0]
+    except UnicodeError:
+        raise Unreadable(UNDECODED) from None
+
+
+def first_undecoded(text: str) -> int | None:
+    """Where the first byte lies that was not of the encoding."""
+    try:
+        _ = text.isascii() or text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
 
 
 class Stream:
-    """`pending` holds the bytes that have been read and not consumed; they start on line `line`."""
+    """`pending` holds the text that has been read and not consumed; it starts on line `line`."""
 
-    def __init__(self, file: io.BufferedIOBase, encoding: str) -> None:
-        self.pending = b""
-        self.line = 1
-        self.ended = False
-        self._chunks = _unpacked(file)
-        if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-            self._chunks = _recoded(self._chunks, encoding)
-        self.fill(len(codecs.BOM_UTF8) + 1)
-        self.pending = self.pending.removeprefix(codecs.BOM_UTF8)
+    def __init__(self, chunks: Iterable[bytes], encoding: str) -> None:
+        self.pending, self.line, self.ended = "", 1, False
+        self._chunks = _decoded(chunks, encoding)
+        self.fill(1)
 
     def fill(self, size: int) -> None:
-        """Read until `size` bytes are pending, or to the end."""
+        """Read until `size` characters are pending, or to the end."""
         parts, total = [self.pending], len(self.pending)
         while total < size and not self.ended:
-            chunk = next(self._chunks, None)
-            self.ended = chunk is None
-            parts.append(chunk or b"")
-            total += len(parts[-1])
-        self.pending = b"".join(parts)
+            parts.append(next(self._chunks, ""))
+            self.ended, total = not parts[-1], total + len(parts[-1])
+        self.pending = "".join(filter(None, parts))
 
     def grow(self) -> None:
         """Read on, because what is pending is not a whole record. Doubling keeps a huge one linear."""
-        if len(self.pending) > limits.DOCUMENT_BYTES:
-            size = limits.DOCUMENT_BYTES >> 20
-            raise Unreadable(
-                f"the record is over the limit of {size} MB, or never ends. Split it.", self.line
-            )
-        doubled = 2 * len(self.pending) if len(self.pending) > CHUNK_BYTES else len(self.pending)
-        self.fill(min(doubled, limits.DOCUMENT_BYTES) + 1)
+        size, limit = len(self.pending), limits.DOCUMENT_BYTES
+        if size > limit:
+            cause = f"the record is over the limit of {limit >> 20} MB, or never ends. Split it."
+            raise Unreadable(cause, self.line)
+        self.fill(min(2 * size if size > CHUNK_BYTES else size, limit) + 1)
 
     def consume(self, size: int, lines: int) -> None:
         self.pending = self.pending[size:]
         self.line += lines
 
-    def text(self) -> str:
-        """The pending characters."""
-        try:
-            return codecs.utf_8_decode(self.pending, "strict", self.ended)[0]
-        except UnicodeDecodeError as error:
-            raise Unreadable(NOT_UTF8, self.line + self.pending.count(b"\n", 0, error.start)) from None
-
-
-def _unpacked(file: io.BufferedIOBase) -> Iterator[bytes]:
-    magic = file.read(3)
-    start = DECOMPRESSORS.get(magic)
-    # read1 returns what a pipe holds now, so a slow feed is indexed as it comes.
-    rest = iter(partial(file.read1, PACKED_CHUNK_BYTES if start else CHUNK_BYTES), b"")
-    chunks = itertools.chain([magic], rest)
-    return _decompressed(chunks, start) if start else chunks
-
-
-def _decompressed(chunks: Iterator[bytes], start: Callable[[], Any]) -> Iterator[bytes]:
-    """zstandard's own reader takes a truncated file for a short one, so this watches for each frame's end."""
-    frame = start()
-    try:
-        for chunk in chunks:
-            while chunk:
-                frame = start() if frame.eof else frame
-                yield frame.decompress(chunk)
-                chunk = frame.unused_data
-    except (zlib.error, zstandard.ZstdError) as error:
-        raise Unreadable(f"the compressed data is damaged ({error}). Fetch the file again.") from None
-    if not frame.eof:
-        raise Unreadable("the compressed data is cut short. Fetch the file again.")
-
-
-def _recoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    try:
-        yield from map(str.encode, codecs.iterdecode(chunks, encoding))
-    except UnicodeError as error:
-        raise Unreadable(f"the text is not {encoding} ({error}). Pass another --encoding.") from None
+    def text(self, whole: bool = False) -> str:
+        """The pending text, or all that is left, for a reader that cannot pass over a bad byte."""
+        while whole and not self.ended:
+            self.grow()
+        if (at := first_undecoded(self.pending)) is not None:
+            raise Unreadable(UNDECODED, self.line + self.pending.count("\n", 0, at))
+        return self.pending

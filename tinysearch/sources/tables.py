@@ -1,9 +1,7 @@
 """CSV and TSV rows as documents."""
 
 import itertools
-import re
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
 
 from tinysearch.sources.batch import Batch, Note, Unreadable
 from tinysearch.sources.cells import Converter, converter_for
@@ -11,18 +9,14 @@ from tinysearch.sources.delimited import Rows, split_rows
 from tinysearch.sources.header import check_header, field_names, find_delimiter, find_header
 from tinysearch.sources.options import Options, id_key
 from tinysearch.sources.readings import decimal_mark
-from tinysearch.sources.stream import CHUNK_BYTES, Stream
-
-SAMPLE_BYTES = 2 << 20  # The header and the columns' types are found in this much.
-TOTALS = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+from tinysearch.sources.stream import CHUNK_BYTES, SAMPLE_SIZE, Stream
 
 
 def read_table(stream: Stream, options: Options, note: Note, expected: str | None) -> Iterator[Batch]:
     """`expected` is the delimiter that the file's name suggests, if it says that this is a table at all."""
-    stream.fill(SAMPLE_BYTES)
+    stream.fill(SAMPLE_SIZE)
     delimiter = options.delimiter or find_delimiter(stream.pending, expected or ",")
     table = None
-    last: tuple[list[str], int] = ([], 0)
     for rows in _split(stream, delimiter):
         if table is None and any(map(any, rows.cells)):
             table = Table(rows, delimiter, options, note)
@@ -30,12 +24,6 @@ def read_table(stream: Stream, options: Options, note: Note, expected: str | Non
                 raise Unreadable("the format is not JSON or a table. Pass --format, such as --format text.")
         if table is not None:
             yield table.convert(rows)
-            filled = (
-                each for each in zip(reversed(rows.cells), reversed(rows.lines), strict=True) if any(each[0])
-            )
-            last = next(filled, last)
-    if TOTALS.fullmatch(next(filter(None, last[0]), "")):
-        note(f"line {last[1]} looks like a row of totals, and is indexed as a document.")
 
 
 def _split(stream: Stream, delimiter: str) -> Iterator[Rows]:
@@ -56,19 +44,18 @@ class Table:
         self.options, self.note = options, note
         self.header: list[str] | None = None
         self.first_line = 1
-        if options.columns:
-            headings = list(options.columns)
-        else:
+        self.short_rows = 0
+        headings: list[str] = []
+        if options.header or not options.columns:
             place = find_header(sample, options)
             headings, line = sample.cells[place], sample.lines[place]
             if place in sample.faults:
                 raise Unreadable(sample.faults[place], line)
-            check_header(headings, next(filter(any, sample.cells[place + 1 :]), []), line, options)
+            check_header(headings, sample.cells[place + 1 : place + 100], line, options)
             if any(map(any, sample.cells[:place])):
                 note(f"the header is on line {line}; what stands above it is not indexed.")
             self.header, self.first_line = headings, line + 1
-        self.names = field_names(headings, options)
-        self.least_width = max((place for place, heading in enumerate(headings, 1) if heading), default=1)
+        self.names = field_names(list(options.columns or headings), options)
         self.id_key = id_key(self.names, options)
         if options.id_field and not self.id_key:
             raise Unreadable(
@@ -81,8 +68,8 @@ class Table:
         if not self._is_regular(rows):
             rows = self._regularized(rows)
         batch = Batch([{} for _ in rows.cells], rows.lines, rows.faults)
-        for place, name in enumerate(self.names):
-            self._fill_column(batch, name, list(map(itemgetter(place), rows.cells)))
+        for name, cells in zip(self.names, zip(*rows.cells, strict=True), strict=False):
+            self._fill_column(batch, name, cells)
         return batch
 
     def _is_regular(self, rows: Rows) -> bool:
@@ -101,16 +88,23 @@ class Table:
             if line < self.first_line or row == self.header or not any(map(str.strip, row)):
                 continue
             fault = rows.faults.get(place)
-            if not fault and (len(row) < self.least_width or any(row[width:])):
-                advice = "Quote cells that hold the delimiter or a line break, and leave none out."
-                fault = f"the row has {len(row)} cell{'s' * (len(row) != 1)} for {width} columns. {advice}"
+            if not fault and any(row[width:]):
+                fault = (
+                    f"the row has {len(row)} cells for {width} columns. Quote cells that hold the delimiter."
+                )
+            elif not fault and len(row) < width and (not self.header or any(self.header[len(row) :])):
+                self.short_rows += 1
+                if self.short_rows == 1:
+                    self.note(
+                        f"line {line} has {len(row)} of {width} cells. Those left out are read as empty."
+                    )
             if fault:
                 kept.faults[len(kept.cells)], row = fault, []
             kept.cells.append(row[:width] + [""] * (width - len(row)))
             kept.lines.append(line)
         return kept
 
-    def _fill_column(self, batch: Batch, name: str, cells: list[str]) -> None:
+    def _fill_column(self, batch: Batch, name: str, cells: Sequence[str]) -> None:
         if self.options.missing:
             cells = ["" if cell in self.options.missing else cell for cell in cells]
         if name not in self.converters and any(cells):
@@ -121,6 +115,6 @@ class Table:
             for document, cell in zip(batch.documents, cells, strict=True):
                 if cell:
                     document[name] = cell
-        if name == self.id_key and not all(cells):
+        if name == self.id_key and not all(cells) and not self.options.row_ids:
             for place in (place for place, cell in enumerate(cells) if not cell):
                 batch.faults.setdefault(place, f'the cell under "{name}" is empty. Give the row an id.')
