@@ -24,7 +24,7 @@ LAYERS = [
     "analysis",
     "store",
     "native",
-    "errors ids lazy limits parameters schema similarity utf8 values",
+    "errors ids lazy limits parameters schema similarity sizes utf8 values",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

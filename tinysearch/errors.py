@@ -16,7 +16,8 @@ class TinysearchError(Exception):
     def __init__(self, problem: str | None = None, *, advice: str | None = None, **facts: Any) -> None:
         super().__init__(f"{problem} {advice}" if advice else problem)
         self.problem, self.advice = problem, advice
-        vars(self).update(facts)
+        for name, fact in facts.items():
+            setattr(self, name, fact)
 
 
 class IndexNotFoundError(TinysearchError):

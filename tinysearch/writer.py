@@ -58,7 +58,6 @@ class IndexWriter:
         threads: int = 2,
     ) -> None:
         settings = Settings.checked(schema, memory_mb, analyzer, similarity, merge_policy, threads)
-        check_setting("lock_timeout", lock_timeout, 0)
         directory = directory_at(path)
         self.path = directory.path
         self._guard = Guard(self.path)

@@ -70,6 +70,18 @@ def test_deleting_reaches_the_right_shards_and_leaves_the_others(path):
     assert contents(path) == kept
 
 
+def test_an_update_keeps_the_paths_of_unchanged_files(path):
+    segments = set(path.glob("*/*.segment"))
+    add(path, DOCUMENTS[:3])
+    delete(path, [document["id"] for document in DOCUMENTS[10:13]])
+    assert segments < set(path.glob("*/*.segment"))
+    found = tinysearch.check(path)
+    assert len(list(path.glob("*/*.segment"))) == len(found.segments)
+    for shard in found.shards:  # Each folder is an index too.
+        assert len(Searcher(path / shard.name)) == shard.documents
+    assert len(found.shards) == SHARDS and sum(shard.bytes for shard in found.shards) == found.bytes
+
+
 def test_shards_work_in_memory_as_on_disk(path):
     directory, steps = MemoryDirectory(), []
     add(directory, DOCUMENTS[:150])

@@ -2,6 +2,8 @@
 
 import random
 import shutil
+from functools import partial
+from pathlib import Path
 
 from tinysearch import (
     IndexNotFoundError,
@@ -14,8 +16,12 @@ from tinysearch import (
     check,
 )
 from tinysearch.segments.commit_point import open_newest
+from tinysearch.sharding.root import open_commits
+from tinysearch.sharding.routing import shard_of
+from tinysearch.sharding.updates import updating
 from tinysearch.store.locations import directory_at
 
+FROZEN = Path(__file__).parents[1] / "format" / "frozen"
 SCHEMA = {"title": Text(weight=2), "text": Text(), "tag": Keyword()}
 WORDS = ["kettle", "lantern", "red", "blue", "tea", "jam", "bell", "rope", "the", "harbour"]
 QUERIES = ["kettle", "red tea bell", "the", Phrase("red tea")]
@@ -36,6 +42,21 @@ def build(path, *commits, **options):
     return path
 
 
+def build_shards(path, *commits):
+    for version, ids in enumerate(commits):
+        with updating(path) as update:
+            shares = ([document(id, version) for id in ids if shard_of(str(id), 2) == n] for n in range(2))
+            changes = (partial(IndexWriter.add_many, documents=share) for share in shares)
+            settings = {"schema": SCHEMA, "merge_policy": None, "threads": 1}
+            update.publish([update.staging.revise(*pair, **settings) for pair in enumerate(changes)])
+    return path
+
+
+def files_in(path):
+    files = (file for file in path.rglob("*") if file.name != "write.lock")
+    return {file.relative_to(path): file.is_file() and file.read_bytes() for file in files}
+
+
 def restore(original, path):
     shutil.rmtree(path, ignore_errors=True)
     if original:
@@ -50,7 +71,8 @@ def newest(path, previous=None):
 def documents(path):
     """The live documents in order, or None if there is no commit."""
     try:
-        return [document for segment in newest(path).segments for document in segment.documents()]
+        segments = [segment for commit in open_commits(path) for segment in commit.segments]
+        return [document for segment in segments for document in segment.documents()]
     except IndexNotFoundError:
         return None
 
@@ -79,4 +101,9 @@ def assert_sound(path):
 
 
 def orphans(path):
-    return set(directory_at(path).names()) - newest(path).manifest.files - {"manifest", "write.lock"}
+    commits = open_commits(path)
+    names = {
+        name for place in (path, *(c.directory for c in commits)) for name in directory_at(place).names()
+    }
+    listed = {name for commit in commits for name in (*commit.manifest.files, Path(commit.path).name)}
+    return names - listed - {"manifest", "shards", "write.lock"}

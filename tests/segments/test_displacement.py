@@ -6,38 +6,22 @@ import os
 import pickle
 import shutil
 import sys
-from functools import partial
 
 import pytest
 from faults import Disk, MeddlingDisk
-from indexes import SCHEMA, assert_sound, build, document, documents, restore
+from indexes import assert_sound, build, build_shards, document, documents, files_in, restore
 
 import tinysearch
 from tinysearch import IndexWriter, LockedIndexError, MergePolicy, Searcher, StorageError, TinysearchError
 from tinysearch.sharding import delete
-from tinysearch.sharding.routing import shard_of
-from tinysearch.sharding.updates import updating
 from tinysearch.store import disk
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows will not move a folder in use")
 
 
-def files_in(path):
-    return {file.relative_to(path): file.is_file() and file.read_bytes() for file in path.rglob("*")}
-
-
 def ids_at(path):
     with Searcher(path) as searcher:
         return set(searcher.ids())
-
-
-def build_shards(path, *commits):
-    for ids in commits:
-        with updating(path) as update:
-            shares = ([document(id) for id in ids if shard_of(str(id), 2) == n] for n in range(2))
-            changes = (partial(IndexWriter.add_many, documents=share) for share in shares)
-            update.publish([update.staging.revise(*pair, schema=SCHEMA) for pair in enumerate(changes)])
-    return path
 
 
 class Renamed:

@@ -85,7 +85,6 @@ def build(
     files = None if hasattr(inputs, "to_delayed") else _find_files(inputs, options, notes)
     if analyzer is not None:
         get_analyzer(analyzer)
-    check_setting("lock_timeout", lock_timeout, 0)
     with updating(directory_at(path).shared(), lock_timeout) as update:
         count, directory = _count_shards(update, shards), update.directory
         base = (

@@ -6,6 +6,7 @@ from distributed import Client
 
 from tinysearch.distributed.cluster import client_or_default, run_each
 from tinysearch.maintenance import Change, Stats, measure, stats
+from tinysearch.maintenance.compacting import require_room_to_compact
 from tinysearch.parameters import check_setting
 from tinysearch.segments.commit_point import open_commit
 from tinysearch.segments.verify import verify_commit
@@ -15,13 +16,16 @@ from tinysearch.store.directory import Directory, Location
 from tinysearch.store.locations import directory_at
 
 
-def compact(path: Location, segments: int = 1, *, client: Client | None = None) -> Change:
+def compact(
+    path: Location, segments: int = 1, *, client: Client | None = None, lock_timeout: float = 5.0
+) -> Change:
     """Merge each shard down to at most `segments` segments, and drop its deleted documents."""
     check_setting("segments", segments, 1, whole=True)
     directory = directory_at(path).shared().pin()
     before = stats(directory)
+    require_room_to_compact(directory, open_commits(directory), segments)
     with client_or_default(client, shard_count(directory) or 1) as client:
-        compact_shards(directory, segments, partial(run_each, client, "compact"))
+        compact_shards(directory, segments, partial(run_each, client, "compact"), lock_timeout)
     return Change(before, stats(directory))
 
 

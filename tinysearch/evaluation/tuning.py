@@ -170,7 +170,7 @@ def tune(
     )
 
 
-def save_setting(path: FilePath, setting: Setting) -> None:
+def save_setting(path: FilePath, setting: Setting, *, lock_timeout: float = 5.0) -> None:
     """Make the setting the default of the index at `path`. Nothing is indexed again."""
     with Searcher(path) as searcher:
         schema = {
@@ -179,6 +179,6 @@ def save_setting(path: FilePath, setting: Setting) -> None:
         }
     settings: dict[str, Any] = {"schema": schema, "similarity": setting.similarity, "merge_policy": None}
     if shard_count(path):
-        configure_shards(path, **settings)
+        configure_shards(path, lock_timeout, **settings)
     else:
-        IndexWriter(path, **settings).close()
+        IndexWriter(path, lock_timeout=lock_timeout, **settings).close()

@@ -1,12 +1,13 @@
 """What an index holds, read from its manifests and tables of contents."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from tinysearch.schema import Field
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
-from tinysearch.sharding.root import open_commits
+from tinysearch.sharding.root import SHARD_FOLDER, open_commits
 from tinysearch.store.directory import Location
 
 PARTS = ("documents", "ids", "terms", "postings", "positions", "norms", "columns")
@@ -33,6 +34,8 @@ class Stats:
     fields: dict[str, Field]
     tokens: dict[str, int]
     metadata: dict[str, Any]
+    postponed_bytes: int  # The free space that a merge was waiting for at the last commit, or 0.
+    shards: list[SegmentStats]  # The sums for each shard. A single index has none.
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,19 @@ def measure(commits: list[CommitPoint]) -> Stats:
         fields=joint_schema(commits),
         tokens=dict(+tokens),
         metadata=commits[-1].metadata,
+        postponed_bytes=max(commit.manifest.postponed_bytes for commit in commits),
+        shards=[_measure_shard(commit) for commit in commits if SHARD_FOLDER.fullmatch(_name_of(commit))],
     )
+
+
+def _name_of(commit: CommitPoint) -> str:
+    return os.path.basename(commit.path)
+
+
+def _measure_shard(commit: CommitPoint) -> SegmentStats:
+    live, every = (sum(s.live_count for s in commit.segments), sum(s.size for s in commit.segments))
+    size = len(commit.encoded) + sum(file.size for entry in commit.manifest.entries for file in entry if file)
+    return SegmentStats(_name_of(commit), live, every - live, size)
 
 
 def _part_of(section: str) -> str:

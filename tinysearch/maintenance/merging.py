@@ -10,6 +10,7 @@ from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.commits import Commits, check_searchable
 from tinysearch.segments.merge.manager import Progress, size_of, without_ids
 from tinysearch.segments.merge.merger import merge_segments
+from tinysearch.segments.room import require_room, room_to_merge
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.write.settings import check_progress
 from tinysearch.sharding.root import open_commits
@@ -18,7 +19,11 @@ from tinysearch.store.locations import directories_at, directory_at
 
 
 def merge(
-    sources: Location | Sequence[Location], destination: Location, *, progress: Progress | None = None
+    sources: Location | Sequence[Location],
+    destination: Location,
+    *,
+    lock_timeout: float = 5.0,
+    progress: Progress | None = None,
 ) -> Change:
     """Write the sources' documents, in order, as a new index of one segment. A later source wins an id.
 
@@ -29,13 +34,14 @@ def merge(
     merged = [commit for source in directories_at(sources) for commit in open_commits(source)]
     for commit in merged:
         commit.check_analyzers()  # The new manifest vouches for the terms.
-    manifest = replace(merged[-1].manifest, schema=joint_schema(merged))
+    manifest = replace(merged[-1].manifest, schema=joint_schema(merged), postponed_bytes=0)
     check_searchable(manifest)
-    commits = Commits(directory, lock_timeout=0)
+    commits = Commits(directory, lock_timeout)
     try:
         if commits.last.generation:
             raise StorageError(f"{directory.path} already holds an index. Merge into a new folder.")
         inputs = _without_replaced(merged)
+        require_room(commits.directory, room_to_merge([inputs]), "Merging")
         total = int(sum(size_of(segment).live_bytes for segment in inputs))
 
         def tick(written: int) -> None:

@@ -1,6 +1,7 @@
 """The commits that one writer makes in a directory, and the clearing of files that none of them needs."""
 
 import contextlib
+import logging
 from collections.abc import Set
 from dataclasses import replace
 
@@ -9,27 +10,25 @@ from tinysearch.schema import Text
 from tinysearch.segments.commit_point import CommitPoint, open_commit
 from tinysearch.segments.manifest import MAGIC, Manifest, read_manifest
 from tinysearch.segments.segment import Segment
-from tinysearch.store.directory import LOCK, MANIFEST, SHARDS, Directory, is_data_file
+from tinysearch.store.directory import LOCK, MANIFEST, SHARDS, STAGING_FOLDER, Directory, is_data_file
 from tinysearch.store.lease import LITTER, Lease, pending_name
 
 PENDING = pending_name(MANIFEST)
+
+log = logging.getLogger("tinysearch.commit")
 
 
 class Commits:
     """Holds the lock. `last` is the commit that the writer builds on, and `directory` is where it writes."""
 
     def __init__(self, directory: Directory, lock_timeout: float) -> None:
-        _refuse_published_shard(directory)
-        self._lease = Lease(directory, MANIFEST, lock_timeout, _admit)
+        self._lease = lease_index(directory, lock_timeout)
         self.directory = self._lease.directory
         self.last = CommitPoint(self.directory, Manifest(), [])
         is_new = self._lease.manifest is None
         try:
-            if is_new:
-                # With a manifest in place before any segment, segments without one always mean damage.
-                self._lease.swap(Manifest().to_bytes())
+            self._lease.mark(self.last.manifest.to_bytes)
             self.last = open_commit(self.directory, read_manifest(self.directory))
-            self.last.check_analyzers()
             self.clear_orphans(set())
         except BaseException:
             if is_new:
@@ -47,23 +46,25 @@ class Commits:
         if self._lease.is_in_doubt:
             self._lease.verify()
         last, standing = self.last, self._standing()
-        manifest = replace(manifest, generation=last.generation, entries=tuple(s.entry for s in segments))
-        # Bytes have the last word: to Python, metadata of 1 equals metadata of True.
-        if manifest == standing and last.generation and manifest.to_bytes() == last.encoded:
+        entries, counts = tuple(s.entry for s in segments), tuple(s.live_count for s in segments)
+        manifest = replace(manifest, entries=entries, counts=counts)
+        if last.generation and standing is last.manifest and manifest.has_contents_of(standing):
             return
-        manifest = replace(manifest, generation=standing.generation + 1)
+        manifest = manifest.succeeding(standing, self.directory)
         encoded = manifest.to_bytes()
         self._lease.swap(encoded, manifest.files)
         self.last = CommitPoint(self.directory, manifest, list(segments), encoded)
+        log.info(
+            "Commit %d of %s: %d documents in %d segments",
+            *(manifest.generation, self.directory.path, sum(counts), len(counts)),
+        )
 
     def clear_orphans(self, in_use: Set[str]) -> None:
         """Remove our files that no commit names. One that cannot go now goes another time."""
         with contextlib.suppress(StorageError, FileNotFoundError):
-            names = {name for name in self.directory.names() if is_data_file(name) or name == PENDING}
-            if orphans := names - in_use - self.last.manifest.files:
+            if orphans := _unlisted(self.directory, in_use | self.last.manifest.files):
                 self._lease.verify()
-                for name in sorted(orphans - self._standing().files):
-                    self.directory.remove(name)
+                _remove(self.directory, orphans - self._standing().files)
 
     def release(self) -> None:
         """Clear up, and give up the lock. A new index that got no commit leaves nothing behind."""
@@ -87,6 +88,27 @@ class Commits:
         if encoded is None or encoded == self.last.encoded:
             return self.last.manifest
         return Manifest.from_bytes(encoded, self.directory)
+
+
+def lease_index(directory: Directory, lock_timeout: float) -> Lease:
+    """Lock a single index, or a new folder for one."""
+    _refuse_published_shard(directory)
+    return Lease(directory, MANIFEST, lock_timeout, _admit)
+
+
+def remove_unlisted(directory: Directory, listed: Set[str]) -> None:
+    """Remove the files and drafts of ours that are not listed. Only for the holder of a verified lease."""
+    _remove(directory, _unlisted(directory, listed))
+
+
+def _unlisted(directory: Directory, listed: Set[str]) -> set[str]:
+    names = set(directory.names()) - listed
+    return {name for name in names if is_data_file(name) or name == PENDING or STAGING_FOLDER.fullmatch(name)}
+
+
+def _remove(directory: Directory, names: Set[str]) -> None:
+    for name in sorted(names):
+        (directory.remove_child if STAGING_FOLDER.fullmatch(name) else directory.remove)(name)
 
 
 def check_searchable(manifest: Manifest) -> None:

@@ -7,13 +7,14 @@ Every format keeps this envelope, which is how a newer index is told from a dama
 
 import struct
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from tinysearch.analysis import get_analyzer
 from tinysearch.codec.records import packer, unpack
 from tinysearch.errors import IncompatibleIndexError, IndexNotFoundError, SchemaError
 from tinysearch.schema import Field, Text, schema_from_dict, schema_to_dict
+from tinysearch.segments.lineage import Lineage
 from tinysearch.similarity import BM25, Similarity, similarity_from_dict, similarity_to_dict
 from tinysearch.store.container import corrupt
 from tinysearch.store.directory import MANIFEST, SHARDS, Directory, is_data_file
@@ -66,6 +67,9 @@ class Manifest:
     metadata: dict[str, Any] = field(default_factory=dict)
     # Each analyzer's version, as it was read. What is written is the version that is installed.
     versions: dict[str, str] = field(default_factory=dict, compare=False)
+    lineage: Lineage = field(default_factory=Lineage.new)
+    counts: tuple[int, ...] = ()  # Each entry's live documents, to tell what went with a lost file.
+    postponed_bytes: int = 0  # The room that a merge is waiting for.
 
     @property
     def files(self) -> set[str]:
@@ -81,6 +85,9 @@ class Manifest:
             "analyzers": {name: get_analyzer(name).version for name in sorted(analyzers)},
             "similarity": similarity_to_dict(self.similarity),
             "metadata": self.metadata,
+            "lineage": self.lineage,
+            "counts": self.counts,
+            "postponed": self.postponed_bytes,
         }
         return seal(MAGIC, contents)
 
@@ -105,7 +112,23 @@ class Manifest:
             similarity,
             contents["metadata"],
             contents["analyzers"],
+            Lineage.unpacked(contents.get("lineage"), data),
+            tuple(contents.get("counts", ())),
+            contents.get("postponed", 0),
         )
+
+    def has_contents_of(self, other: "Manifest") -> bool:
+        """Whether a commit of this would change nothing."""
+        if self.entries != other.entries or self.versions != other.versions:
+            return False
+        ours = replace(self, generation=other.generation, lineage=other.lineage, counts=other.counts)
+        # Bytes have the last word: to Python, metadata of 1 equals metadata of True.
+        return ours.to_bytes() == other.to_bytes()
+
+    def succeeding(self, last: "Manifest", directory: Directory) -> "Manifest":
+        """These contents, as the commit that follows `last` in the directory."""
+        generation = last.generation + 1
+        return replace(self, generation=generation, lineage=last.lineage.extended(directory, generation))
 
     def check_analyzers(self, directory: Directory) -> None:
         for name, recorded in self.versions.items():

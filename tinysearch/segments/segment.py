@@ -94,10 +94,15 @@ class Segment:
         """This segment, with its deletes in a durable file."""
         if self.live is None or self.deletes is not None:
             return self
-        name, data = new_name("deletes"), msgpack.packb([self.totals, self.live.tobytes()])
+        name, data = new_name("deletes"), self.packed_deletes()
         with directory.create(name) as write:
             write(data)
         return Segment(self.mapped, self.live, self.totals, File(name, len(data), zlib.crc32(data)))
+
+    def packed_deletes(self) -> bytes:
+        assert self.live is not None
+        packed: bytes = msgpack.packb([self.totals, self.live.tobytes()])
+        return packed
 
     def live_among(self, docs: NDArray[np.int64]) -> NDArray[np.int64]:
         docs = docs[docs >= 0]

@@ -19,10 +19,15 @@ Map = Callable[[Callable[[int], Any], Sequence[int]], Iterable[Any]]  # The buil
 
 
 def delete(
-    path: Location, ids: Iterable[str | int] = (), query: "str | Query | None" = None, filter: Any = None
+    path: Location,
+    ids: Iterable[str | int] = (),
+    query: "str | Query | None" = None,
+    filter: Any = None,
+    *,
+    lock_timeout: float = 5.0,
 ) -> int:
     """Delete these ids, and all that match the query and filter, from a sharded index. Return how many."""
-    with updating(path) as update:
+    with updating(path, lock_timeout) as update:
         routed = ids_by_shard(ids, update.shards)
         if query is not None or filter is not None:
             matched = _matching_ids(open_commits(update.directory), query, filter)
@@ -40,17 +45,17 @@ def delete_ids(writer: IndexWriter, ids: Iterable[str]) -> None:
         writer.delete(id)
 
 
-def compact_shards(location: Location, segments: int, map: Map) -> None:
+def compact_shards(location: Location, segments: int, map: Map, lock_timeout: float) -> None:
     """Compact each shard down to at most `segments` segments, by way of `map`."""
-    with updating(location) as update:
+    with updating(location, lock_timeout) as update:
         change = partial(IndexWriter.compact, segments=segments)
         compact = partial(update.staging.revise, change=change, merge_policy=None)
         update.publish(list(map(compact, range(update.shards))))
 
 
-def configure_shards(location: Location, **settings: Any) -> None:
+def configure_shards(location: Location, lock_timeout: float = 5.0, **settings: Any) -> None:
     """Commit to every shard with these settings of a writer, such as a new default similarity."""
-    with updating(location) as update:
+    with updating(location, lock_timeout) as update:
         revise = update.staging.revise
         update.publish([revise(number, IndexWriter.commit, **settings) for number in range(update.shards)])
 

@@ -25,6 +25,9 @@ class Shard(NamedTuple):
     folder: str
     manifest: bytes
 
+    def files(self, root: Directory) -> set[str]:
+        return Manifest.from_bytes(self.manifest, root.child(self.folder)).files
+
 
 class Root(NamedTuple):
     """Generation 0, with no shards, marks a folder whose first build has yet to be published."""
@@ -76,7 +79,7 @@ def open_commits(location: Location, previous: Sequence[CommitPoint] = ()) -> li
             return root.open(directory, previous)
         except (IndexNotFoundError, CorruptIndexError) as error:
             if Root.read(directory) != root:
-                continue  # An update has cleared the shards that it replaced.
+                continue  # An update has cleared the files that it replaced.
             if isinstance(error, CorruptIndexError):
                 raise
             raise corrupt(directory.path, "missing a shard's files") from error

@@ -1,26 +1,29 @@
 """Changes all the shards of an index at once.
 
-A published shard never changes. An update works on a draft: a new folder of links to the shard's files.
-So any attempt can fail or run twice, and swapping the root manifest shows all the drafts together.
+An update works on a draft of each shard: a new folder of links to the shard's files. So any attempt can fail
+or run twice. The drafts' new files then move in beside the old ones, which keep their paths, and swapping the
+root manifest shows them all together.
 """
 
 import contextlib
-import re
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tinysearch.errors import IndexNotFoundError, StorageError
-from tinysearch.segments.manifest import Manifest, read_manifest
+from tinysearch.segments.commits import remove_unlisted
+from tinysearch.segments.manifest import read_manifest
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.sharding.root import SHARD_FOLDER, Root, Shard
 from tinysearch.store.container import corrupt
-from tinysearch.store.directory import MANIFEST, SHARDS, Directory, Location, new_name
+from tinysearch.store.directory import MANIFEST, SHARDS, STAGING_FOLDER, Directory, Location, new_name
 from tinysearch.store.lease import LITTER, Lease, pending_name
 from tinysearch.store.locations import directory_at
 from tinysearch.writer import IndexWriter
 
 PENDING = pending_name(SHARDS)
-STAGING_FOLDER = re.compile(r"[0-9a-f]{16}\.staging")
+
+log = logging.getLogger("tinysearch.commit")
 
 
 class Revision(NamedTuple):
@@ -52,7 +55,7 @@ class Staging(NamedTuple):
         return Revision(None if base and base.manifest == revised.manifest else revised, writer.counts)
 
     def _copy(self, shard: Shard, target: str) -> None:
-        for name in Manifest.from_bytes(shard.manifest, self.root.child(shard.folder)).files:
+        for name in shard.files(self.root):
             try:
                 self.root.link(f"{shard.folder}/{name}", f"{target}/{name}")
             except FileNotFoundError as error:
@@ -78,35 +81,64 @@ class Update:
         return len(self.base.shards)
 
     def publish(self, revisions: Sequence[Revision]) -> None:
-        """Replace each shard with its draft, all at once."""
-        drafts = [revision.draft for revision in revisions if revision.draft]
+        """Bring each shard to the state of its draft, all at once."""
+        drafts = {number: revision.draft for number, revision in enumerate(revisions) if revision.draft}
         if not drafts:
             return
-        shards = (revision.draft or self.base.shards[number] for number, revision in enumerate(revisions))
+        old = self.base.shards or tuple(drafts.values())
+        shards = (Shard(shard.folder, drafts.get(number, shard).manifest) for number, shard in enumerate(old))
         root = Root(self.base.generation + 1, tuple(shards))
         root.schema(self.directory)  # Shards that disagree could never be opened together.
-        if not self.base.generation:
-            self._lease.swap(
-                self.base.to_bytes()
-            )  # From here on, shards without a root manifest mean damage.
+        self.mark()
         self._lease.verify()
-        for draft in drafts:
-            self.directory.rename(f"{self.staging.folder}/{draft.folder}", draft.folder)
-        self._lease.swap(root.to_bytes(), {shard.folder for shard in root.shards})
+        for number, draft in drafts.items():
+            if self.base.shards:
+                self._move_in(draft, self.base.shards[number])
+            else:
+                self.directory.rename(f"{self.staging.folder}/{draft.folder}", draft.folder)
+        self.swap(root.to_bytes())
+
+    def mark(self) -> None:
+        """Call this before the first shard's folder appears."""
+        self._lease.mark(Root().to_bytes)
+
+    def swap(self, encoded: bytes) -> None:
+        """Replace the root manifest. The files that it names are durable in their shards' folders."""
+        root = Root.from_bytes(encoded, self.directory)
+        self._lease.swap(encoded, {shard.folder for shard in root.shards})
+        log.info("Commit %d of %s: %d shards", root.generation, self.directory.path, len(root.shards))
 
     def clear_unused(self) -> None:
         """Remove what the root manifest does not name."""
         names = self.directory.names()
         self._lease.verify()
-        used = {shard.folder for shard in self._standing().shards}
+        used = {shard.folder: shard for shard in self._standing().shards}
         self.directory.remove(PENDING)
         for name in names:
-            if STAGING_FOLDER.fullmatch(name) or (SHARD_FOLDER.fullmatch(name) and name not in used):
+            if name in used:
+                with contextlib.suppress(StorageError):
+                    self._tidy(used[name])
+            elif STAGING_FOLDER.fullmatch(name) or SHARD_FOLDER.fullmatch(name):
                 # Renamed first, so that readers and straggling tasks find all of it or nothing.
                 doomed = new_name("staging")
                 with contextlib.suppress(StorageError):  # Windows refuses while a reader has a file mapped.
                     self.directory.rename(name, doomed)
                     self.directory.remove_child(doomed)
+
+    def _move_in(self, draft: Shard, shard: Shard) -> None:
+        for name in sorted(draft.files(self.directory) - shard.files(self.directory)):
+            self.directory.rename(f"{self.staging.folder}/{draft.folder}/{name}", f"{shard.folder}/{name}")
+        self.directory.child(shard.folder).sync()
+
+    def _tidy(self, shard: Shard) -> None:
+        """Renew the folder's copy of its manifest. That tells a reader why the old files are then gone."""
+        folder, pending = self.directory.child(shard.folder), pending_name(MANIFEST)
+        if folder.find(MANIFEST) != shard.manifest:
+            with folder.create(pending) as write:
+                write(shard.manifest)
+            folder.rename(pending, MANIFEST)
+            folder.sync()
+        remove_unlisted(folder, shard.files(self.directory))
 
     def _standing(self) -> Root:
         encoded = self._lease.manifest

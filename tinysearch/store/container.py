@@ -161,7 +161,7 @@ class Container:
         self.damage = damage  # What has been found so far.
         self.meta: dict[str, Any] = meta
         self.sections: dict[str, list[int]] = sections  # The start and size of each.
-        self._data = data
+        self.data = data  # The whole file, not verified.
         self._failure = Failure(damaged)
         self._verified = np.zeros(body // CHUNK + 1, np.uint8)
         self._flags = self._verified.data
@@ -180,7 +180,7 @@ class Container:
         start, end = base + start, base + (size if end is None else end)
         if 0 in self._flags[start >> CHUNK_BITS : (end + CHUNK - 1) >> CHUNK_BITS]:
             verify(self._chunks, start, end)
-        return self._data.data[start:end]
+        return self.data.data[start:end]
 
     def array(self, name: str, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
         """A whole section, verified, in place."""

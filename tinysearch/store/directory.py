@@ -15,7 +15,9 @@ from tinysearch.errors import IndexNotFoundError
 MANIFEST = "manifest"
 SHARDS = "shards"  # The manifest of a sharded index.
 LOCK = "write.lock"
+SCRATCH_MEMORY = 4 << 20  # A scratch file takes room only past this.
 
+STAGING_FOLDER = re.compile(r"[0-9a-f]{16}\.staging")  # Where work is drafted. Readers ignore it.
 _DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deletes)")
 
 Path = str | os.PathLike[str]
@@ -85,6 +87,10 @@ class Directory(ABC):
     @abstractmethod
     def scratch(self) -> IO[bytes]:
         """A file with no name."""
+
+    @abstractmethod
+    def free_bytes(self) -> int:
+        """How much more can be written now."""
 
     @abstractmethod
     def link(self, name: str, new: str) -> None:

@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.errors import IndexNotFoundError, StorageError, TinysearchError
-from tinysearch.store.directory import LOCK, Directory, Lock, Path
+from tinysearch.store.directory import LOCK, SCRATCH_MEMORY, Directory, Lock, Path
 from tinysearch.store.file_lock import FileLock
 
-SCRATCH_MEMORY = 4 << 20
 # Windows cannot open a folder. Nor will it rename one, or remove a file, while a lock file in it is open.
 FOLDERS_OPEN = sys.platform != "win32"
 CLOSED = -1  # A descriptor with which every call fails.
@@ -92,6 +91,15 @@ class DiskDirectory(Directory):
         import tempfile
 
         return tempfile.SpooledTemporaryFile(SCRATCH_MEMORY, dir=self.path)
+
+    def free_bytes(self) -> int:
+        import shutil
+
+        with contextlib.suppress(OSError):
+            usage = shutil.disk_usage(self.path)
+            if usage.total:
+                return usage.free
+        return sys.maxsize  # Some file systems cannot tell. A write will.
 
     def link(self, name: str, new: str) -> None:
         try:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Set
 
 from tinysearch.errors import LockedIndexError, StorageError
+from tinysearch.parameters import check_setting
 from tinysearch.store.directory import LOCK, Directory, Lock
 
 POLL_SECONDS = 0.02
@@ -26,6 +27,7 @@ class Lease:
     def __init__(
         self, directory: Directory, name: str, timeout: float, admit: Callable[[Directory], object]
     ) -> None:
+        check_setting("lock_timeout", timeout, 0)
         self._name, self._pending = name, pending_name(name)
         self._attempt: bytes | None = None  # Of a swap that failed: it may stand, and may not be durable.
         self._lock = self._wait_for_lock(directory, timeout, admit)
@@ -51,6 +53,11 @@ class Lease:
         self.directory.rename(self._pending, self._name)
         self.directory.sync()
         self.manifest, self._attempt = manifest, None
+
+    def mark(self, empty: Callable[[], bytes]) -> None:
+        """Give a new index an empty manifest before any other file, so that files without one mean damage."""
+        if self.manifest is None:
+            self.swap(empty())
 
     @property
     def is_in_doubt(self) -> bool:

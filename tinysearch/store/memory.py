@@ -5,6 +5,7 @@ import copy
 import errno
 import io
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -69,6 +70,9 @@ class MemoryDirectory(Directory):
 
     def scratch(self) -> IO[bytes]:
         return io.BytesIO()
+
+    def free_bytes(self) -> int:
+        return sys.maxsize
 
     def link(self, name: str, new: str) -> None:
         folder, last = self._place(new)

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tinysearch.schema import Schema
+from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.merge.merger import Tick, carry_deletes, merge_segments
 from tinysearch.segments.merge.policy import MergePolicy, Size, plan_compaction
+from tinysearch.segments.merge.waiting import Waiting
+from tinysearch.segments.room import is_out_of_room, require_room, room_to_merge
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.workers import Workers, this_thread
-from tinysearch.store.directory import Directory, new_name
+from tinysearch.store.directory import new_name
 
 MERGE_THREADS = 2  # So that a long merge does not keep small segments waiting.
 PAUSE_SECONDS = 0.05  # Between pauses, while waiting for a merge.
@@ -45,18 +48,18 @@ class SegmentManager:
 
     def __init__(
         self,
-        directory: Directory,
-        segments: list[Segment],
+        last: CommitPoint,
         policy: MergePolicy | None,
         threaded: bool,
         pause: Pause,
     ) -> None:
-        self.segments = list(segments)
+        self.segments = list(last.segments)
         self.failure: BaseException | None = None  # Of a merge. No other starts until this is cleared.
         self.is_paused = False
-        self._directory = directory
+        self._directory = last.directory
         self._policy = policy
         self._on_pause = pause
+        self.waiting = Waiting(last.directory, last.manifest.postponed_bytes)
         self._merges: list[Merge] = []
         self._workers = Workers(MERGE_THREADS if threaded else 0, "merge")
         self._cancelled = threading.Event()
@@ -73,6 +76,7 @@ class SegmentManager:
 
     def append(self, segment: Segment) -> None:
         self.replace([*self.segments, segment])
+        self.waiting.spare_room_for(segment)
 
     def replace(self, segments: list[Segment]) -> int:
         """Take these in place of the segments there are; return how many documents fewer they have."""
@@ -109,6 +113,7 @@ class SegmentManager:
         self._cancel_merges()
         sizes = [size_of(segment) for segment in self.segments]
         runs = [self.segments[run.start : run.stop] for run in plan_compaction(sizes, segments)]
+        require_room(self._directory, room_to_merge(runs), "Compacting")
         total = int(sum(size_of(segment).live_bytes for run in runs for segment in run))
         done = 0
 
@@ -122,6 +127,7 @@ class SegmentManager:
             merged = merge.result.result()
             self._install(run, merged)
             done += merged.mapped.file.size
+        self.waiting.needed = 0
         tick(total)
 
     def close(self) -> None:
@@ -138,10 +144,20 @@ class SegmentManager:
         return [merge.result for merge in self._merges if merge.result]
 
     def _due(self) -> range | None:
+        """The next merge that the policy asks for, and that there is room for."""
         if self._policy is None or self.failure:
             return None
-        busy = self._merging
-        return self._policy.next_merge([None if s.name in busy else size_of(s) for s in self.segments])
+        busy, postponed = self._merging, 0
+        sizes = [None if segment.name in busy else size_of(segment) for segment in self.segments]
+        while run := self._policy.next_merge(sizes):
+            runs = [self.segments[run.start : run.stop], *(merge.inputs for merge in self._merges)]
+            if not (needed := self.waiting.unmet(sum(room_to_merge([inputs]) for inputs in runs))):
+                return run
+            postponed = postponed or needed
+            sizes[run.start : run.stop] = [None] * len(run)
+        if not self._merges:  # Until then, the room that they will take or free is not known.
+            self.waiting.note(postponed)
+        return None
 
     def _start(self, inputs: list[Segment], schema: Schema, workers: Workers, tick: Tick) -> Merge:
         merge = Merge(inputs)
@@ -156,6 +172,7 @@ class SegmentManager:
         return merge
 
     def _tick(self, _written: int) -> None:
+        self.waiting.give_way()
         if not this_thread.is_worker:
             self._pause()
         elif self._cancelled.is_set():
@@ -178,7 +195,10 @@ class SegmentManager:
         for merge in list(self._merges):
             if merge.result and merge.result.done():
                 self._merges.remove(merge)
-                if error := merge.result.exception():
+                error = merge.result.exception()
+                if is_out_of_room(error):
+                    self.waiting.note_failure(room_to_merge([merge.inputs]))
+                elif error:
                     self.failure = error
                 else:
                     self._install(merge.inputs, merge.result.result())

@@ -1,5 +1,7 @@
 """Writes the live documents of several segments as one, streaming from their mapped files."""
 
+import logging
+import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,10 +16,13 @@ from tinysearch.schema import Schema
 from tinysearch.segments.manifest import File
 from tinysearch.segments.merge.postings import merge_text
 from tinysearch.segments.segment import Segment, SegmentFile
+from tinysearch.sizes import file_size
 from tinysearch.store.container import ContainerWriter
 from tinysearch.store.directory import Directory
 
 Tick = Callable[[int], None]  # Called every few milliseconds with the bytes written so far. It may raise.
+
+log = logging.getLogger("tinysearch.merge")
 
 
 def merge_segments(
@@ -28,6 +33,8 @@ def merge_segments(
         raise SchemaError(
             f"A segment holds at most {limits.SEGMENT_DOCUMENTS:,} documents. Ask for more segments."
         )
+    started = time.monotonic()
+    log.info("Merging %d segments, with %d documents", len(inputs), count)
     for segment in inputs:
         # Afresh: bytes that rotted since they were last read would get a new checksum, and pass as sound.
         segment.mapped.container.verify_all()
@@ -51,6 +58,8 @@ def merge_segments(
         texts = [(segment.text, doc_map) for segment, doc_map in pairs]
         merge_text(texts, out, directory.scratch, lambda: tick(written))
         file = File(name, *out.finish())
+    seconds = time.monotonic() - started
+    log.info("Merged %d segments into %s, %s, in %.1f s", len(inputs), name, file_size(file.size), seconds)
     return Segment(SegmentFile(directory, file))
 
 

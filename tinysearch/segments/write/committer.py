@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tinysearch.errors import LockedIndexError, SchemaError
+from tinysearch.errors import LockedIndexError, SchemaError, StorageError
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.commits import Commits, check_searchable
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.merge.manager import Pause, Progress
+from tinysearch.segments.room import is_out_of_room
 from tinysearch.segments.segment import Bitmap
 from tinysearch.segments.write.guard import Stopped
 from tinysearch.segments.write.settings import Settings
@@ -25,6 +26,7 @@ class Committer:
         self._is_released = False
         self._commits = Commits(directory, lock_timeout)
         try:
+            self.last.check_analyzers()
             self._begin()
         except BaseException:
             self._commits.release()
@@ -66,7 +68,12 @@ class Committer:
 
     def finish_merges(self) -> None:
         self.pending.manager.advance_merges(self.pending.schema, wait=True)
-        self._publish()
+        is_committed = self.pending.counts == self.committed and self.pending.is_flushed
+        try:
+            self._publish()
+        except StorageError as error:
+            if not (is_committed and is_out_of_room(error)):  # Else only merges are lost, to be done again.
+                raise
 
     def report_failed_merge(self) -> None:
         failure, self.pending.manager.failure = self.pending.manager.failure, None
@@ -113,7 +120,9 @@ class Committer:
 
     def _manifest(self) -> Manifest:
         """The next commit's, but for its segments."""
-        return self._settings.applied_to(self.last.manifest, self.pending.schema)
+        manifest = self._settings.applied_to(self.last.manifest, self.pending.schema)
+        needed = self.pending.manager.waiting.needed
+        return manifest if needed == manifest.postponed_bytes else replace(manifest, postponed_bytes=needed)
 
     def _tidy(self) -> None:
         if not self._is_released:

@@ -1,5 +1,6 @@
 """Everything that a writer has done since its last commit, on its way from documents to segments."""
 
+import logging
 from collections import deque
 from dataclasses import dataclass
 
@@ -13,12 +14,15 @@ from tinysearch.segments.write.builder import SegmentBuilder
 from tinysearch.segments.write.intake import Batch, Intake
 from tinysearch.segments.write.inversion import MAX_DOCUMENTS
 from tinysearch.segments.write.settings import Settings
+from tinysearch.sizes import file_size
 
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
 OVERLAP_BYTES = 32 << 20  # Past the budget, for one segment filling while another is written.
 DELETES_AT_A_TIME = 1024  # Between looks at the memory in use.
+
+log = logging.getLogger("tinysearch.flush")
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Transaction:
         memory, threaded = settings.memory, settings.threaded
         schema = amend_schema(last.schema, settings.schema)
         self.intake = Intake(schema, settings.analyzer or last.manifest.analyzer)
-        self.manager = SegmentManager(last.directory, last.segments, settings.merge_policy, threaded, pause)
+        self.manager = SegmentManager(last, settings.merge_policy, threaded, pause)
         self._spent: list[Batch] = []
         self.builder = SegmentBuilder(threaded, self._spent)
         self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
@@ -135,4 +139,10 @@ class Transaction:
         if segment:
             replaced += segment.size - segment.live_count - deleted_here
             self.manager.append(segment)
+            log.info(
+                "Flushed %d documents to %s, %s",
+                segment.size,
+                segment.name,
+                file_size(segment.mapped.file.size),
+            )
         self.settled = self.settled.plus(sealed.size - replaced, replaced, deleted)
