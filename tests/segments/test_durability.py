@@ -2,10 +2,11 @@
 
 import errno
 import itertools
+from functools import partial
 
 import pytest
 from faults import Disk, FailingDisk, UnpluggedDisk
-from indexes import SCHEMA, document, documents, orphans, restore
+from indexes import SCHEMA, build, build_shards, document, documents, orphans, restore
 
 import tinysearch
 from tinysearch import IndexWriter, MergePolicy, StorageError, TinysearchError
@@ -109,6 +110,20 @@ def test_a_full_disk_leaves_no_partial_file(original, tmp_path, use):
         assert documents(path) == documents(original) and not orphans(path)
 
 
+def sync_job(make, is_first, tmp_path):
+    """A sync, and the copy that it starts from."""
+    source = make(tmp_path / "source", range(6), range(4, 10))
+    copy = None if is_first else restore(source, tmp_path / "copy")
+    return partial(tinysearch.sync, make(source, [1, 6, 20, 21])), copy
+
+
+@FAULTS
+@pytest.mark.parametrize("is_first", [True, False], ids=["first", "later"])
+@pytest.mark.parametrize("make", [build, build_shards])
+def test_any_failed_operation_of_a_sync_can_be_retried(make, is_first, code, tmp_path, use):
+    assert sweep_failures(*sync_job(make, is_first, tmp_path), tmp_path / "index", code, use) >= 10
+
+
 def sweep_power_cuts(job, original, path, use, skip=None):
     """The number of states that a power cut could leave, each of which is checked."""
     states = {"before": original and documents(original), "after": outcome(job, original, path)}
@@ -137,6 +152,11 @@ def test_a_power_cut_anywhere_leaves_the_last_commit_or_the_one_in_flight(job, o
 
 def test_a_power_cut_anywhere_in_a_first_commit_leaves_it_whole_or_absent(tmp_path, use):
     assert sweep_power_cuts(commit, None, tmp_path / "index", use) >= 20
+
+
+@pytest.mark.parametrize("is_first", [True, False], ids=["first", "later"])
+def test_a_power_cut_anywhere_in_a_sync_leaves_the_old_copy_or_the_new(is_first, tmp_path, use):
+    assert sweep_power_cuts(*sync_job(build, is_first, tmp_path), tmp_path / "index", use) >= 20
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ COMMANDS = {
     "check": "maintaining.check",
     "compact": "maintaining.compact",
     "merge": "maintaining.merge",
+    "sync": "maintaining.sync",
     "eval": "evaluating.evaluate",
     "tune": "evaluating.tune",
     "warm": "installing.warm",

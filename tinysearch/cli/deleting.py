@@ -18,6 +18,7 @@ from tinysearch.cli.options import (
     query_from,
     query_options,
     refuse_idle,
+    writer_options,
 )
 from tinysearch.cli.output import counted, emit, emit_json, printable
 
@@ -44,6 +45,7 @@ from tinysearch.cli.output import counted, emit, emit_json, printable
 @query_options
 @filter_option
 @click.option("--dry-run", is_flag=True, help="Only count the documents.")
+@writer_options
 @json_option
 def delete(
     index: Path,
@@ -53,6 +55,7 @@ def delete(
     all_words: bool,
     filters: Sequence[str],
     dry_run: bool,
+    lock_timeout: float,
     as_json: bool,
 ) -> None:
     """Delete from INDEX the documents with these ids (- reads one a line), or those that a search finds."""
@@ -79,7 +82,7 @@ def delete(
                 else searcher.count(matching, filter=condition)
             )
     if not dry_run:
-        deleted = _delete(index, found, query, condition)
+        deleted = _delete(index, found, query, condition, lock_timeout)
     if as_json:
         emit_json({"deleted": deleted, "not_found": len(wanted) - len(found), "dry_run": dry_run})
         return
@@ -96,15 +99,19 @@ def _piped_ids() -> list[str]:
 
 
 def _delete(
-    index: Path, ids: list[str], query: "tinysearch.Query | str | None", condition: "tinysearch.Query | None"
+    index: Path,
+    ids: list[str],
+    query: "tinysearch.Query | str | None",
+    condition: "tinysearch.Query | None",
+    lock_timeout: float,
 ) -> int:
     from tinysearch.sharding.root import shard_count
 
     if shard_count(index):
         from tinysearch import sharding
 
-        return sharding.delete(index, ids, query, condition)
-    with tinysearch.IndexWriter(index) as writer:
+        return sharding.delete(index, ids, query, condition, lock_timeout=lock_timeout)
+    with tinysearch.IndexWriter(index, lock_timeout=lock_timeout) as writer:
         for id in ids:
             writer.delete(id)
         if query is not None or condition is not None:

@@ -19,6 +19,7 @@ from tinysearch.cli.options import (
     ranking,
     ranking_options,
     together,
+    writer_options,
 )
 from tinysearch.cli.output import emit, emit_json, printable, progress, table, tell, tell_notes
 
@@ -131,6 +132,7 @@ def evaluate(
 )
 @click.option("--plot", type=FILE, help="Draw a heat map of k1 and b in this .png, .svg or .pdf file.")
 @click.option("--save", is_flag=True, help="Make the result the index's default.")
+@writer_options
 @json_option
 def tune(
     index: Path,
@@ -142,6 +144,7 @@ def tune(
     folds: int,
     plot: Path | None,
     save: bool,
+    lock_timeout: float,
     as_json: bool,
 ) -> None:
     """Search for the k1, b and field weights that rank INDEX best for QUERIES, with no re-indexing.
@@ -179,7 +182,7 @@ def tune(
     else:
         _print_tuning(tuning)
     if save:
-        evaluation.save_setting(index, tuning.best)
+        evaluation.save_setting(index, tuning.best, lock_timeout=lock_timeout)
         tell(f"Saved as the default of {printable(index)}.")
 
 

@@ -67,7 +67,7 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
         else:
             stack.close()  # Whoever reads the pipe may stop early, or want the schema now.
         on_screen = output is None and sys.stdout.isatty()
-        show = None if on_screen else stack.enter_context(progress_bar("Exporting"))
+        show = None if on_screen else stack.enter_context(progress_bar("Exporting", "documents"))
         for done, document in enumerate(contents.documents):
             file.write(json_line(tag(document)))
             if show and done % 4096 == 0:

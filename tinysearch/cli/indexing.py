@@ -19,6 +19,7 @@ from tinysearch.cli.options import (
     k1_option,
     refuse_idle,
     together,
+    writer_options,
 )
 from tinysearch.cli.output import counted, emit, emit_json, printable, tell_notes
 
@@ -94,13 +95,7 @@ writing_options = together(
         "--memory-mb", type=COUNT, default=256, show_default=True, metavar="N", help="For buffering."
     ),
     click.option("--threads", type=COUNT, default=2, show_default=True, metavar="N", help="For indexing."),
-    click.option(
-        "--lock-timeout",
-        default=5.0,
-        show_default=True,
-        metavar="SECONDS",
-        help="To wait for another writer.",
-    ),
+    writer_options,
     click.option("--shards", type=COUNT, metavar="N", help="Build N shards in parallel, with Dask."),
     click.option(
         "--scheduler", type=NAME, metavar="ADDRESS", help="The Dask cluster.  [default: a local one]"

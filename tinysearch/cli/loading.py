@@ -143,7 +143,7 @@ def _load_shards(job: Job, found: Survey) -> tuple[Summary, Schema]:
     summary = Summary(report.added, report.replaced, 0, report.binary, report.skipped, report.deleted)
     with tinysearch.Searcher(job.index) as searcher:
         if dropped := list(_dropped_rows(report.rows, searcher)):
-            summary.deleted += sharding.delete(job.index, dropped)
+            summary.deleted += sharding.delete(job.index, dropped, lock_timeout=job.lock_timeout)
     return summary, report.schema
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import tinysearch
+from tinysearch.cli.output import showing_log
 
 if TYPE_CHECKING:
     from tinysearch import Query, Searcher
@@ -71,6 +72,23 @@ def only_once(context: click.Context, option: click.Parameter, values: Sequence[
 
 index_argument = click.argument("index", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for a script.")
+writer_options = together(
+    click.option(
+        "--lock-timeout",
+        default=5.0,
+        show_default=True,
+        metavar="SECONDS",
+        help="To wait for another writer.",
+    ),
+    click.option(
+        "-v",
+        "--verbose",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, verbose: context.find_root().with_resource(showing_log(verbose)),
+        help="Show each flush, merge and commit.",
+    ),
+)
 k1_option = click.option("--k1", type=float, help="How slowly repeats of a word saturate (1.2 at first).")
 b_option = click.option("--b", type=float, help="How much length counts against a match (0.75 at first).")
 ranking_options = together(

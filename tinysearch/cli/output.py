@@ -4,6 +4,7 @@ Text from documents, ids and file names goes through `printable`, so it never ac
 """
 
 import contextlib
+import datetime
 import json
 import os
 import re
@@ -12,6 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
+
+from tinysearch.sizes import file_size
 
 # Controls, line separators, the marks that reorder text, and surrogates, which no encoding can write.
 ACTIVE = "\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -97,28 +100,35 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def file_size(size: float) -> str:
-    for unit in ("B", "kB", "MB", "GB"):
-        if size < 999.95:
-            return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
-        size /= 1000
-    return f"{size:,.1f} TB"
+def pace(rate: float | None, seconds_left: float | None, unit: str | None) -> str:
+    if not rate:
+        return ""
+    amount = f"{rate:,.{0 if rate >= 10 else 1}f} {unit}" if unit else file_size(rate)
+    left = "" if seconds_left is None else f", {datetime.timedelta(seconds=round(seconds_left))} left"
+    return f"{amount}/s{left}"
 
 
 @contextlib.contextmanager
-def progress_bar(title: str) -> Iterator[Callable[..., None]]:
-    """A bar on a terminal, and nothing elsewhere. Call the result as `(done, total)` or with a detail too."""
+def progress_bar(title: str, unit: str | None = None) -> Iterator[Callable[..., None]]:
+    """A bar on a terminal, and nothing elsewhere. It counts bytes, unless it has another `unit`.
+
+    Call the result as `(done, total)`, or with a detail too.
+    """
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-    from rich import console, progress
+    from rich import console, progress, text
+
+    class Pace(progress.ProgressColumn):
+        def render(self, task: progress.Task) -> text.Text:
+            return text.Text(pace(task.speed, task.time_remaining, unit))
 
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
+        progress.BarColumn(20),
         progress.TaskProgressColumn(),
         progress.TextColumn("{task.fields[detail]}", markup=False),
-        progress.TimeElapsedColumn(),
+        Pace(),
         console=console.Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=False,
@@ -135,8 +145,31 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
 def progress(title: str) -> Iterator[Callable[[], None]]:
     """A bar for a count of steps. Call the result after each."""
     steps = iter(range(1, sys.maxsize))
-    with progress_bar(title) as show:
+    with progress_bar(title, "steps") as show:
         yield lambda: show(next(steps), None)
+
+
+@contextlib.contextmanager
+def showing_log(verbose: bool) -> Iterator[None]:
+    """Show the engine's warnings as notes, and if `verbose` each flush, merge and commit."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.levelno >= logging.WARNING:
+                tell_notes(record.getMessage())
+            elif verbose and record.name != "tinysearch.compile":
+                tell(f"{datetime.datetime.now():%H:%M:%S} {printable(record.getMessage())}")
+
+    logger, handler = logging.getLogger("tinysearch"), Handler()
+    level = logger.level
+    logger.setLevel(logging.INFO if verbose else level)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 @contextlib.contextmanager

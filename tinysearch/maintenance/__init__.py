@@ -8,5 +8,18 @@ from tinysearch.maintenance.compacting import compact
 from tinysearch.maintenance.exporting import Export, export
 from tinysearch.maintenance.measuring import Change, Stats, measure, stats
 from tinysearch.maintenance.merging import merge
+from tinysearch.maintenance.syncing import Synced, sync
 
-__all__ = ["Change", "Export", "Stats", "check", "compact", "export", "measure", "merge", "stats"]
+__all__ = [
+    "Change",
+    "Export",
+    "Stats",
+    "Synced",
+    "check",
+    "compact",
+    "export",
+    "measure",
+    "merge",
+    "stats",
+    "sync",
+]
