@@ -17,7 +17,9 @@ def tokens_in_phrase(tokens: Sequence[Token], terms: Sequence[str], slop: int) -
             values[term].append((position, token))
     positions = {term: [position for position, _ in own] for term, own in values.items()}
     rarest = min(range(len(terms)), key=lambda place: len(positions[terms[place]]))
-    starts = {position - rarest - back for position in positions[terms[rarest]] for back in range(slop + 1)}
+    # A match starts at the value of one of its words, and with no slop at that of every one.
+    leading = range(len(terms)) if slop else [rarest]
+    starts = {position - place for place in leading for position in positions[terms[place]]}
     found: dict[tuple[Token, str], None] = {}
     for start in starts:
         match = []
