@@ -3,17 +3,32 @@
 The result of a query is one float64 for each document: its score, or NaN where it does not match.
 """
 
+import fnmatch
 import functools
 import itertools
 import math
 import operator
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from tinysearch import BM25, Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Range, Text, TfIdf
+from tinysearch import (
+    BM25,
+    Bool,
+    Filter,
+    Fuzzy,
+    Match,
+    MatchAll,
+    Phrase,
+    Prefix,
+    Range,
+    Text,
+    TfIdf,
+    Wildcard,
+)
 from tinysearch.analysis import analyzer_of
 
 FUZZY_TERMS = 50
@@ -133,10 +148,12 @@ class TextField:
         ]
         self.lengths = np.array([sum(map(length_of, texts)) for texts in self.texts], int)
         self.mean_length = self.lengths.sum() / max(1, np.count_nonzero(self.lengths))
-        occurrences = defaultdict(list)
+        occurrences = defaultdict(list)  # Of each term, and of each word as (bare, written).
         for doc, texts in enumerate(self.texts):
             for found in itertools.chain(*texts):
                 occurrences[found.term].append(doc)
+                if found.word is not None:
+                    occurrences[found.bare, found.word].append(doc)
         self.occurrences = {term: np.array(docs) for term, docs in occurrences.items()}
 
     def term_tf(self, term):
@@ -187,26 +204,33 @@ class Group:
         idf = self.idf(holders or self.holders(term))
         return self.boost * idf * self.saturation(lambda field: field.term_tf(term))
 
-    def phrase(self, words, slop=0, lifted=False, holders=None):
+    def phrase(self, words, slop=0, lifted=False):
         """Of several words, it takes only the fields that have positions."""
         part = self if len(words) == 1 else self.with_positions(True)
         if not part.members:
             return self.term(words[0]) * np.nan
         if len(words) == 1:
-            return self.term(words[0], holders)
-        idf = self.idf(holders) if holders else sum(part.idf(part.holders(word)) for word in words)
+            return self.term(words[0])
+        idf = sum(part.idf(part.holders(word)) for word in words)
         saturation = part.saturation(lambda field: field.phrase_tf(words, slop))
         return self.boost * idf * (saturation + lifted * part.ceiling())
 
     def synonyms(self, members):
+        def tf(field):
+            return sum(
+                field.term_tf(terms[0]) if len(terms) == 1 else field.phrase_tf(terms, 0) * field.positions
+                for terms in members
+            )
+
         holders = max(min(map(self.holders, terms)) for terms in members)
-        return functools.reduce(np.fmax, (self.phrase(terms, holders=holders) for terms in members))
+        return self.boost * self.idf(holders) * self.saturation(tf)
 
     def with_positions(self, positions):
         return replace(self, members=[member for member in self.members if member[0].positions == positions])
 
-    def terms(self):
-        return {term for field, _, _ in self.members for term in field.occurrences}
+    @functools.cached_property
+    def words(self):
+        return {word for field, _, _ in self.members for word in field.occurrences if isinstance(word, tuple)}
 
 
 class QueryWord(NamedTuple):
@@ -285,7 +309,8 @@ class Search:
         kinds = {
             Match: lambda query: self.match(query, occur),
             Phrase: self.phrase,
-            Prefix: self.prefix,
+            Prefix: lambda query: self.prefix(query, occur),
+            Wildcard: self.wildcard,
             Fuzzy: self.fuzzy,
             Bool: lambda query: self.bool(query, occur),
             Filter: self.filter,
@@ -461,32 +486,79 @@ class Search:
             results.append(self.best_of(group.phrase(terms, query.slop) for terms in spellings))
         return self.across_groups(results)
 
-    def prefix(self, query):
-        starts, earlier = [], []
+    def expansion(self, group, distance_of, most=None):
+        """The best of the words that have a distance, under the idf of the commonest."""
+        distances = {word: distance for word in group.words if (distance := distance_of(word[0])) is not None}
+        holders = {word: group.holders(word) for word in distances}
+        chosen = sorted(
+            distances, key=lambda w: (distances[w], -holders[w], w[0].encode(), w[0] != w[1], w[1].encode())
+        )[:most]
+        commonest = max(map(holders.get, chosen), default=0)
+        return self.best_of(group.term(word, commonest) / (1 + distances[word]) for word in chosen)
+
+    def prefix(self, query, occur):
+        def starting(group, start):
+            return self.expansion(group, lambda word: word != start if word.startswith(start) else None)
+
+        *earlier, last = query.text.split()
+        results = []
         for group in self.groups(query):
-            if words := [part.forms for word in group.analyzer.words(query.text) for part in word.parts]:
-                terms = [t for t in group.terms() if t.startswith(words[-1].bare)] + [words[-1].term]
-                starts += [field.term_tf(term) > 0 for field, _, _ in group.members for term in terms]
-                earlier.append(self.all_of(group.term(word.term) for word in words[:-1]))
-        return 1 + self.where(sum(starts) > 0) + 0 * self.any_of(earlier)
+            if words := group.analyzer.words(last):
+                *whole, part = [part.forms for word in words for part in word.parts]
+                choices = [
+                    starting(group, part.bare) + self.all_of(group.term(forms.term) for forms in whole)
+                ]
+                if len(words) == 1 and not words[0].is_simple:
+                    choices.append(starting(group, words[0].tokens[-1].forms.bare))
+                results.append(self.best_of(choices))
+        result, before = self.across_groups(results), Match(" ".join(earlier), "and", fields=query.fields)
+        found = [(group, word) for group in self.groups(query) for word in group.analyzer.words(before.text)]
+        if not found or (occur != "filter" and all(word.stop for _, word in found)):
+            stops = [
+                self.any_of([MINOR * self.word(own, word, False) for own, word in found if own is group])
+                for group in {id(own): own for own, _ in found}.values()
+            ]
+            return result + np.nan_to_num(self.across_groups(stops))
+        return result + self.match(before, occur)
+
+    def wildcard(self, query):
+        def fitting(group, pattern):
+            pattern = group.analyzer.bare(pattern)
+            return self.expansion(group, lambda word: 0 if fnmatch.fnmatchcase(word, pattern) else None)
+
+        results = []
+        for group in self.groups(query):
+            parts = re.split("[-_.@/]+", query.text) if group.analyzer.chain.splits else []
+            needed = [fitting(group, part) for part in parts if part.strip("*")]
+            results.append(self.best_of([fitting(group, query.text), *[self.all_of(needed)] * bool(needed)]))
+        return self.across_groups(results)
 
     def fuzzy(self, query):
-        return self.across_groups(
-            [
-                self.any_of(
-                    [self.near(group, word, query.edits) for word in group.analyzer.query_terms(query.text)]
-                )
-                for group in self.groups(query)
-            ]
-        )
+        def near(group, typed):
+            edits = (len(typed) >= 4) + (len(typed) >= 8) if query.edits is None else query.edits
+            return self.expansion(
+                group,
+                lambda word: (
+                    edit_distance(typed, word)
+                    if abs(len(word) - len(typed)) <= edits and edit_distance(typed, word) <= edits
+                    else None
+                ),
+                FUZZY_TERMS,
+            )
 
-    def near(self, group, word, edits):
-        near = [term for term in group.terms() if edit_distance(word, term) <= edits]
-        chosen = sorted(near, key=lambda t: (edit_distance(word, t), -group.holders(t), t.encode()))[
-            :FUZZY_TERMS
-        ]
-        holders = max(map(group.holders, chosen), default=0)
-        return self.best_of(group.term(term, holders) / (1 + edit_distance(word, term)) for term in chosen)
+        def word_near(group, word):
+            parts = self.all_of(near(group, part.forms.bare) for part in word.parts)
+            return parts if word.is_simple else np.fmax(parts, near(group, word.tokens[-1].forms.bare))
+
+        results = []
+        for group in self.groups(query):
+            words = group.analyzer.words(query.text)
+            matching = [word for word in words if not word.stop] or words
+            stops = [
+                MINOR * group.term(term) for word in words if word not in matching for term in word.terms
+            ]
+            results.append(self.any_of([word_near(group, word) for word in matching]) + self.any_of(stops, 0))
+        return self.across_groups(results)
 
     def bool(self, query, occur):
         parts = zip(

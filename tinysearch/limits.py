@@ -10,7 +10,7 @@ SYNONYM_LENGTH = 200  # Characters in one synonym or stop word.
 SEGMENT_DOCUMENTS = (1 << 31) - 2
 
 QUERY_NESTING = 50
-QUERY_SETS = 1024  # Phrases, prefixes and nested queries side by side. Each takes a bit for every document.
+QUERY_SETS = 1024  # Prefixes, wildcards and fuzzy words in one query. Each walks the dictionary.
 SLOP = 1000
 BOOST = 1e12  # Also the largest field weight.
 NESTED_BOOST = 1e100  # The product of the boosts around a clause. It keeps every score finite.

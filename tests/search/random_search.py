@@ -22,6 +22,7 @@ from tinysearch import (
     Searcher,
     Text,
     TfIdf,
+    Wildcard,
 )
 
 ENGLISH = Analyzer(synonyms=[["kettle", "red pot", "b-k"], ["pot", "kettle", "茶叶"]])
@@ -197,7 +198,14 @@ class Searches:
         at = self.random.randrange(len(letters))
         letters[at : at + 2] = self.pick(letters[at : at + 2], letters[at : at + 2][::-1], "x", "λoé")
         text = "".join(letters) + self.pick("", "", "", " kettel")
-        return Fuzzy(text, self.pick(0, 1, 2, 2), **self.settings())
+        return Fuzzy(text, self.pick(0, 1, 2, 2, None), **self.settings())
+
+    def wildcard(self):
+        letters = list(self.word())
+        for _ in range(self.pick(1, 1, 2)):
+            at = self.random.randrange(len(letters))
+            letters[at : at + self.pick(0, 1, 1, 3)] = self.pick("*", "*", "?")
+        return Wildcard("".join(letters), **self.settings())
 
     def condition(self):
         return self.pick(
@@ -214,7 +222,7 @@ class Searches:
     def nested(self, depth=2):
         def clauses(*counts):
             kinds = [self.plain] * 6 + [self.conjunction, self.minimum, self.phrase, self.phrase, self.prefix]
-            kinds += [self.fuzzy, self.condition, self.condition, self.everything]
+            kinds += [self.fuzzy, self.wildcard, self.condition, self.condition, self.everything]
             kinds += [lambda: self.nested(depth - 1)] * (4 if depth else 0)
             return [self.pick(*kinds)() for _ in range(self.pick(*counts))]
 
@@ -265,4 +273,4 @@ class Searches:
 
 
 KINDS = ["plain", "long", "conjunction", "minimum", "phrase", "prefix", "fuzzy", "condition", "nested"]
-KINDS += ["tree", "wide"]
+KINDS += ["tree", "wide", "wildcard"]

@@ -6,7 +6,7 @@ import pytest
 from oracle import edit_distance
 
 from tinysearch import IndexWriter, Searcher, Text
-from tinysearch.search.kernels.levenshtein import terms_within
+from tinysearch.search.queries.fuzzy import _within
 
 # The first and last letters of each size in UTF-8, and some that differ only in their last byte.
 ALPHABETS = ["ab", "abcde", "\x01a\x7f\x80éê\u07ff\u0800茶\uffff\U00010000\U0010ffff"]
@@ -17,7 +17,13 @@ def indexes_of(path, *vocabularies):
         for number, terms in enumerate(vocabularies):
             writer.add({"id": number, "text": terms})
             writer.commit()
-    return [segment.text for segment in Searcher(path).reader.segments]
+    return Searcher(path).reader
+
+
+def terms_within(reader, word, edits):
+    weight = _within(reader, reader.groups(None, None)[0], word, edits)
+    found = set(zip(weight._members()["distance"].tolist(), weight._terms(), strict=True))
+    return [[term.decode() for distance, term in found if distance == each] for each in range(edits + 1)]
 
 
 def expected(terms, word, edits):
@@ -41,16 +47,5 @@ def test_terms_are_listed_by_their_distance(tmp_path, alphabet, stem):
             assert list(map(sorted, terms_within(indexes, sought, edits))) == within_two[: edits + 1]
 
 
-@pytest.mark.parametrize("prefix", ["!", "a", "ab", "b" * 9, "é", "~"])
-def test_a_prefix_chooses_the_terms_and_is_no_part_of_them(tmp_path, prefix):
-    draw = random.Random(0)
-    starts = ["a", "ab", "b" * 9, "é"]
-    terms = {draw.choice(starts) + "".join(draw.choices("abé", k=draw.randint(0, 5))) for _ in range(500)}
-    indexes = indexes_of(tmp_path, sorted(terms))
-    rests = [term.removeprefix(prefix) for term in terms if term.startswith(prefix)]
-    for word in ["a", "ba", "ébab", "bbbbbb"]:
-        assert list(map(sorted, terms_within(indexes, word, 2, prefix.encode()))) == expected(rests, word, 2)
-
-
 def test_an_index_without_terms_has_none_near(tmp_path):
-    assert terms_within(indexes_of(tmp_path, []), "a", 1) == terms_within([], "a", 1) == [[], []]
+    assert terms_within(indexes_of(tmp_path, []), "a", 1) == [[], []]

@@ -78,6 +78,10 @@ class Pipeline:
         # first. Others also cut prefixes and change vowels.
         return pack_heads([term[:-2] or term[:1] for term in terms]) if self.name == "english" else ANY_HEAD
 
+    def bare(self, pattern: str) -> str:
+        """Text folded as a word's bare form is, with no tokenizing or stemming."""
+        return run(self.chain.to_bare, run(self.chain.to_written, pattern))
+
     def tokens(self, text: QueryText, heads: bytes = ANY_HEAD) -> list[Token]:
         spellings, numbers = self.find(text, heads)
         columns = (numbers[column::NUMBERS] for column in range(NUMBERS))

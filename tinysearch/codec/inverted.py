@@ -131,7 +131,7 @@ class InvertedIndex:
     @lazy
     def native(self) -> TextIndex:
         container = self._container
-        index = TextIndex(self.documents, field_count=len(self.fields))
+        index = TextIndex(self.documents, field_count=len(self.fields), longest_term=self.longest_term)
         index.postings = pointer(container.region("postings"))
         index.positions = pointer(container.region("positions"))
         index.has_positions = pointer(bytes(field.positions for field in self.fields))

@@ -279,6 +279,7 @@ class TextIndex(Struct):
     positions: Ref[Region]
     field_count: int
     has_positions: Ptr[u8]  # For each field.
+    longest_term: int
 
 
 class Postings(Struct):
@@ -385,6 +386,21 @@ def read_frequency(postings: Postings, rank: int, start: int) -> int:
     return read_value(postings.data + start, count, rank & (BLOCK - 1)) + least_frequency(postings)
 
 
+@inline
+def inflections_of(postings: Postings, block: int, slot: int) -> Ptr[u8]:
+    start = postings.offsets[block]
+    for _ in range(postings.field_count + (0 if postings.bitmap else 1) + slot):
+        start = next_start(postings, block, start)
+    return postings.data + start
+
+
+@inline
+def read_inflections(postings: Postings, rank: int, slot: int) -> int:
+    """One posting's, for a term that is SOMETIMES written."""
+    block = rank >> BLOCK_BITS
+    return read_value(inflections_of(postings, block, slot), block_size(postings, block), rank & (BLOCK - 1))
+
+
 @routine
 def read_written(postings: Postings, block: int, slot: int, out: Ptr[u32]) -> None:
     """As `read_frequencies`, but of the occurrences that are written as the term itself. Some may be 0."""
@@ -396,10 +412,8 @@ def read_written(postings: Postings, block: int, slot: int, out: Ptr[u32]) -> No
         start = next_start(postings, block, start)
     read_frequencies(postings, block, start, out)
     if postings.written == SOMETIMES:
-        for _ in range(postings.field_count + (0 if postings.bitmap else 1)):
-            start = next_start(postings, block, start)
         inflections = stack(u32, BLOCK)
-        read_frame(postings.data + start, count, 0, inflections)
+        read_frame(inflections_of(postings, block, slot), count, 0, inflections)
         for i in range(count):
             out[i] -= inflections[i]
 

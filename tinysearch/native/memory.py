@@ -301,6 +301,10 @@ class Buffer(Struct):
         memory.allocation = allocation
         return np.frombuffer(memory, np.uint8, self.size).view(dtype)
 
+    def contents(self) -> bytes:
+        """A copy, which for a few bytes is quicker than a view."""
+        return ctypes.string_at(self.data, self.size)  # type: ignore[arg-type]
+
     def release(self) -> None:
         """Empty the buffer, and free its memory unless a view has it."""
         allocation = self.allocation

@@ -6,7 +6,7 @@
 import ctypes
 import struct
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from tinysearch.schema import Column, Float, Keyword
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.kernels.doc_set_scorer import LIST_ENDING, DocSet
 from tinysearch.search.kernels.execution import execute
+from tinysearch.search.kernels.expansion import Members
 from tinysearch.search.kernels.ordinals import FLOATS, INTEGERS, STRING_END, STRINGS, Spans
 from tinysearch.search.kernels.program import (
     END,
@@ -34,6 +35,7 @@ from tinysearch.search.kernels.program import (
     OP_DIS_MAX,
     OP_DOC_SET,
     OP_PHRASE,
+    OP_SYNONYM,
     OP_TERM_SET,
     OP_TERMS,
     SHOULD,
@@ -71,9 +73,24 @@ def _instruction(
     lifted: bool = False,
     columns: int = 0,
     sets: int = 0,
+    words: int = 0,
+    chosen: int = 0,
+    as_written: bool = False,
 ) -> bytes:
     return _pack_instruction(
-        opcode, occur, boost, minimum, similarity, frequencies, slop, lifted, columns, sets
+        opcode,
+        occur,
+        boost,
+        minimum,
+        similarity,
+        frequencies,
+        slop,
+        lifted,
+        columns,
+        sets,
+        words,
+        chosen,
+        as_written,
     )
 
 
@@ -91,7 +108,8 @@ class Program:
     def __init__(self, reader: IndexReader) -> None:
         self.reader = reader
         self.adds_up = True  # Whether the open node takes any number of optional clauses, and sums them.
-        self._outer: list[bool] = []
+        self._scores = True  # Whether it counts towards a score.
+        self._outer: list[tuple[bool, bool]] = []
         self._parts: list[bytes] = []
         self._owned: list[Any] = []
         self._term_sets = 0
@@ -100,20 +118,30 @@ class Program:
     def clauses(self) -> bytes:
         return b"".join(self._parts)
 
+    def scores(self, occur: int) -> bool:
+        """Whether a clause that is added now counts towards a score."""
+        return self._scores and occur in (SHOULD, MUST)
+
     def begin_boolean(self, occur: int, minimum: int = 0) -> None:
         """Open a node. It needs a required clause, or else a `minimum` of only optional ones."""
-        self._parts.append(_instruction(OP_BOOLEAN, occur, 0.0, minimum))
-        self._outer.append(self.adds_up)
-        self.adds_up = minimum <= 1
+        self._begin(_instruction(OP_BOOLEAN, occur, 0.0, minimum), occur, minimum <= 1)
 
     def begin_dis_max(self, occur: int) -> None:
-        self._parts.append(_instruction(OP_DIS_MAX, occur, 0.0, 1))
-        self._outer.append(self.adds_up)
-        self.adds_up = False
+        self._begin(_instruction(OP_DIS_MAX, occur, 0.0, 1), occur, False)
+
+    def begin_synonym(self, group: CombinedFields, occur: int, boost: float, frequency: int) -> None:
+        """Open a node for terms and phrases in `unsaturated` groups, which score together as one word."""
+        given = self._frequencies(group, [""], frequency)
+        self._begin(_instruction(OP_SYNONYM, occur, boost, 1, group.address, given), occur, False)
+
+    def _begin(self, instruction: bytes, occur: int, adds_up: bool) -> None:
+        self._parts.append(instruction)
+        self._outer.append((self.adds_up, self._scores))
+        self.adds_up, self._scores = adds_up, self._scores and occur in (SHOULD, MUST)
 
     def end(self) -> None:
         self._parts.append(END)
-        self.adds_up = self._outer.pop()
+        self.adds_up, self._scores = self._outer.pop()
 
     def terms(
         self, group: CombinedFields, terms: list[str], occur: int, boost: float, frequency: int = 0
@@ -123,14 +151,7 @@ class Program:
         self._parts += _instruction(OP_TERMS, occur, boost, 0, group.address, given), _strings(terms)
 
     def phrase(
-        self,
-        group: CombinedFields,
-        terms: list[str],
-        occur: int,
-        boost: float,
-        slop: int,
-        lifted: bool,
-        frequency: int,
+        self, group: CombinedFields, terms: list[str], occur: int, boost: float, slop: int, lifted: bool, frequency: int = 0
     ) -> None:
         given = self._frequencies(group, terms, frequency)
         self._parts += (
@@ -141,23 +162,26 @@ class Program:
     def term_set(
         self,
         group: CombinedFields,
-        prefixes: list[str],
-        terms: list[str],
+        words: Members,
+        chosen: bytes | None,
         occur: int,
         boost: float,
         frequency: int,
     ) -> None:
-        """One clause for these terms and all that start so. With no `frequency`, it scores `boost`."""
-        self._term_sets += not frequency
+        """One clause for the words, or the `chosen` among them, under the idf of `frequency`."""
+        self._term_sets += 1
         if self._term_sets > limits.QUERY_SETS:
             raise QueryError(
-                f"The query has more than {limits.QUERY_SETS:,} prefixes and wildcards. "
+                f"The query has more than {limits.QUERY_SETS:,} prefixes, wildcards and fuzzy words. "
                 "Split it, or give a filter a list of values."
             )
         self._owned.append(group)
-        given = self._address(array("q", [frequency])) if frequency else 0
-        instruction = _instruction(OP_TERM_SET, occur, boost, 0, group.address, given)
-        self._parts += instruction, _strings(prefixes), _strings(terms)
+        given, mask = self._address(array("q", [frequency])), self._address(chosen) if chosen else 0
+        self._parts.append(
+            _instruction(
+                OP_TERM_SET, occur, boost, 0, group.address, given, words=self._address(words), chosen=mask
+            )
+        )
 
     def condition(
         self, name: str, field: Column, points: list[Any], ranges: list[Any], occur: int, boost: float
@@ -190,7 +214,7 @@ class Program:
         known = frequencies_in_corpus(self.reader, group, terms)
         return self._address(array("q", map(known.__getitem__, terms)))
 
-    def _address(self, memory: "bytes | array[Any]") -> int:
+    def _address(self, memory: Any) -> int:
         address: int = pointer(memory)
         self._owned.append(address)
         return address
@@ -251,13 +275,26 @@ class Runner:
 
 def document_frequencies(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:
     """How many of the reader's own live documents have each term."""
-    distinct, group = list(dict.fromkeys(terms)), group.everywhere or group
-    opening = struct.pack("q", reader.address) + _ROOT + _instruction(OP_TERMS, SHOULD, 1.0, 0, group.address)
+    distinct = list(dict.fromkeys(terms))
+    return dict(zip(distinct, _count(reader, group, list(map(utf8.encode, distinct)), False), strict=True))
+
+
+def word_frequencies(reader: IndexReader, group: CombinedFields, terms: Iterable[bytes]) -> dict[bytes, int]:
+    """The same for words as written, each given by its term in the dictionary."""
+    distinct = list(dict.fromkeys(terms))
+    return dict(zip(distinct, _count(reader, group, distinct, True), strict=True))
+
+
+def _count(reader: IndexReader, group: CombinedFields, terms: list[bytes], as_written: bool) -> "array[int]":
+    instruction = _instruction(
+        OP_TERMS, SHOULD, 1.0, 0, (group.everywhere or group).address, as_written=as_written
+    )
+    opening = struct.pack("q", reader.address) + _ROOT + instruction
     queries = [
-        opening + _strings(distinct[start : start + TERMS_A_QUERY]) + END
-        for start in range(0, len(distinct), TERMS_A_QUERY)
+        opening + b"\0".join(terms[start : start + TERMS_A_QUERY]) + b"\0\0" + END
+        for start in range(0, len(terms), TERMS_A_QUERY)
     ]
-    return dict(zip(distinct, array("q", _run(b"".join([*queries, END]), FREQUENCIES)), strict=True))
+    return array("q", _run(b"".join([*queries, END]), FREQUENCIES))
 
 
 def frequencies_in_corpus(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:

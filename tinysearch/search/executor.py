@@ -8,7 +8,7 @@ import numpy as np
 
 from tinysearch.search.collect.facets import count_facets
 from tinysearch.search.collect.sorting import Sort, sorted_documents
-from tinysearch.search.compiler import FILTER, Program, Runner
+from tinysearch.search.compiler import FILTER, MUST, Program, Runner
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import Fields, fields_key
 from tinysearch.search.hits import Hits
@@ -58,7 +58,7 @@ class Search:
 
     def count(self, query: Clause) -> int:
         owned: list[Program] = []
-        return self._runner.count(self._clauses(query, owned))
+        return self._runner.count(self._clauses(query, owned, FILTER))
 
     def arranged(
         self,
@@ -93,21 +93,21 @@ class Search:
             hits.facets = count_facets(reader.segments, matches, reader.schema, facets)
         return hits
 
-    def _clauses(self, query: Any, owned: list[Program]) -> bytes:
+    def _clauses(self, query: Any, owned: list[Program], occur: int = MUST) -> bytes:
         """The query's program. What that points to is added to `owned`."""
         if type(query) is str:
             form, text = ANY_WORD, query
         elif isinstance(query, Query) and (found := query.form()):
             form, text = found
         else:
-            return self._compiled(as_query(query).weight(self.context), owned)
+            return self._compiled(as_query(query).weight(self.context), owned, occur)
         template = self._templates.get(form) or self._templates.setdefault(
             form, template_for(self.context, form)
         )
-        return template(text) or self._compiled(as_query(query).weight(self.context), owned)
+        return template(text) or self._compiled(as_query(query).weight(self.context), owned, occur)
 
-    def _compiled(self, weight: Weight, owned: list[Program]) -> bytes:
-        owned.append(compile_weight(self.reader, weight))
+    def _compiled(self, weight: Weight, owned: list[Program], occur: int = MUST) -> bytes:
+        owned.append(compile_weight(self.reader, weight, occur))
         return owned[-1].clauses
 
     def _in_order(self, query: Clause, clauses: bytes, numbers: list[int]) -> Hits:

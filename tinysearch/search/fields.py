@@ -1,5 +1,6 @@
 """The fields that a search runs on, sorted into groups that are scored as one."""
 
+import copy
 from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from tinysearch.analysis import Pipeline
 from tinysearch.codec.impacts import impact_scale
 from tinysearch.codec.norms import point_norms
+from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.search.kernels.formula import COUNT_SLOTS, TINY, FieldScorer, SegmentFields, SimilarityScorer
 from tinysearch.search.statistics import Statistics
@@ -68,8 +70,9 @@ class CombinedFields:
         tokens = (min(statistics.totals.get(name, (0, 0))[1], MOST_TOKENS) for name in self.names)
         most_t = 1 + sum(field.weight * count for field, count in zip(self.fields, tokens, strict=True))
         curve = similarity.curve(k1, most_t)
+        self._segments = pointer(scorers)
         self.scorer = SimilarityScorer(
-            pointer(scorers),
+            self._segments,
             statistics.documents,
             self.boost * curve.gain,
             curve.linear,
@@ -79,6 +82,17 @@ class CombinedFields:
             analyzer.chain.splits,
         )
         self.address = pointer(self.scorer)
+        self._most_t = most_t
+
+    @lazy
+    def unsaturated(self) -> "CombinedFields":
+        """The same fields, scored by t itself."""
+        twin = copy.copy(self)
+        twin.scorer = SimilarityScorer.from_buffer_copy(self.scorer)
+        twin.scorer.linear, twin.scorer.half_way, twin.scorer.logarithmic = 1, 1 / TINY, False
+        twin.scorer.ceiling = self._most_t
+        twin.address = pointer(twin.scorer)
+        return twin
 
     def _fill(self, scorer: SegmentFields, segment: Segment, searched: Container[str]) -> None:
         numbers = segment.text.field_numbers
@@ -91,11 +105,11 @@ class CombinedFields:
             own.impact_scale = own.weight * impact_scale(own.base, own.slope, stored.slope)
             point_norms(own.norms, segment.text.lengths(stored))
         scorer.fields, scorer.count = pointer(scorers), len(present)
-        if present and (segment.live is not None or len(present) < len(numbers)):
+        if present:
             tables = segment.counted
             if len(tables) > KEPT_TABLES:
                 tables.clear()
-            slots = min(COUNT_SLOTS, segment.text.terms)
+            slots = min(COUNT_SLOTS, 2 * segment.text.terms)
             scorer.counted = pointer(
                 tables.setdefault(tuple(field.name for field in present), np.zeros(slots, np.int64))
             )

@@ -34,8 +34,8 @@ class Statistics:
     totals: Totals = field(default_factory=dict)
     # Only for the terms of given queries:
     frequencies: Counter[tuple[FieldNames, str]] = field(default_factory=Counter)
-    # For each query that stands for terms of the dictionary, those terms, each with its distance from it:
-    expansions: dict[Hashable, dict[str, int]] = field(default_factory=dict)
+    # For each prefix, wildcard and fuzzy word, the documents that have each (distance, term) of its words:
+    expansions: dict[Hashable, Counter[tuple[int, bytes]]] = field(default_factory=dict)
 
     @classmethod
     def of_segments(cls, segments: Iterable[Segment]) -> Self:
@@ -50,7 +50,9 @@ class Statistics:
         _add_totals(totals, other.totals)
         frequencies = self.frequencies.copy()
         frequencies.update(other.frequencies)  # Unlike +, this keeps the zeros.
-        expansions = {key: self.expansions.get(key, {}) | terms for key, terms in other.expansions.items()}
+        expansions = {
+            key: self.expansions.get(key, Counter()) + words for key, words in other.expansions.items()
+        }
         return Statistics(
             self.documents + other.documents,
             totals,

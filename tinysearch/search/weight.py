@@ -1,7 +1,8 @@
 """Weights: what queries become for one search, once their text is analysed and their fields are chosen."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,9 +47,8 @@ class QueryContext:
 class Wanted:
     """What weights look for in one group of fields."""
 
-    terms: list[str] = field(default_factory=list)  # These have their own idfs,
-    unranked: list[str] = field(default_factory=list)  # and these do not.
-    prefixes: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
+    words: list[tuple[str, str]] = field(default_factory=list)  # Bare words, each with what was typed for it.
     phrases: list[tuple[list[str], int]] = field(default_factory=list)  # With their slops. Only to highlight.
 
 
@@ -56,7 +56,7 @@ class Needs(dict[CombinedFields, Wanted]):
     """What some weights look for, by group. `expansions` is as in `Statistics`."""
 
     def __init__(self) -> None:
-        self.expansions: dict[Any, dict[str, int]] = {}
+        self.expansions: dict[Hashable, Counter[tuple[int, bytes]]] = {}
 
     def __missing__(self, group: CombinedFields) -> Wanted:
         return self.setdefault(group, Wanted())

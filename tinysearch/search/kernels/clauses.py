@@ -1,4 +1,4 @@
-"""The clauses of a Boolean or a dis-max: their order, their joint bound and cost, and which should lead."""
+"""The clauses of a compound scorer: their order, their joint bound and cost, and which should lead."""
 
 from typing import Annotated
 
@@ -19,9 +19,9 @@ from tinysearch.native import (
     u32,
 )
 from tinysearch.search.kernels.batch import Batch
-from tinysearch.search.kernels.formula import TINY
+from tinysearch.search.kernels.formula import ROUNDING_ROOM, TINY, SimilarityScorer, score_of
 from tinysearch.search.kernels.run import RANK
-from tinysearch.search.kernels.scorer import DIS_MAX, Scorer
+from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, SYNONYM, Scorer
 
 REQUIRED, OPTIONAL, EXCLUDED = 0, 1, 2  # A clause's role.
 FEW_CLAUSES = 16  # With more optional clauses than this, probing them all in every pass may cost too much.
@@ -46,7 +46,7 @@ class Frame(Struct):
 
 
 class CompoundScorer(Struct):
-    """A Boolean adds its clauses' scores up, and a dis-max takes the highest."""
+    """A Boolean adds its clauses' scores up, a dis-max takes the highest, and a synonym saturates the sum."""
 
     scorer: Scorer
     clauses: Ptr[Clause]
@@ -55,7 +55,9 @@ class CompoundScorer(Struct):
     frame: Ref[Frame]
     rarest: int  # The required clause with the least cost, if there is one.
     lead: int  # The clause that should lead the next pass.
-    is_wide: bool  # It should lead as a whole, by windows.
+    leads_whole: bool  # No one clause should lead: it has too many, or is a synonym.
+    similarity: Ref[SimilarityScorer]  # For a synonym,
+    weight: float  # with its boost * idf * gain.
 
 
 @inline
@@ -101,7 +103,7 @@ def sort_clauses(node: CompoundScorer) -> None:
 @inline
 def order_clauses(node: CompoundScorer) -> None:
     """Put the clauses in the order of probing, and bound their sum."""
-    if node.count > 1:
+    if node.count > 1 and node.scorer.kind != SYNONYM:  # Its sum is off the grid, so its order must not vary.
         sort_clauses(node)
     bound, costly = 0.0, False
     for i in range(node.count - 1, -1, -1):
@@ -111,6 +113,8 @@ def order_clauses(node: CompoundScorer) -> None:
             max(bound, clause.scorer.bound) if node.scorer.kind == DIS_MAX else bound + clause.scorer.bound
         )
         costly |= clause.scorer.costly
+    if node.scorer.kind == SYNONYM:
+        bound = score_of(node.similarity, node.weight, node.scorer.run.grid, bound * ROUNDING_ROOM)
     node.scorer.bound, node.scorer.costly = bound, costly
 
 
@@ -138,9 +142,9 @@ def choose_among_optional(node: CompoundScorer) -> None:
             lead = i
     # Each pass would probe all the clauses after its lead. A window reads a score for each document.
     probes = count * (cost + CALL_COST * count)
-    node.is_wide = scorer.kind != DIS_MAX and count > FEW_CLAUSES and probes >= scorer.segment.text.documents
-    node.lead, scorer.cost = lead, cost
-    scorer.price = 1 + 2 * cost // count if node.is_wide else clauses[lead].scorer.price
+    is_wide = scorer.kind == BOOLEAN and count > FEW_CLAUSES and probes >= scorer.segment.text.documents
+    node.lead, node.leads_whole, scorer.cost = lead, is_wide or scorer.kind == SYNONYM, cost
+    scorer.price = 1 + 2 * cost // count if node.leads_whole else clauses[lead].scorer.price
 
 
 @inline

@@ -1,10 +1,11 @@
-"""Probes any scorer. A Boolean or a dis-max does so by probing its clauses."""
+"""Probes any scorer. A compound one does so by probing its clauses."""
 
 from tinysearch.native import Ptr, cast, f64, inline, routine
 from tinysearch.search.kernels.batch import NO_THRESHOLD, REJECTED, Batch, add_values, drop_hopeless, keep_if
 from tinysearch.search.kernels.clauses import EXCLUDED, OPTIONAL, REQUIRED, CompoundScorer, Frame
+from tinysearch.search.kernels.formula import score_of
 from tinysearch.search.kernels.leaves import probe_leaf, rewind_leaf
-from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, Scorer, is_compound
+from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, SYNONYM, Scorer, is_compound
 
 
 @routine
@@ -25,6 +26,8 @@ def probe(scorer: Scorer, wanted: Batch, base: Ptr[f64], needed: float, found: B
         probe_boolean(cast(CompoundScorer, scorer)[0], wanted, base, needed, found)
     elif scorer.kind == DIS_MAX:
         probe_dis_max(cast(CompoundScorer, scorer)[0], wanted, base, needed, found)
+    elif scorer.kind == SYNONYM:
+        probe_synonym(cast(CompoundScorer, scorer)[0], wanted, base, found)
     else:
         probe_leaf(scorer, wanted, base, needed, found)
 
@@ -80,17 +83,31 @@ def probe_boolean(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: f
         keep_if(candidates, i, found, i, True)
 
 
-@routine
-def probe_dis_max(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
-    best, matches = node.frame.scores, node.frame.found
+@inline
+def probe_each(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
+    """Give the documents that any clause has their highest value, or for a synonym the sum."""
+    joint, matches, adds_up = node.frame.scores, node.frame.found, node.scorer.kind == SYNONYM
     for i in range(wanted.count):
-        best[wanted.slots[i]] = REJECTED
+        joint[wanted.slots[i]] = REJECTED
     for place in range(node.count):
         probe(node.clauses[place].scorer, wanted, base, needed, matches)
         for i in range(matches.count):
-            best[matches.slots[i]] = max(best[matches.slots[i]], matches.values[i])
+            slot, value = matches.slots[i], matches.values[i]
+            joint[slot] = max(joint[slot], 0.0) + value if adds_up else max(joint[slot], value)
     count = 0
     for i in range(wanted.count):
-        found.values[count] = best[wanted.slots[i]]
-        count = keep_if(wanted, i, found, count, best[wanted.slots[i]] >= 0)
+        found.values[count] = joint[wanted.slots[i]]
+        count = keep_if(wanted, i, found, count, joint[wanted.slots[i]] >= 0)
     found.count = count
+
+
+@routine
+def probe_dis_max(node: CompoundScorer, wanted: Batch, base: Ptr[f64], needed: float, found: Batch) -> None:
+    probe_each(node, wanted, base, needed, found)
+
+
+@routine
+def probe_synonym(node: CompoundScorer, wanted: Batch, base: Ptr[f64], found: Batch) -> None:
+    probe_each(node, wanted, base, NO_THRESHOLD, found)
+    for i in range(found.count):
+        found.values[i] = score_of(node.similarity, node.weight, node.scorer.run.grid, found.values[i])

@@ -1,4 +1,4 @@
-"""The scorer of a set of documents that is at hand: given, or merged from the postings of many terms."""
+"""The scorer of a set of documents that is at hand: given, or merged from the postings of many words."""
 
 from tinysearch.codec.bitmaps import (
     BATCH_WORDS,
@@ -38,6 +38,7 @@ from tinysearch.native import (
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.batch import NO_THRESHOLD, Batch, begin_batch, keep_if
 from tinysearch.search.kernels.collector import Hit
+from tinysearch.search.kernels.expansion import Member
 from tinysearch.search.kernels.formula import SimilarityScorer
 from tinysearch.search.kernels.postings import SegmentTerm, open_term
 from tinysearch.search.kernels.scorer import Scorer
@@ -67,12 +68,11 @@ class DocSetScorer(Struct):
     listed: int  # The members that have been listed,
     batch_start: int  # those before the last batch,
     last: int  # and the last of them.
-    # Until they are merged, which waits for the set's first use:
-    terms: Ptr[TermInfo]
-    term_count: int
-    similarity: Ref[SimilarityScorer]  # A document scores by its best term; or, where `constant`, the bound.
+    # The words whose postings are yet to be merged, which waits for the set's first use:
+    words: Ptr[Member]
+    word_count: int
+    similarity: Ref[SimilarityScorer]
     weight: float
-    constant: bool
 
 
 @inline
@@ -147,28 +147,34 @@ def keep_best_scores(scorer: DocSetScorer, marks: Ptr[i64]) -> None:
 
 
 @routine
-def merge_terms(scorer: DocSetScorer, needed: float) -> None:
-    """Make the set of the terms' documents. It may leave out those that score below `needed`."""
-    run, segment, marks = scorer.scorer.run, scorer.scorer.segment, clear_marks(scorer.scorer)
-    term, member, batch = local(SegmentTerm), local(TermScorer), stack(Batch, 1)[0]
-    has_scores = scorer.scorer.scored and not scorer.constant
-    member.scorer.run, member.scorer.segment, member.scorer.scored = run, segment, has_scores
+def open_member(merged: DocSetScorer, member: Member, scorer: TermScorer, term: SegmentTerm) -> None:
+    """Make `scorer` that of one of the set's words."""
+    copy(cast(TermInfo, term.info), cast(TermInfo, member.info), 1)
+    open_term(merged.scorer.run, merged.scorer.segment, term)
+    choose_fields(scorer, term, merged.similarity, True)
+    if scorer.scorer.scored and scorer.scorer.cost:
+        set_weight(scorer, merged.weight / (1 + member.distance), merged.scorer.run.grid)
+
+
+@routine
+def merge_words(merged: DocSetScorer, needed: float) -> None:
+    """Make the set of the words' documents. It may leave out those that score below `needed`."""
+    run, scored, marks = merged.scorer.run, merged.scorer.scored, clear_marks(merged.scorer)
+    term, word, batch = local(SegmentTerm), local(TermScorer), stack(Batch, 1)[0]
+    word.scorer.run, word.scorer.segment, word.scorer.scored = run, merged.scorer.segment, scored
     run.postings.size = 0
-    for i in range(scorer.term_count):
-        copy(cast(TermInfo, term.info), scorer.terms + i, 1)
-        open_term(run, segment, term)
-        choose_fields(member, term, scorer.similarity)
-        member.block, member.hopeless = -1, 0
-        if member.scorer.cost and has_scores:
-            set_weight(member, scorer.weight)
-            if member.scorer.bound >= needed:
-                gather_scored(member, batch, marks, needed)
-        elif member.scorer.cost:
-            mark_term(member, batch, marks)
-    keep_marked(scorer.scorer, marks, scorer.members, has_scores)
-    if has_scores:
-        keep_best_scores(scorer, marks)
-    scorer.term_count = 0
+    for i in range(merged.word_count):
+        open_member(merged, merged.words[i], word, term)
+        word.block, word.hopeless = -1, 0
+        if word.scorer.cost and not scored:
+            mark_term(word, batch, marks)
+        elif word.scorer.cost and word.scorer.bound >= needed:
+            gather_scored(word, batch, marks, needed)
+    merged.word_count = 0
+    if run.postings.size or not scored:
+        keep_marked(merged.scorer, marks, merged.members, scored)
+    if run.postings.size:
+        keep_best_scores(merged, marks)
 
 
 @inline
@@ -182,13 +188,13 @@ def score_members(scorer: DocSetScorer, batch: Batch) -> None:
 
 @routine
 def probe_set(scorer: DocSetScorer, wanted: Batch, found: Batch) -> None:
-    if scorer.term_count:
-        merge_terms(scorer, NO_THRESHOLD)
+    if scorer.word_count:
+        merge_words(scorer, NO_THRESHOLD)
     members, at, count = scorer.members, scorer.probed, 0
     if members.bitmap:
         for i in range(wanted.count):
             count = keep_if(wanted, i, found, count, get_bit(members.bitmap, wanted.docs[i]))
-    else:
+    elif members.count:
         for i in range(wanted.count):
             doc = wanted.docs[i]
             while members.docs[at + LANES] < doc:
@@ -202,8 +208,8 @@ def probe_set(scorer: DocSetScorer, wanted: Batch, found: Batch) -> None:
 
 @routine
 def list_set(scorer: DocSetScorer, batch: Batch, needed: float) -> bool:
-    if scorer.term_count:
-        merge_terms(scorer, needed)
+    if scorer.word_count:
+        merge_words(scorer, needed)
     members = scorer.members
     count = min(BLOCK, members.count - scorer.listed)
     if count == 0:

@@ -6,10 +6,10 @@ from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.clauses import Clause, CompoundScorer, Frame
 from tinysearch.search.kernels.collector import begin_collecting
 from tinysearch.search.kernels.doc_set_scorer import mark_term
-from tinysearch.search.kernels.maxscore import follow
+from tinysearch.search.kernels.maxscore import follow, follow_stream
 from tinysearch.search.kernels.passes import Pass, plan_pass, retire_lead
 from tinysearch.search.kernels.run import Run, allocate_zeros
-from tinysearch.search.kernels.scorer import BOOLEAN, TERM, Scorer, is_compound
+from tinysearch.search.kernels.scorer import BOOLEAN, SYNONYM, TERM, Scorer, is_compound
 from tinysearch.search.kernels.streams import next_batch, open_stream
 from tinysearch.search.kernels.term_scorer import TermScorer
 from tinysearch.search.kernels.windows import sweep
@@ -34,8 +34,10 @@ def new_pass(run: Run, clauses: int) -> Pass:
 
 @inline
 def make_pass(plan: Pass) -> None:
-    if is_compound(plan.lead):
+    if plan.lead.kind == BOOLEAN:
         sweep(plan)
+    elif plan.lead.kind == SYNONYM:
+        follow_stream(plan)
     else:
         follow(plan)
 

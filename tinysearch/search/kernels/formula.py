@@ -13,7 +13,7 @@ from tinysearch.codec.norms import Norms
 from tinysearch.native import Ptr, Struct, f64, i64, inline
 
 TINY = 1e-300  # In place of a zero base or half_way: it changes no other sum, and makes 0 / 0 come out as 0.
-COUNT_SLOTS = 1 << 15
+COUNT_SLOTS = 1 << 16
 ROUNDING_ROOM = 1 + 1e-9  # Keeps a bound above what it bounds, however each is rounded.
 
 

@@ -1,4 +1,4 @@
-"""Finds the terms within two edits of a word, by walking the term dictionary with a Levenshtein automaton.
+"""Finds the words within two edits of a word, by walking the term dictionary with a Levenshtein automaton.
 
 An edit changes, adds or drops a letter, or swaps two neighbours. The automaton runs as bits (Wu and Manber,
 1992). After `depth` letters of a term, a *state* is a number of the word's letters that those can be edited
@@ -9,36 +9,29 @@ Terms that share a start share its states, and all the terms with a start that h
 A *letter* is its UTF-8 bytes, big-endian and padded to four with zeros, so that letters order as terms do.
 """
 
-from collections.abc import Sequence
-
-from tinysearch import utf8
+from tinysearch.analysis.spellings import ACCENTED
 from tinysearch.codec.bitpacking import LANES
-from tinysearch.codec.inverted import InvertedIndex
-from tinysearch.codec.ordering import PADDING
-from tinysearch.codec.postings import TextIndex
-from tinysearch.codec.terms import TermCursor, next_term, seek, seek_ahead, spell, starts_with
+from tinysearch.codec.terms import TermCursor, next_term, seek_ahead
 from tinysearch.native import (
     Buffer,
     Ptr,
     Struct,
-    append,
-    append_bytes,
     byte_swap,
     cast,
-    copy,
     fill,
     inline,
     kernel,
     leading_zeros,
     load_vector,
     local,
-    pointer,
     resize,
     size_of,
     trailing_zeros,
     u8,
     u32,
 )
+from tinysearch.search.kernels.expansion import Members, add_member, end_segment, seek_words, word_here
+from tinysearch.search.kernels.run import Corpus, SegmentView
 
 MOST_EDITS = 2
 NO_LETTER = 0xFF << 24  # After every letter: UTF-8 has no such byte.
@@ -60,28 +53,7 @@ class Walk(Struct):
     edits: int
     word: Buffer  # u32: MOST_EDITS zeros, the word's letters, and zeros to fill a vector.
     steps: Buffer  # One for each depth.
-    term: Buffer
-    found: Buffer  # Each term, less the prefix, and a NUL.
-    found_edits: Buffer  # A byte for each.
-
-
-def terms_within(
-    text_indexes: Sequence[InvertedIndex], word: str, edits: int, prefix: bytes = b""
-) -> list[list[str]]:
-    """The distinct terms that are 0, 1, ... `edits` edits from the word.
-
-    Only terms that start with `prefix` count. It is not compared with the word, and is not returned.
-    """
-    assert 0 <= edits <= MOST_EDITS
-    walk, start = Walk(len(word), edits), pointer(prefix + PADDING)
-    read_word(walk, pointer(utf8.encode(word)))
-    for index in text_indexes:
-        walk_dictionary(walk, index.native, index.longest_term, start, len(prefix))
-    terms = utf8.decode(walk.found.view().data).split("\0")[:-1]
-    by_edits: list[list[str]] = [[] for _ in range(edits + 1)]
-    for term, its_edits in dict(zip(terms, walk.found_edits.view().data, strict=True)).items():
-        by_edits[its_edits].append(term)
-    return by_edits
+    found: Members
 
 
 @inline
@@ -101,7 +73,7 @@ def letter_size(letter: int) -> int:
     return 4 - (trailing_zeros(letter) >> 3)
 
 
-@kernel
+@inline
 def read_word(walk: Walk, text: Ptr[u8]) -> None:
     deepest = walk.length + MOST_EDITS  # No state outlives the next letter.
     resize(walk.steps, (deepest + 2) * size_of(Step))
@@ -141,7 +113,7 @@ def after_an_edit(before: int, after: int, swapped: int) -> int:
 def advance(walk: Walk, steps: Ptr[Step], depth: int) -> bool:
     """Read the term's letter at `depth` into the next step, and say whether that has any states."""
     step, after = steps[depth], steps[depth + 1]
-    step.letter, size = read_letter(walk.term.data + step.offset)
+    step.letter, size = read_letter(walk.found.term.data + step.offset)
     step.matches = load_vector(cast(u32, walk.word.data) + depth) == step.letter
     # A swap starts a step earlier, where the word's next two letters are the term's, the other way round.
     earlier = steps[max(depth - 1, 0)]
@@ -185,44 +157,49 @@ def skip_ahead(walk: Walk, steps: Ptr[Step], depth: int, cursor: TermCursor) -> 
         depth -= 1
         letter = next_letter(walk, steps[depth], depth)
     step = steps[depth]
-    cast(u32, walk.term.data + step.offset)[0] = byte_swap(letter << 32)
+    cast(u32, walk.found.term.data + step.offset)[0] = byte_swap(letter << 32)
     same_bytes = leading_zeros((letter ^ step.letter) << 32) >> 3
-    seek_ahead(cursor, walk.term.data, step.offset + letter_size(letter), step.offset + same_bytes)
+    seek_ahead(cursor, walk.found.term.data, step.offset + letter_size(letter), step.offset + same_bytes)
     return depth
 
 
 @inline
-def report(walk: Walk, steps: Ptr[Step], depth: int) -> None:
-    """The term ends at `depth`. Keep it if the word can end there too."""
+def report(walk: Walk, steps: Ptr[Step], depth: int, cursor: TermCursor, size: int) -> None:
+    """The term's word ends at `depth`. Keep it if the typed word can end there too."""
     step, end = steps[depth], end_of_word(walk, depth)
     if step.states & end:
         spare = (step.one_spare & end != 0) + (step.two_spare & end != 0)
-        append(walk.found_edits, walk.edits - spare)
-        append_bytes(walk.found, walk.term.data + steps[0].offset, step.offset - steps[0].offset)
-        append(walk.found, 0)
+        add_member(walk.found, cursor, size, walk.edits - spare)
+
+
+@inline
+def walk_range(walk: Walk, segment: SegmentView, spelt: bool) -> None:
+    cursor, steps, depth = local(TermCursor), cast(Step, walk.steps.data), 0
+    first = steps[0]
+    first.offset, first.states = spelt, first_states(walk, walk.edits)
+    first.one_spare, first.two_spare = first_states(walk, walk.edits - 1), first_states(walk, walk.edits - 2)
+    size = seek_words(walk.found, cursor, segment, spelt, walk.word.data, 0)
+    term, ending = walk.found.term.data, ACCENTED if spelt else 0
+    while size:
+        while depth > 0 and steps[depth].offset > cursor.prefix:
+            depth -= 1
+        while (
+            steps[depth].offset < size and term[steps[depth].offset] != ending and advance(walk, steps, depth)
+        ):
+            depth += 1
+        if steps[depth].offset < size and term[steps[depth].offset] != ending:
+            depth = skip_ahead(walk, steps, depth, cursor)
+        else:
+            report(walk, steps, depth, cursor, size)
+            next_term(cursor)
+        size = word_here(walk.found, cursor, spelt, 0) if depth >= 0 else 0
 
 
 @kernel
-def walk_dictionary(
-    walk: Walk, index: TextIndex, longest_term: int, prefix: Ptr[u8], prefix_size: int
-) -> None:
-    cursor, steps, depth = local(TermCursor), cast(Step, walk.steps.data), 0
-    first = steps[0]
-    first.offset, first.states = prefix_size, first_states(walk, walk.edits)
-    first.one_spare, first.two_spare = first_states(walk, walk.edits - 1), first_states(walk, walk.edits - 2)
-    term = resize(walk.term, max(longest_term, prefix_size))
-    copy(term, prefix, prefix_size)
-    seek(cursor, index.dictionary, prefix, prefix_size)
-    while depth >= 0 and cursor.ordinal < index.dictionary.count and starts_with(cursor, prefix, prefix_size):
-        size = spell(cursor, term)
-        if size > prefix_size and term[prefix_size] << 24 == NO_LETTER:
-            return  # The rest are under a prefix of their own.
-        while depth > 0 and steps[depth].offset > cursor.prefix:
-            depth -= 1
-        while steps[depth].offset < size and advance(walk, steps, depth):
-            depth += 1
-        if steps[depth].offset < size:
-            depth = skip_ahead(walk, steps, depth, cursor)
-        else:
-            report(walk, steps, depth)
-            next_term(cursor)
+def find_near(walk: Walk, corpus: Corpus, word: Ptr[u8]) -> None:
+    """Add the words within `walk.edits` of this one to `walk.found`."""
+    read_word(walk, word)
+    for number in range(corpus.count):
+        for spelt in range(walk.found.ranges):
+            walk_range(walk, corpus.segments[number], spelt == 1)
+        end_segment(walk.found)

@@ -29,6 +29,7 @@ from tinysearch.search.kernels.program import (
     OP_BOOLEAN,
     OP_DIS_MAX,
     OP_PHRASE,
+    OP_SYNONYM,
     OP_TERM_SET,
     OP_TERMS,
     Weight,
@@ -131,7 +132,9 @@ def look_up(run: Run) -> None:
             for number in range(corpus.count):
                 scorer = weight.scorers[number]
                 if scorer.term.info.documents:
-                    choose_fields(scorer, scorer.term, weight.instruction.similarity)
+                    choose_fields(
+                        scorer, scorer.term, weight.instruction.similarity, weight.instruction.as_written != 0
+                    )
 
 
 @routine
@@ -165,7 +168,9 @@ def weigh(run: Run, place: int) -> float:
     if weight.opcode == OP_TERMS:
         weight.value = weight.times * value_of(weight, document_frequency(run, weight))
         return weight.value * instruction.similarity.ceiling
-    if weight.opcode == OP_TERM_SET and instruction.frequencies:
+    if weight.opcode == OP_TERM_SET or weight.opcode == OP_SYNONYM:
+        for child in range(place + 1, weight.end):
+            weights[child].value, weights[child].is_raw = 1.0, True
         weight.value = value_of(weight, instruction.frequencies[0])
         return weight.value * instruction.similarity.ceiling
     if weight.opcode != OP_BOOLEAN and weight.opcode != OP_DIS_MAX and weight.opcode != OP_PHRASE:

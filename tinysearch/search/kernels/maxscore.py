@@ -6,8 +6,8 @@ a time, with the block bounds of Ding and Suel (2011).
 """
 
 from tinysearch.codec.postings import BLOCK
-from tinysearch.native import fill, inline, routine
-from tinysearch.search.kernels.batch import add_values, drop_hopeless, start_scores
+from tinysearch.native import cast, copy, fill, inline, routine
+from tinysearch.search.kernels.batch import Batch, add_values, begin_batch, drop_hopeless, start_scores
 from tinysearch.search.kernels.clauses import REQUIRED, CompoundScorer
 from tinysearch.search.kernels.collector import is_beaten
 from tinysearch.search.kernels.compound import apply_clauses, rewind
@@ -15,6 +15,7 @@ from tinysearch.search.kernels.leaves import finish, list_next
 from tinysearch.search.kernels.passes import Pass, collect
 from tinysearch.search.kernels.run import RANK
 from tinysearch.search.kernels.scorer import Scorer
+from tinysearch.search.kernels.streams import next_batch, open_stream
 
 
 @inline
@@ -61,4 +62,19 @@ def follow(plan: Pass) -> None:
         if run.goal == RANK and is_beaten(collector, lead.bound + others.scorer.bound, first):
             return  # These documents, and all after them, could at best tie with k earlier ones.
         if try_block(lead, others, collector.threshold):
+            collect(plan)
+
+
+@routine
+def follow_stream(plan: Pass) -> None:
+    """The same for a lead that has clauses but can only be scored whole. It skips none of its documents."""
+    lead, others, frame = plan.lead, plan.others, plan.others.frame
+    open_stream(lead)
+    while next_batch(lead):
+        needed = lead.run.collector.threshold
+        copy(cast(Batch, frame.candidates), cast(Batch, lead.stream.batch), 1)
+        begin_batch(frame.candidates, frame.candidates.count)
+        if start_scores(frame.candidates, frame.scores, needed - others.scorer.bound) and apply_clauses(
+            others, 0, others.count, needed
+        ):
             collect(plan)

@@ -34,6 +34,7 @@ from tinysearch.search.kernels.program import (
     SHOULD,
     Instruction,
     Weight,
+    has_clauses,
     weights_of,
 )
 from tinysearch.search.kernels.run import Run, SegmentView
@@ -44,6 +45,7 @@ from tinysearch.search.kernels.scorer import (
     DIS_MAX,
     DOC_SET,
     PHRASE,
+    SYNONYM,
     Scorer,
     Stream,
     new_scorer,
@@ -76,10 +78,15 @@ def memory_of(run: Run, weight: Weight, size: int) -> Ptr[u8]:
 
 
 @inline
-def ready_term(scorer: TermScorer, memory: TermMemory, value: float) -> None:
+def grid_of(run: Run, weight: Weight) -> float:
+    return 0.0 if weight.is_raw else run.grid
+
+
+@inline
+def ready_term(scorer: TermScorer, memory: TermMemory, weight: Weight) -> None:
     scorer.cursor, scorer.scorer.stream = memory.cursor, memory.stream
     if scorer.scorer.scored and scorer.scorer.cost:
-        set_weight(scorer, value)
+        set_weight(scorer, weight.value, grid_of(scorer.scorer.run, weight))
 
 
 @inline
@@ -94,7 +101,7 @@ def new_leaf(run: Run, segment: SegmentView, weight: Weight, kind: int, size: in
 
 @inline
 def list_words(
-    run: Run, segment: SegmentView, weights: Ptr[Weight], phrase: PhraseScorer, value: float
+    run: Run, segment: SegmentView, weights: Ptr[Weight], phrase: PhraseScorer, whole: Weight
 ) -> None:
     """List the words by rarity, so that repeats are neighbours and in the order of their places."""
     order = cast(Pair, resize(run.order, phrase.count * size_of(Pair)))
@@ -107,7 +114,7 @@ def list_words(
         memory = cast(WordMemory, memory_of(run, weight, size_of(WordMemory)))[0]
         word.scorer, word.cursor, word.place = weight.scorers[segment.number], memory.positions, weight.place
         word.repeats = i > 0 and order[i].key == order[i - 1].key
-        ready_term(word.scorer, memory.term, value)
+        ready_term(word.scorer, memory.term, whole)
 
 
 @routine
@@ -123,9 +130,9 @@ def open_phrase(run: Run, segment: SegmentView, place: int) -> Scorer:
     phrase.words = cast(Word, allocate(run.arena, count * size_of(Word)))
     phrase.count, phrase.slop, scorer.costly = count, weight.instruction.slop, True
     phrase.has_joins = weight.instruction.similarity.has_joins
-    list_words(run, segment, words, phrase, weight.value)
+    list_words(run, segment, words, phrase, weight)
     if weight.scored:
-        scorer.bound = on_grid(weight.value * weight.instruction.similarity.ceiling, run.grid)
+        scorer.bound = on_grid(weight.value * weight.instruction.similarity.ceiling, grid_of(run, weight))
         phrase.lift = scorer.bound if weight.instruction.lifted else 0.0
         if not phrase.slop:
             for i in range(count):
@@ -146,10 +153,16 @@ def open_compound(run: Run, segment: SegmentView, place: int) -> Scorer:
     weight, count, child = weights[place], 0, place + 1
     while child < weight.end:
         count, child = count + 1, weights[child].end
-    kind = DIS_MAX if weight.opcode == OP_DIS_MAX and weight.scored else BOOLEAN
+    kind = BOOLEAN  # Without scores, the others are just a choice among their clauses.
+    if weight.scored and weight.opcode != OP_BOOLEAN:
+        kind = DIS_MAX if weight.opcode == OP_DIS_MAX else SYNONYM
     node = cast(CompoundScorer, new_scorer(run, segment, kind, size_of(CompoundScorer), weight.scored))[0]
     node.clauses = cast(Clause, allocate(run.arena, count * size_of(Clause)))
-    node.minimum = weight.instruction.minimum
+    node.minimum, node.similarity, node.weight = (
+        weight.instruction.minimum,
+        weight.instruction.similarity,
+        weight.value,
+    )
     child = place + 1
     while child < weight.end:
         role = role_of(weights[child])
@@ -160,7 +173,12 @@ def open_compound(run: Run, segment: SegmentView, place: int) -> Scorer:
             elif role == REQUIRED:
                 return scorer
         child = weights[child].end
-    if node.count == 1 and node.minimum <= 1 and node.clauses[0].scorer.scored == weight.scored:
+    if (
+        node.count == 1
+        and node.minimum <= 1
+        and kind != SYNONYM
+        and node.clauses[0].scorer.scored == weight.scored
+    ):
         return node.clauses[0].scorer
     memory = cast(CompoundMemory, memory_of(run, weight, size_of(CompoundMemory)))[0]
     node.frame, node.scorer.stream = memory.frame, memory.stream
@@ -175,9 +193,9 @@ def open_scorer(run: Run, segment: SegmentView, place: int) -> Scorer:
     opcode, instruction = weight.opcode, weight.instruction
     if opcode == OP_TERMS:
         term = weight.scorers[segment.number]
-        ready_term(term, cast(TermMemory, memory_of(run, weight, size_of(TermMemory)))[0], weight.value)
+        ready_term(term, cast(TermMemory, memory_of(run, weight, size_of(TermMemory)))[0], weight)
         return term.scorer
-    if opcode == OP_BOOLEAN or opcode == OP_DIS_MAX:
+    if has_clauses(weight):
         return open_compound(run, segment, place)
     if opcode == OP_PHRASE:
         return open_phrase(run, segment, place)

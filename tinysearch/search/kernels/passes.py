@@ -67,7 +67,7 @@ def add_siblings(others: CompoundScorer, node: CompoundScorer) -> None:
 def plan_pass(plan: Pass, root: Scorer) -> None:
     others, lead = plan.others, root
     others.count, others.scorer.segment = 0, root.segment
-    while is_compound(lead) and not cast(CompoundScorer, lead)[0].is_wide:
+    while is_compound(lead) and not cast(CompoundScorer, lead)[0].leads_whole:
         node = cast(CompoundScorer, lead)[0]
         if lead.kind == BOOLEAN:
             add_siblings(others, node)
@@ -80,7 +80,7 @@ def plan_pass(plan: Pass, root: Scorer) -> None:
 @routine
 def retire_lead(scorer: Scorer) -> None:
     node = cast(CompoundScorer, scorer)[0]
-    if is_compound(scorer) and not node.is_wide:
+    if is_compound(scorer) and not node.leads_whole:
         retire_lead(node.clauses[node.lead].scorer)
         summarise(node)
     else:

@@ -3,10 +3,9 @@
     program = query ... END
     query   = the address of a Corpus, a BOOLEAN clause
     clause  = Instruction, then by its opcode:
-              BOOLEAN, DIS_MAX    clause ..., END
-              TERMS, PHRASE       strings
-              TERM_SET            strings (the prefixes), strings (the terms)
-              CONDITION           Spans
+              BOOLEAN, DIS_MAX, SYNONYM   clause ..., END
+              TERMS, PHRASE               strings
+              CONDITION                   Spans
     strings = each string and a NUL, then one more NUL
 
 Addresses in a program must stay alive while it runs.
@@ -15,6 +14,7 @@ Addresses in a program must stay alive while it runs.
 from tinysearch.codec.ordering import string_size
 from tinysearch.native import Ptr, Ref, Struct, cast, extend, fill, i64, inline, routine, size_of, u8
 from tinysearch.search.kernels.doc_set_scorer import DocSet
+from tinysearch.search.kernels.expansion import Members
 from tinysearch.search.kernels.formula import SimilarityScorer
 from tinysearch.search.kernels.ordinals import ColumnOfSegment, Spans
 from tinysearch.search.kernels.run import RANK, Corpus, Run
@@ -28,10 +28,11 @@ OP_BOOLEAN = 1  # Matches its required clauses, or else a `minimum` of its optio
 OP_DIS_MAX = 2  # Matches any clause, and scores as the best.
 OP_TERMS = 3  # Each distinct term is a clause of the enclosing node, boosted by how often it is given.
 OP_PHRASE = 4
-OP_TERM_SET = 5  # Matches any of its terms, and scores as the best.
+OP_TERM_SET = 5  # Matches any of its words, and scores as the best.
 OP_CONDITION = 6
 OP_DOC_SET = 7
 OP_ALL = 8
+OP_SYNONYM = 9  # Matches any clause. Each scores its t, and it scores as one word with their sum.
 
 SHOULD, MUST, FILTER, MUST_NOT = 0, 1, 2, 3  # How a clause occurs.
 
@@ -42,13 +43,15 @@ class Instruction(Struct):
     boost: float  # For a clause without a similarity, the score itself.
     minimum: int
     similarity: Ref[SimilarityScorer]
-    # If not null, the terms' document frequencies in place of the corpus's own. A term set has one for all,
-    # or else scores its boost.
+    # If not null, the terms' document frequencies in place of the corpus's own. A set or a synonym has one.
     frequencies: Ptr[i64]
     slop: int
     lifted: int  # Whether a phrase also scores the most that it could.
     columns: Ptr[ColumnOfSegment]  # One for each segment,
     sets: Ptr[DocSet]  # as are these.
+    words: Ref[Members]
+    chosen: Ptr[u8]  # If not null, whether each of the members of `words` counts.
+    as_written: int  # Whether the terms are words, whose inflections do not count.
 
 
 class Weight(Struct):
@@ -60,12 +63,18 @@ class Weight(Struct):
     end: int  # The place after its last descendant.
     scored: bool
     value: float  # boost * idf * gain.
+    is_raw: bool  # Its score is its t, with no weight and no rounding.
     text: Ptr[u8]
     size: int
     place: int  # Among its instruction's terms.
     times: int  # That the instruction gives the term.
     scorers: Ptr[TermScorer]  # A term's, by segment.
     memory: Ptr[u8]  # Its scorers' working memory. The segments take turns with it.
+
+
+@inline
+def has_clauses(weight: Weight) -> bool:
+    return weight.opcode == OP_BOOLEAN or weight.opcode == OP_DIS_MAX or weight.opcode == OP_SYNONYM
 
 
 @inline
@@ -100,13 +109,6 @@ def add_terms(run: Run, instruction: Instruction, strings: Ptr[u8], parent: int)
     return strings + 1
 
 
-@inline
-def after_strings(strings: Ptr[u8]) -> Ptr[u8]:
-    while strings[0]:
-        strings += string_size(strings) + 1
-    return strings + 1
-
-
 @routine
 def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
     """List the weights of the query at `program`, and return where the next query starts."""
@@ -129,7 +131,7 @@ def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
             program = add_terms(run, instruction, program, parent)
             continue
         weight = add_weight(run, instruction, opcode, parent)
-        if opcode == OP_BOOLEAN or opcode == OP_DIS_MAX:
+        if has_clauses(weight):
             run.collector.may_rise |= opcode == OP_DIS_MAX
             parent = place
         elif opcode == OP_PHRASE:
@@ -139,4 +141,3 @@ def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
             program += size_of(Spans)
         elif opcode == OP_TERM_SET:
             run.collector.may_rise |= weight.scored
-            weight.text, program = program, after_strings(after_strings(program))

@@ -43,7 +43,6 @@ class Run(Struct):
     join_scratch: Buffer
     marks: Buffer
     postings: Buffer
-    term_infos: Buffer
     window: Buffer
 
 

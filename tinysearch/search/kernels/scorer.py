@@ -14,7 +14,7 @@ from tinysearch.search.kernels.batch import Batch
 from tinysearch.search.kernels.run import Run, SegmentView, allocate_zeros
 
 # The kinds of scorer.
-TERM, PHRASE, DOC_SET, CONDITION, ALL, BOOLEAN, DIS_MAX = 1, 2, 3, 4, 5, 6, 7
+TERM, PHRASE, DOC_SET, CONDITION, ALL, BOOLEAN, DIS_MAX, SYNONYM = range(1, 9)
 
 
 class Stream(Struct):
@@ -46,7 +46,7 @@ def set_cost(leaf: Scorer, cost: int) -> None:
 
 @inline
 def is_compound(scorer: Scorer) -> bool:
-    return scorer.kind == BOOLEAN or scorer.kind == DIS_MAX
+    return scorer.kind == BOOLEAN or scorer.kind == DIS_MAX or scorer.kind == SYNONYM
 
 
 @inline

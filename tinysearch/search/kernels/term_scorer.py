@@ -3,7 +3,16 @@
 from tinysearch.codec.bitmaps import bitmap_words, count_common, get_bit
 from tinysearch.codec.impacts import decode_impact
 from tinysearch.codec.norms import gather_lengths
-from tinysearch.codec.postings import BLOCK, BLOCK_BITS, block_size, read_frequencies, read_frequency
+from tinysearch.codec.postings import (
+    BLOCK,
+    BLOCK_BITS,
+    block_size,
+    read_frequencies,
+    read_frequency,
+    read_inflections,
+    read_written,
+)
+from tinysearch.codec.terms import ALWAYS, SOMETIMES
 from tinysearch.native import (
     Ptr,
     Ref,
@@ -52,16 +61,20 @@ class TermScorer(Struct):
     term: Ref[SegmentTerm]
     similarity: Ref[SimilarityScorer]
     weight: float  # boost * idf * gain.
+    grid: float
     fields: Ptr[TermField]
     field_count: int
-    partial: bool  # It also occurs in fields that are not searched.
+    uninflected: bool  # It leaves out the occurrences that are written in another way than the term.
+    partial: bool  # Some postings may not count, for that or for being in fields that are not searched.
     cursor: Ref[PostingsCursor]
     block: int  # The one that was listed last.
     hopeless: int  # An impact that was too low. The threshold never falls, so it stays so.
 
 
 @routine
-def choose_fields(scorer: TermScorer, term: SegmentTerm, similarity: SimilarityScorer) -> None:
+def choose_fields(
+    scorer: TermScorer, term: SegmentTerm, similarity: SimilarityScorer, as_written: bool
+) -> None:
     """Make it the scorer of this open term. Its cost is 0 unless the term occurs in a searched field."""
     postings, searched = term.postings, similarity.segments[scorer.scorer.segment.number]
     most = min(searched.count, postings.field_count)
@@ -75,6 +88,8 @@ def choose_fields(scorer: TermScorer, term: SegmentTerm, similarity: SimilarityS
             count += 1
     scorer.scorer.kind, scorer.term, scorer.similarity = TERM, term, similarity
     scorer.fields, scorer.field_count, scorer.partial = fields, count, count < postings.field_count
+    scorer.uninflected = as_written and postings.written != ALWAYS
+    scorer.partial |= scorer.uninflected
     set_cost(scorer.scorer, postings.count if count else 0)
 
 
@@ -86,7 +101,7 @@ def rewind_term(scorer: TermScorer) -> None:
 
 @inline
 def term_score(scorer: TermScorer, t: float) -> float:
-    return score_of(scorer.similarity, scorer.weight, scorer.scorer.run.grid, t)
+    return score_of(scorer.similarity, scorer.weight, scorer.grid, t)
 
 
 @inline
@@ -99,7 +114,7 @@ def most_t(scorer: TermScorer, impacts: Ptr[u8]) -> float:
 
 
 @routine
-def set_weight(scorer: TermScorer, weight: float) -> None:
+def set_weight(scorer: TermScorer, weight: float, grid: float) -> None:
     """Set the bound too. Where all the term's documents tie, that is exactly their score."""
     postings = scorer.term.postings
     t = most_t(scorer, postings.bounds)
@@ -109,7 +124,7 @@ def set_weight(scorer: TermScorer, weight: float) -> None:
             field, slot = scorer.fields[i].scorer, scorer.fields[i].slot
             extreme += normalised(field, postings.extremes[2 * slot], postings.extremes[2 * slot + 1])
         t = min(t, extreme)
-    scorer.weight = weight
+    scorer.weight, scorer.grid = weight, grid
     scorer.scorer.bound = term_score(scorer, t)
 
 
@@ -124,6 +139,16 @@ def gather_frequencies(term: SegmentTerm, batch: Batch, slot: int, out: Ptr[u32]
 
 
 @routine
+def take_off_inflections(term: SegmentTerm, batch: Batch, slot: int, frequencies: Ptr[u32]) -> None:
+    for i in range(batch.count):
+        frequencies[i] -= (
+            read_inflections(term.postings, batch.ranks[i], slot)
+            if term.postings.written == SOMETIMES
+            else frequencies[i]
+        )
+
+
+@routine
 def weigh(scorer: TermScorer, batch: Batch, block: int) -> None:
     """Make each document's value its t. The batch is all of `block`, or else SCATTERED and has ranks."""
     term, count, values = scorer.term, batch.count, batch.values
@@ -132,6 +157,10 @@ def weigh(scorer: TermScorer, batch: Batch, block: int) -> None:
         field, slot = scorer.fields[place].scorer, scorer.fields[place].slot
         if block == SCATTERED:
             gather_frequencies(term, batch, slot, cast(u32, frequencies))
+            if scorer.uninflected:
+                take_off_inflections(term, batch, slot, cast(u32, frequencies))
+        elif scorer.uninflected:
+            read_written(term.postings, block, slot, cast(u32, frequencies))
         else:
             read_frequencies(term.postings, block, frame_start(term, block, slot), cast(u32, frequencies))
         gather_lengths(field.norms, batch.docs, count, lengths)
@@ -146,7 +175,7 @@ def score_term(scorer: TermScorer, batch: Batch, block: int) -> None:
     if scorer.partial:
         keep_values_from(batch, TINY)
     if scorer.scorer.scored:
-        score_all(scorer.similarity, scorer.weight, scorer.scorer.run.grid, batch.values, batch.count)
+        score_all(scorer.similarity, scorer.weight, scorer.grid, batch.values, batch.count)
 
 
 @inline
@@ -212,7 +241,9 @@ def count_live(scorer: TermScorer, batch: Batch) -> int:
     if not scorer.scorer.cost or not (live or scorer.partial):
         return scorer.scorer.cost
     # A term and its count share one word, which other threads can then only read or replace whole.
-    remembered = scorer.similarity.segments[segment.number].counted + (term.ordinal & (COUNT_SLOTS - 1))
+    remembered = scorer.similarity.segments[segment.number].counted + (
+        (2 * term.ordinal + scorer.uninflected) & (COUNT_SLOTS - 1)
+    )
     word = remembered[0]
     if word >> 32 == term.ordinal + 1:
         return word & 0xFFFFFFFF

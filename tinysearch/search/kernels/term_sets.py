@@ -1,107 +1,93 @@
-"""Opens a set of terms, of which a document's best counts: a prefix's, a wildcard's or a fuzzy word's.
+"""Opens a set of words, of which a document's best counts: a prefix's, a wildcard's or a fuzzy word's.
 
 The few commonest stay term scorers, whose blocks can be skipped. The others, however many, are merged into
 one set of documents.
 """
 
-from tinysearch.codec.ordering import string_size
 from tinysearch.codec.postings import BLOCK
-from tinysearch.codec.terms import TermCursor, TermInfo, next_term, read_term_info, seek, starts_with
-from tinysearch.native import Buffer, Ptr, cast, copy, extend, inline, local, routine, size_of, u8
+from tinysearch.native import Ptr, cast, copy, i64, inline, routine, size_of
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.clauses import OPTIONAL, Clause, CompoundScorer, Frame, add_clause, summarise
-from tinysearch.search.kernels.doc_set_scorer import DocSetScorer
+from tinysearch.search.kernels.doc_set_scorer import DocSetScorer, open_member
+from tinysearch.search.kernels.expansion import Member
 from tinysearch.search.kernels.formula import on_grid
-from tinysearch.search.kernels.postings import PostingsCursor, SegmentTerm, open_term
-from tinysearch.search.kernels.program import Weight, after_strings
-from tinysearch.search.kernels.run import SegmentView
+from tinysearch.search.kernels.postings import PostingsCursor, SegmentTerm
+from tinysearch.search.kernels.program import Instruction, Weight
 from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, TERM, Scorer, Stream, new_scorer, set_cost
-from tinysearch.search.kernels.term_scorer import TermScorer, choose_fields, set_weight
+from tinysearch.search.kernels.term_scorer import TermScorer
 
-MOST_UNMERGED = 6
-
-
-@inline
-def append_term(cursor: TermCursor, out: Buffer) -> None:
-    copy(cast(TermInfo, extend(out, size_of(TermInfo))), cast(TermInfo, read_term_info(cursor)), 1)
+MOST_UNMERGED = 8
+WORTH_SKIPPING = 2 * BLOCK  # Postings. A shorter list is merged, if there are others.
 
 
 @inline
-def list_terms(segment: SegmentView, prefixes: Ptr[u8], out: Buffer) -> None:
-    """List the infos of the terms that start with a prefix, and of the terms after the prefixes."""
-    dictionary, cursor, terms = segment.text.dictionary, local(TermCursor), after_strings(prefixes)
-    out.size = 0
-    while prefixes[0]:
-        size = string_size(prefixes)
-        found = seek(cursor, dictionary, prefixes, size) or cursor.ordinal < dictionary.count
-        while found and starts_with(cursor, prefixes, size):
-            append_term(cursor, out)
-            found = next_term(cursor)
-        prefixes += size + 1
-    while terms[0]:
-        size = string_size(terms)
-        if seek(cursor, dictionary, terms, size):
-            append_term(cursor, out)
-        terms += size + 1
+def list_members(merged: DocSetScorer, instruction: Instruction) -> None:
+    """Copy the segment's chosen members, since they are to be reordered."""
+    number, ends = merged.scorer.segment.number, cast(i64, instruction.words.ends.data)
+    members, first = cast(Member, instruction.words.members.data), ends[number - 1] if number else 0
+    merged.words = cast(Member, allocate(merged.scorer.run.arena, (ends[number] - first) * size_of(Member)))
+    for i in range(first, ends[number]):
+        if not instruction.chosen or instruction.chosen[i]:
+            copy(merged.words + merged.word_count, members + i, 1)
+            merged.word_count += 1
 
 
 @inline
-def take_commonest(merged: DocSetScorer) -> Scorer:
-    """Take the commonest term out of the set, as a scorer of its own."""
-    run, segment, terms, commonest = merged.scorer.run, merged.scorer.segment, merged.terms, 0
-    for i in range(merged.term_count):
-        if terms[i].documents > terms[commonest].documents:
-            commonest = i
+def merit_of(member: Member) -> int:
+    """How much it gains by not being merged. The exact word would raise the bound of all the others."""
+    return member.info.documents if member.distance else member.info.documents + WORTH_SKIPPING
+
+
+@inline
+def take_member(merged: DocSetScorer, member: Ptr[Member]) -> Scorer:
+    """Take a word out of the set, as a scorer of its own."""
+    run, segment = merged.scorer.run, merged.scorer.segment
     scorer = cast(TermScorer, new_scorer(run, segment, TERM, size_of(TermScorer), merged.scorer.scored))[0]
-    term = cast(SegmentTerm, allocate(run.arena, size_of(SegmentTerm)))[0]
     scorer.cursor = cast(PostingsCursor, allocate(run.arena, size_of(PostingsCursor)))[0]
     scorer.scorer.stream = cast(Stream, allocate(run.arena, size_of(Stream)))[0]
-    copy(cast(TermInfo, term.info), terms + commonest, 1)
-    merged.term_count -= 1
-    copy(terms + commonest, terms + merged.term_count, 1)
-    merged.scorer.cost -= term.info.documents
-    open_term(run, segment, term)
-    choose_fields(scorer, term, merged.similarity)
-    if scorer.scorer.scored:
-        set_weight(scorer, merged.weight)
+    open_member(merged, member[0], scorer, cast(SegmentTerm, allocate(run.arena, size_of(SegmentTerm)))[0])
+    merged.word_count -= 1
+    copy(member, merged.words + merged.word_count, 1)
     return scorer.scorer
 
 
 @inline
-def split_off_common(merged: DocSetScorer) -> Scorer:
-    run, scored = merged.scorer.run, merged.scorer.scored
-    kind = DIS_MAX if scored else BOOLEAN
-    node = cast(
-        CompoundScorer, new_scorer(run, merged.scorer.segment, kind, size_of(CompoundScorer), scored)
-    )[0]
-    node.clauses = cast(Clause, allocate(run.arena, (MOST_UNMERGED + 1) * size_of(Clause)))
-    node.frame, node.minimum = cast(Frame, allocate(run.arena, size_of(Frame)))[0], 1
-    node.scorer.stream = cast(Stream, allocate(run.arena, size_of(Stream)))[0]
-    is_few = merged.term_count <= MOST_UNMERGED
-    while node.count < MOST_UNMERGED and merged.term_count and (is_few or merged.scorer.cost > 4 * BLOCK):
-        add_clause(node, take_commonest(merged), OPTIONAL)
-    set_cost(merged.scorer, merged.scorer.cost)
-    add_clause(node, merged.scorer, OPTIONAL)
-    summarise(node)
-    return node.scorer
+def split_off_common(merged: DocSetScorer, node: CompoundScorer) -> None:
+    is_few = merged.word_count <= 2
+    while node.count < MOST_UNMERGED and merged.word_count:
+        best = merged.words
+        for i in range(merged.word_count):
+            if merit_of(merged.words[i]) > merit_of(best[0]):
+                best = merged.words + i
+        if merit_of(best[0]) <= WORTH_SKIPPING and not is_few:
+            return
+        add_clause(node, take_member(merged, best), OPTIONAL)
+
+
+@inline
+def bound_merged(merged: DocSetScorer) -> None:
+    scorer, cost, nearest = merged.scorer, 0, 1 << 30
+    for i in range(merged.word_count):
+        cost, nearest = cost + merged.words[i].info.documents, min(nearest, merged.words[i].distance)
+    set_cost(scorer, cost)
+    scorer.bound = on_grid(merged.weight / (1 + nearest) * merged.similarity.ceiling, scorer.run.grid)
 
 
 @routine
 def open_term_set(merged: DocSetScorer, weight: Weight) -> Scorer:
-    """The weight's scorer, given an empty one for its merged terms."""
-    scorer, run, similarity = merged.scorer, merged.scorer.run, weight.instruction.similarity
-    list_terms(scorer.segment, weight.text, run.term_infos)
-    merged.term_count = run.term_infos.size // size_of(TermInfo)
-    merged.terms = cast(TermInfo, allocate(run.arena, run.term_infos.size))
-    copy(merged.terms, cast(TermInfo, run.term_infos.data), merged.term_count)
-    merged.similarity, merged.weight = similarity, weight.value
-    merged.constant = not weight.instruction.frequencies
-    cost = 0
-    for i in range(merged.term_count):
-        cost += merged.terms[i].documents
-    set_cost(scorer, cost)
-    if not cost or (scorer.scored and merged.constant):
-        return scorer
-    if scorer.scored:
-        scorer.bound = on_grid(weight.value * similarity.ceiling, run.grid)
-    return split_off_common(merged)
+    """The weight's scorer, given an empty one for its merged words."""
+    run, segment, scored = merged.scorer.run, merged.scorer.segment, weight.scored
+    merged.similarity, merged.weight = weight.instruction.similarity, weight.value
+    list_members(merged, weight.instruction)
+    node = cast(
+        CompoundScorer,
+        new_scorer(run, segment, DIS_MAX if scored else BOOLEAN, size_of(CompoundScorer), scored),
+    )[0]
+    node.clauses = cast(Clause, allocate(run.arena, (MOST_UNMERGED + 1) * size_of(Clause)))
+    node.frame, node.minimum = cast(Frame, allocate(run.arena, size_of(Frame)))[0], 1
+    node.scorer.stream = cast(Stream, allocate(run.arena, size_of(Stream)))[0]
+    split_off_common(merged, node)
+    bound_merged(merged)
+    add_clause(node, merged.scorer, OPTIONAL)
+    summarise(node)
+    return node.clauses[0].scorer if node.count == 1 else node.scorer

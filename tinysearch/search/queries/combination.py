@@ -161,6 +161,10 @@ class RankingWeight(BoostWeight):
     boost: float = 1.0
 
 
+def best_of(weights: Sequence[Weight]) -> Weight:
+    return weights[0] if len(weights) == 1 else DisMaxWeight(weights)
+
+
 def across_groups(context: QueryContext, weights: Sequence[Weight]) -> Weight:
     """Combine what each group of fields makes of a query."""
     if len(weights) == 1:

@@ -2,97 +2,72 @@
 
 from dataclasses import dataclass
 
-from tinysearch.search.compiler import SHOULD, Program, document_frequencies
-from tinysearch.search.explanation import Explanation
-from tinysearch.search.kernels.levenshtein import terms_within
+from tinysearch import utf8
+from tinysearch.analysis import Word
+from tinysearch.analysis.chain import Forms
+from tinysearch.native import pointer
+from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.levenshtein import MOST_EDITS, Walk, find_near
 from tinysearch.search.queries.base import TextQuery, check_count
-from tinysearch.search.queries.combination import BooleanWeight, across_groups
-from tinysearch.search.queries.terms import TermsWeight, TextWeight
+from tinysearch.search.queries.combination import BooleanWeight, across_groups, best_of
+from tinysearch.search.queries.expansion import ExpansionWeight
+from tinysearch.search.queries.words import StopWordsWeight
 from tinysearch.search.reader import IndexReader
-from tinysearch.search.statistics import uncovered
-from tinysearch.search.weight import Explainer, Needs, QueryContext, Weight
+from tinysearch.search.weight import QueryContext, Weight
 
-MOST_TERMS = 50
+MOST_WORDS = 50
+LETTERS_AN_EDIT = 4
 
 
 @dataclass(frozen=True)
 class Fuzzy(TextQuery):
-    """Words within `edits` insertions, deletions, substitutions or swaps of each word in `text`."""
+    """Words within `edits` insertions, deletions, substitutions or swaps of each word in `text`.
 
-    edits: int = 2
+    By default a word of under four letters takes no edit, one of under eight takes one, and others two.
+    """
+
+    edits: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("edits", self.edits, most=2)
+        if self.edits is not None:
+            check_count("edits", self.edits, most=MOST_EDITS)
 
     def on_text(self, context: QueryContext) -> Weight:
-        weights: list[Weight] = []
-        for group in context.groups_of(self.fields):
-            terms = group.analyzer.query_terms(self.tokens)
-            words = [FuzzyWeight(group, context.reader, term, self.edits) for term in terms]
-            weights.append(BooleanWeight(should=words, minimum=1))
-        return across_groups(context, weights)
+        groups = context.groups_of(self.fields)
+        return across_groups(context, [self._in_group(context.reader, group) for group in groups])
+
+    def _in_group(self, reader: IndexReader, group: CombinedFields) -> Weight:
+        words = group.analyzer.words(self.tokens)
+        matching = [word for word in words if not word.stop] or words
+        weight = BooleanWeight(should=[self._word(reader, group, word) for word in matching], minimum=1)
+        if len(matching) == len(words):
+            return weight
+        stops = [term for word in words if word.stop for term in word.terms]
+        return BooleanWeight(
+            must=[weight], should=[StopWordsWeight(group, stops, group.analyzer.stop_weight)]
+        )
+
+    def _word(self, reader: IndexReader, group: CombinedFields, word: Word) -> Weight:
+        """A compound matches by all its parts, or joined."""
+        parts = [self._near(reader, group, part.forms) for part in word.parts]
+        if word.is_simple:
+            return parts[0]
+        return best_of([BooleanWeight(must=parts), self._near(reader, group, word.tokens[-1].forms)])
+
+    def _near(self, reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
+        edits = min(MOST_EDITS, len(typed.bare) // LETTERS_AN_EDIT) if self.edits is None else self.edits
+        if group.analyzer.chain.spellings or typed.term == typed.bare:
+            return _within(reader, group, typed.bare, edits)
+        return best_of(
+            [_within(reader, group, word, edits) for word in (typed.bare, typed.term)]
+        )  # It has only stems.
 
 
-@dataclass(slots=True)
-class FuzzyWeight(TextWeight):
-    """The terms within some edits of one."""
-
-    reader: IndexReader
-    term: str
-    edits: int
-
-    def compile(self, program: Program, occur: int, boost: float) -> None:
-        program.begin_dis_max(occur)
-        for tier in self._nearest():
-            program.term_set(self.group, [], tier.terms, SHOULD, boost * tier.boost, tier.frequency)
-        program.end()
-
-    def add_highlights(self, needs: Needs) -> None:
-        for tier in self._nearest():
-            tier.add_highlights(needs)
-
-    def add_statistics(self, needs: Needs) -> None:
-        found = {term: edits for edits, terms in enumerate(self._own_terms()) for term in terms}
-        needs.expansions[self.group.names, self.term, self.edits] = found
-        needs[self.group].terms += found
-
-    def explain(self, explainer: Explainer) -> Explanation:
-        wanted = f"a word within {self.edits} edit{'s' * (self.edits != 1)} of {self.term!r}"
-        score = explainer.score(self)
-        if score is None:
-            return Explanation.miss(f"the document lacks {self.in_fields(wanted)}")
-        parts = [term.explain(explainer) for tier in self._nearest() for term in tier.clauses()]
-        return Explanation(score, wanted, [part for part in parts if part.matches], "max")
-
-    def _own_terms(self) -> list[list[str]]:
-        return terms_within([segment.text for segment in self.reader.segments], self.term, self.edits)
-
-    def _tiers(self) -> list[dict[str, int]]:
-        """For each number of edits, the terms that far from the word, with their document frequencies."""
-        names, statistics = self.group.names, self.reader.statistics
-        if not self.reader.is_shard:
-            return [document_frequencies(self.reader, self.group, terms) for terms in self._own_terms()]
-        found = statistics.expansions.get((names, self.term, self.edits))
-        if found is None:
-            raise uncovered(self.term)
-        return [
-            {term: statistics.frequencies[names, term] for term in found if found[term] == edits}
-            for edits in range(self.edits + 1)
-        ]
-
-    def _nearest(self) -> list[TermsWeight]:
-        """The nearest terms, then the commonest. All take the commonest's idf, so no rare typo wins."""
-        tiers, room, frequency = [], MOST_TERMS, 0
-        for counts in self._tiers():
-            live = sorted(filter(counts.__getitem__, counts))
-            tiers.append(sorted(live, key=counts.__getitem__, reverse=True)[:room])
-            frequency = max([frequency, *counts.values()])
-            room -= len(tiers[-1])
-            if not room:
-                break
-        return [
-            TermsWeight(self.group, terms, 1 / (1 + edits), frequency)
-            for edits, terms in enumerate(tiers)
-            if terms
-        ]
+def _within(reader: IndexReader, group: CombinedFields, word: str, edits: int) -> Weight:
+    walk = Walk(len(word), edits)
+    found = walk.found
+    found.ranges = 1 + group.analyzer.chain.spellings
+    find_near(walk, reader.corpus, pointer(utf8.encode(word)))
+    description = f"a word within {edits} edit{'s' * (edits != 1)} of {word!r}"
+    return ExpansionWeight(group, reader, found, description, MOST_WORDS)

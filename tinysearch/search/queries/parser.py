@@ -243,7 +243,9 @@ class Parser:
             elif isinstance(query, Phrase) and not after_bracket:
                 query = self.build(at, dataclasses.replace, query, slop=count)
             elif isinstance(query, Match) and not after_bracket:
-                query = self.build(at, Fuzzy, query.text, count, fields=query.fields, boost=query.boost)
+                query = self.build(
+                    at, Fuzzy, query.text, count if digits else None, fields=query.fields, boost=query.boost
+                )
             else:
                 self.fail("~ follows only a word or a phrase. Remove it", at)
         return query

@@ -71,11 +71,9 @@ class PhraseWeight(FormulaWeight):
 
     slop: int = 0
     lifted: bool = False
-    frequency: int = 0  # If not zero, the document frequency that gives the phrase its idf, as if one word.
 
     def compile(self, program: Program, occur: int, boost: float) -> None:
-        boost /= len(self.terms) if self.frequency else 1
-        program.phrase(self.group, self.terms, occur, boost, self.slop, self.lifted, self.frequency)
+        program.phrase(self.group, self.terms, occur, boost, self.slop, self.lifted)
 
     def add_highlights(self, needs: Needs) -> None:
         needs[self.group].phrases.append((self.terms, self.slop))
@@ -90,8 +88,6 @@ class PhraseWeight(FormulaWeight):
         return Explanation(score, "neighbouring characters", [phrase, lift], "sum")
 
     def explain_idf(self, explainer: Explainer) -> Explanation:
-        if self.frequency:
-            return TermsWeight(self.group, self.terms[:1], frequency=self.frequency).explain_idf(explainer)
         words = [TermsWeight(self.group, [term]).explain_idf(explainer) for term in self.terms]
         return Explanation(sum(word.value for word in words), "idf", words, "sum")
 

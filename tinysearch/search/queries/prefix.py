@@ -2,20 +2,43 @@
 
 from dataclasses import dataclass
 
+from tinysearch import utf8
 from tinysearch.analysis.chain import Forms
+from tinysearch.codec.ordering import PADDING
+from tinysearch.codec.terms import TermCursor
+from tinysearch.native import Ptr, kernel, local, pointer, u8
 from tinysearch.schema import Keyword
+from tinysearch.search.compiler import FILTER
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.expansion import (
+    Members,
+    add_member,
+    end_segment,
+    next_word,
+    seek_words,
+    word_end,
+)
+from tinysearch.search.kernels.run import Corpus
 from tinysearch.search.queries.base import TextQuery
-from tinysearch.search.queries.combination import NOTHING, BooleanWeight, DisMaxWeight
+from tinysearch.search.queries.combination import (
+    NOTHING,
+    BooleanWeight,
+    RankingWeight,
+    across_groups,
+    best_of,
+)
+from tinysearch.search.queries.expansion import ExpansionWeight
 from tinysearch.search.queries.filter import FilterWeight
-from tinysearch.search.queries.terms import TermSetWeight, TermsWeight
+from tinysearch.search.queries.match import Match
+from tinysearch.search.queries.terms import TermsWeight
+from tinysearch.search.reader import IndexReader
 from tinysearch.search.weight import QueryContext, Weight
 
 
 @dataclass(frozen=True)
 class Prefix(TextQuery):
-    """Any word that starts so. Every match scores `boost`. Earlier words in `text` must all match whole."""
+    """Any word that starts so, the word itself first. Earlier words in `text` must all match whole."""
 
     def on_column(self, context: QueryContext, name: str) -> Weight:
         if not isinstance(self.text, str) or not isinstance(context.reader.schema.get(name), Keyword):
@@ -23,23 +46,58 @@ class Prefix(TextQuery):
         return FilterWeight(name, Range(ge=self.text, le=self.text + chr(0x10FFFF))) if self.text else NOTHING
 
     def on_text(self, context: QueryContext) -> Weight:
-        groups = context.groups_of(self.fields)
-        analysed = [(group, words) for group in groups if (words := _parts(group, self.tokens))]
-        starts = [_starting(group, words[-1]) for group, words in analysed]
-        last = starts[0] if len(starts) == 1 else DisMaxWeight(starts)
-        earlier = [
-            BooleanWeight(must=[TermsWeight(group, [word.term for word in words[:-1]])])
-            for group, words in analysed
-            if all(len(own) > 1 for _, own in analysed)
-        ]
-        return (
-            BooleanWeight(must=[last], filter=[BooleanWeight(should=earlier, minimum=1)]) if earlier else last
-        )
+        groups, is_string = context.groups_of(self.fields), isinstance(self.text, str)
+        pieces = self.text.split() if isinstance(self.text, str) else list(self.text)
+        while pieces:
+            piece = pieces.pop()
+            found = [_unfinished(context.reader, group, piece if is_string else (piece,)) for group in groups]
+            if weights := list(filter(None, found)):
+                last = across_groups(context, weights)
+                return (
+                    self._after(context, " ".join(pieces) if is_string else pieces, last) if pieces else last
+                )
+        return NOTHING
+
+    def _after(self, context: QueryContext, text: str | list[str], last: Weight) -> Weight:
+        match = Match(text, "and", fields=self.fields, among_others=context.occur != FILTER)
+        earlier = match.weight(context)
+        if type(earlier) is RankingWeight or earlier.is_void():
+            return BooleanWeight(must=[last], should=[earlier])
+        return BooleanWeight(must=[last, earlier])
 
 
-def _parts(group: CombinedFields, text: str | tuple[str, ...]) -> list[Forms]:
-    return [part.forms for word in group.analyzer.words(text) for part in word.parts]
+def _unfinished(reader: IndexReader, group: CombinedFields, text: str | tuple[str, ...]) -> Weight | None:
+    """Text with no space in it: its last part is the prefix. A compound is also a prefix as a whole."""
+    words = group.analyzer.words(text)
+    if not words:
+        return None
+    *earlier, last = [part.forms for word in words for part in word.parts]
+    weight = _starting(reader, group, last)
+    if earlier:
+        weight = BooleanWeight(must=[weight, TermsWeight(group, [forms.term for forms in earlier])])
+    if len(words) > 1 or words[0].is_simple:
+        return weight
+    return best_of([weight, _starting(reader, group, words[0].tokens[-1].forms)])
 
 
-def _starting(group: CombinedFields, typed: Forms) -> Weight:
-    return TermSetWeight(group, [typed.bare], [typed.term], f"a word that starts with {typed.bare!r}")
+def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
+    has_spellings, start = group.analyzer.chain.spellings, utf8.encode(typed.bare)
+    found = Members(1 + has_spellings)
+    find_starting(found, reader.corpus, pointer(start + PADDING), len(start))
+    weight = ExpansionWeight(group, reader, found, f"a word that starts with {typed.bare!r}")
+    if has_spellings or typed.term.startswith(typed.bare):
+        return weight
+    return best_of([weight, TermsWeight(group, [typed.term])])  # It has only stems, which may be shorter.
+
+
+@kernel
+def find_starting(found: Members, corpus: Corpus, start: Ptr[u8], start_size: int) -> None:
+    cursor = local(TermCursor)
+    for number in range(corpus.count):
+        for each in range(found.ranges):
+            spelt = each == 1
+            size = seek_words(found, cursor, corpus.segments[number], spelt, start, start_size)
+            while size:
+                add_member(found, cursor, size, word_end(found.term.data, size, spelt) > start_size + spelt)
+                size = next_word(found, cursor, spelt, start_size)
+        end_segment(found)

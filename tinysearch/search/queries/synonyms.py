@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from tinysearch.analysis.synonyms import Synonyms
 from tinysearch.search.compiler import SHOULD, Program, frequencies_in_corpus
 from tinysearch.search.explanation import Explanation
+from tinysearch.search.queries.combination import NOTHING
 from tinysearch.search.queries.phrase import PhraseWeight
-from tinysearch.search.queries.terms import TermsWeight, TextWeight
+from tinysearch.search.queries.terms import FormulaWeight, TermsWeight, TextWeight, explain_idf
 from tinysearch.search.reader import IndexReader
-from tinysearch.search.weight import Explainer, Needs, Weight
+from tinysearch.search.weight import Explainer, Needs
 
 
 @dataclass(slots=True)
 class SynonymWeight(TextWeight):
-    """Terms and phrases that score as one word, under the idf of the commonest.
+    """Terms and phrases that score as one word: their frequencies add, under the idf of the commonest.
 
     A phrase is taken to be as common as its rarest term, which the statistics of shards can tell.
     """
@@ -26,10 +27,7 @@ class SynonymWeight(TextWeight):
         return self.synonyms.members(self.lists)
 
     def compile(self, program: Program, occur: int, boost: float) -> None:
-        program.begin_dis_max(occur)
-        for member in self._weights(program.reader):
-            member.compile(program, SHOULD, boost)
-        program.end()
+        self._in(program.reader).compile(program, occur, boost)
 
     def add_highlights(self, needs: Needs) -> None:
         for terms in self.members:
@@ -39,24 +37,44 @@ class SynonymWeight(TextWeight):
         needs[self.group].terms += self._terms()
 
     def explain(self, explainer: Explainer) -> Explanation:
-        wanted = " or ".join(repr(" ".join(terms)) for terms in self.members)
-        score = explainer.score(self)
-        if score is None:
-            return Explanation.miss(f"the document lacks {self.in_fields(wanted)}")
-        parts = [member.explain(explainer) for member in self._weights(explainer.reader)]
-        return Explanation(score, wanted, [part for part in parts if part.matches], "max")
+        return self._in(explainer.reader).explain(explainer)
 
     def _terms(self) -> list[str]:
         return [term for terms in self.members for term in terms]
 
-    def _weights(self, reader: IndexReader) -> list[Weight]:
+    def _in(self, reader: IndexReader) -> "OneWordWeight":
         counts = frequencies_in_corpus(reader, self.group, self._terms())
-        commonest = max(min(map(counts.__getitem__, terms)) for terms in self.members)
-        positioned = reader.with_positions(self.group)
-        weights: list[Weight] = []
+        found = {terms: count for terms in self.members if (count := min(map(counts.__getitem__, terms)))}
+        return OneWordWeight(
+            self.group, list(map(" ".join, self.members)), list(found), max(found.values(), default=0)
+        )
+
+
+@dataclass(slots=True)
+class OneWordWeight(FormulaWeight):
+    """`terms` names all the synonyms, and `members` has those that some document may hold."""
+
+    members: list[tuple[str, ...]]
+    frequency: int
+
+    def compile(self, program: Program, occur: int, boost: float) -> None:
+        if not self.members:
+            NOTHING.compile(program, occur, boost)
+            return
+        if len(self.members) == len(self.members[0]) == 1:
+            program.terms(self.group, list(self.members[0]), occur, boost, self.frequency)
+            return
+        positioned = program.reader.with_positions(self.group)
+        program.begin_synonym(self.group, occur, boost, self.frequency)
         for terms in self.members:
             if len(terms) == 1:
-                weights.append(TermsWeight(self.group, list(terms), frequency=commonest))
+                program.terms(self.group.unsaturated, list(terms), SHOULD, 1.0, self.frequency)
             elif positioned:
-                weights.append(PhraseWeight(positioned, list(terms), frequency=commonest))
-        return weights if commonest else []
+                program.phrase(positioned.unsaturated, list(terms), SHOULD, 1.0, 0, False, self.frequency)
+        program.end()
+
+    def explain(self, explainer: Explainer) -> Explanation:
+        return self.explain_formula(explainer, " or ".join(map(repr, self.terms)))
+
+    def explain_idf(self, explainer: Explainer) -> Explanation:
+        return explain_idf(explainer.reader.size, self.frequency)

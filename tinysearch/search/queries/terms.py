@@ -78,10 +78,9 @@ class TermsWeight(FormulaWeight):
     """At least one term. Each distinct one is a clause of its own, in the Boolean that holds this weight."""
 
     boost: float = 1.0
-    frequency: int = 0  # If not zero, the document frequency that gives every term its idf.
 
     def compile(self, program: Program, occur: int, boost: float) -> None:
-        program.terms(self.group, self.terms, occur, boost * self.boost, self.frequency)
+        program.terms(self.group, self.terms, occur, boost * self.boost)
 
     def clauses(self) -> list[Weight]:
         return [
@@ -93,33 +92,16 @@ class TermsWeight(FormulaWeight):
         plain = replace(self, boost=1.0).explain_formula(explainer, repr(self.terms[0]))
         if self.boost == 1 or not plain.matches:
             return plain
-        weighs = "weight in the query" if self.boost % 1 else "times in the query"
-        boost = Explanation(self.boost, "1 / (1 + edits)" if self.frequency else weighs)
+        boost = Explanation(self.boost, "weight in the query" if self.boost % 1 else "times in the query")
         return replace(plain, value=explainer.score(self) or 0.0, details=[boost, *plain.details])
 
     def explain_idf(self, explainer: Explainer) -> Explanation:
         [term], size = self.terms, explainer.reader.size
-        frequency = self.frequency or document_frequencies(explainer.reader, self.group, [term])[term]
-        having = "the commonest of the words that count as one" if self.frequency else repr(term)
-        counts = [Explanation(size, "N, documents"), Explanation(frequency, f"n, documents with {having}")]
-        return Explanation(idf(size, frequency), "idf = ln(1 + (N - n + 0.5) / (n + 0.5))", counts)
+        return explain_idf(size, document_frequencies(explainer.reader, self.group, [term])[term], repr(term))
 
 
-@dataclass(slots=True)
-class TermSetWeight(Weight):
-    """Any of these terms, or one that starts with a prefix. Every match scores 1."""
-
-    group: CombinedFields
-    prefixes: list[str]
-    terms: list[str]
-    description: str
-
-    def compile(self, program: Program, occur: int, boost: float) -> None:
-        program.term_set(self.group, self.prefixes, self.terms, occur, boost, 0)
-
-    def add_highlights(self, needs: Needs) -> None:
-        needs[self.group].unranked += self.terms
-        needs[self.group].prefixes += self.prefixes
-
-    def explain(self, explainer: Explainer) -> Explanation:
-        return explainer.constant(self, f"{self.description} in {', '.join(map(repr, self.group.names))}")
+def explain_idf(
+    size: int, frequency: int, having: str = "the commonest of the words that count as one"
+) -> Explanation:
+    counts = [Explanation(size, "N, documents"), Explanation(frequency, f"n, documents with {having}")]
+    return Explanation(idf(size, frequency), "idf = ln(1 + (N - n + 0.5) / (n + 0.5))", counts)

@@ -5,48 +5,66 @@ from dataclasses import dataclass
 
 from tinysearch import utf8
 from tinysearch.codec.ordering import PADDING
-from tinysearch.codec.postings import TextIndex
-from tinysearch.codec.terms import TermCursor, next_term, seek, spell, starts_with
-from tinysearch.native import Buffer, Ptr, append, append_bytes, copy, inline, kernel, local, pointer, u8
+from tinysearch.codec.terms import TermCursor
+from tinysearch.native import Ptr, inline, kernel, local, pointer, u8
 from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.expansion import (
+    Members,
+    add_member,
+    end_segment,
+    next_word,
+    seek_words,
+    word_end,
+)
+from tinysearch.search.kernels.run import Corpus
 from tinysearch.search.queries.base import TextQuery
-from tinysearch.search.queries.combination import DisMaxWeight
-from tinysearch.search.queries.terms import TermSetWeight
+from tinysearch.search.queries.combination import BooleanWeight, across_groups, best_of
+from tinysearch.search.queries.expansion import ExpansionWeight
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.weight import QueryContext, Weight
 
 ANY, ONE = 0xFD, 0xFE  # What * and ? become in a pattern. UTF-8 has neither byte.
 STAND_INS = {"*": "\ud800", "?": "\ud801"}  # While the pattern is folded. No term has a lone surrogate.
 _SPECIAL = re.compile(r"\\(.)|(\*)+|(\?)", re.DOTALL)
+_SEPARATORS = re.compile(r"(?:\\?[-_.@/])+")
 
 
 @dataclass(frozen=True)
 class Wildcard(TextQuery):
     """Any word that fits a pattern in `text`, where `*` stands for any characters and `?` for one.
 
-    A backslash makes the next character plain. Every match scores `boost`.
+    A backslash makes the next character plain.
     """
 
     def on_text(self, context: QueryContext) -> Weight:
         patterns = self.text.split() if isinstance(self.text, str) else self.text
-        groups = context.groups_of(self.fields)
-        return DisMaxWeight([_fitting(context.reader, group, text) for group in groups for text in patterns])
+        weights = [
+            BooleanWeight(should=[_pattern(context.reader, group, text) for text in patterns], minimum=1)
+            for group in context.groups_of(self.fields)
+        ]
+        return across_groups(context, weights)
+
+
+def _pattern(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
+    """Where words are split at separators, so is a pattern: it matches by all its parts, or joined."""
+    whole, parts = _fitting(reader, group, text), _SEPARATORS.split(text)
+    if len(parts) == 1 or not group.analyzer.chain.splits:
+        return whole
+    needed = [_fitting(reader, group, part) for part in parts if part.strip("*")]
+    return best_of([whole, BooleanWeight(must=needed)]) if needed else whole
 
 
 def _fitting(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
-    pattern, found = _encode(group, text), Buffer()
+    pattern, found = _encode(group, text), Members(1 + group.analyzer.chain.spellings)
     literal = len(re.split(b"[%c%c]" % (ANY, ONE), pattern, maxsplit=1)[0])
-    for segment in reader.segments:
-        term = pointer(segment.text.term_buffer())
-        find_fitting(segment.text.native, pointer(pattern + PADDING), len(pattern), literal, term, found)
-    terms = list(dict.fromkeys(utf8.decode(found.view().data).split("\0")[:-1]))
-    return TermSetWeight(group, [], terms, f"a word that fits {text!r}")
+    find_fitting(found, reader.corpus, pointer(pattern + PADDING), len(pattern), literal)
+    return ExpansionWeight(group, reader, found, f"a word that fits {text!r}")
 
 
 def _encode(group: CombinedFields, text: str) -> bytes:
     text = utf8.LONE_SURROGATE.sub("\ufffd", text.replace("\0", "\ufffd"))
     marked = _SPECIAL.sub(lambda found: found[1] or STAND_INS[found[2] or found[3]], text)
-    pattern = utf8.encode(group.analyzer.forms(marked).bare)
+    pattern = utf8.encode(group.analyzer.bare(marked))
     for stand_in, byte in zip(STAND_INS.values(), (ANY, ONE), strict=True):
         pattern = pattern.replace(utf8.encode(stand_in), bytes([byte]))
     return pattern
@@ -81,22 +99,26 @@ def fits(term: Ptr[u8], size: int, pattern: Ptr[u8], length: int, start: int) ->
             place = retry_place
         else:
             return False
-    return place == length or (place == length - 1 and pattern[place] == ANY)
+    while place < length and pattern[place] == ANY:
+        place += 1
+    return place == length
 
 
 @kernel
-def find_fitting(
-    index: TextIndex, pattern: Ptr[u8], length: int, literal: int, term: Ptr[u8], found: Buffer
-) -> None:
-    """Append each term that fits, and a NUL. The pattern's first `literal` bytes are plain."""
+def find_fitting(found: Members, corpus: Corpus, pattern: Ptr[u8], length: int, literal: int) -> None:
+    """The pattern's first `literal` bytes are plain."""
     cursor, last = local(TermCursor), pattern[max(length - 1, 0)]
     is_open = last == ANY or last == ONE
-    more = seek(cursor, index.dictionary, pattern, literal) or cursor.ordinal < index.dictionary.count
-    if more and starts_with(cursor, pattern, literal):
-        copy(term, pattern, literal)
-    while more and starts_with(cursor, pattern, literal):
-        size = spell(cursor, term)
-        if (is_open or term[size - 1] == last) and fits(term, size, pattern, length, literal):
-            append_bytes(found, term, size)
-            append(found, 0)
-        more = next_term(cursor)
+    for number in range(corpus.count):
+        for each in range(found.ranges):
+            spelt = each == 1
+            size = seek_words(found, cursor, corpus.segments[number], spelt, pattern, literal)
+            while size:
+                term = found.term.data
+                end = word_end(term, size, spelt)
+                if (is_open or term[end - 1] == last) and fits(
+                    term + spelt, end - spelt, pattern, length, literal
+                ):
+                    add_member(found, cursor, size, 0)
+                size = next_word(found, cursor, spelt, literal)
+        end_segment(found)
