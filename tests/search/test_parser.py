@@ -29,7 +29,7 @@ from tinysearch.search.queries.parser import parse
         ("tag:(a b)", Bool(should=[Match("a", fields="tag"), Match("b", fields="tag")])),
         ("tag:(a AND id:b)", Bool(must=[Match("a", fields="tag"), Match("b", fields="id")])),
         ('title:"red \\"hot\\""~3^2', Phrase('red "hot"', 3, fields="title", boost=2)),
-        ("kettle~ pot^.5~1", Bool(should=[Fuzzy("kettle", 2), Fuzzy("pot", 1, boost=0.5)])),
+        ("kettle~ pot^.5~1", Bool(should=[Fuzzy("kettle"), Fuzzy("pot", 1, boost=0.5)])),
         ("title:ket*^3", Prefix("ket", fields="title", boost=3)),
         ("ke*le", Wildcard("ke*le")),
         ("title:*kocher^2", Wildcard("*kocher", fields="title", boost=2)),

@@ -100,7 +100,7 @@ def test_a_phrases_frequency(tmp_path, text, phrase, slop, tf):
 def test_fuzzy_words_share_an_idf_so_that_a_rare_typo_does_not_win(tmp_path):
     searcher = searcher_of(tmp_path / "index", ["lantren", "lntrn", "lantern", "lantern", "lamp"])
     exact = scores(searcher, "lantern")["2"]
-    assert scores(searcher, Fuzzy("lantern")) == pytest.approx(
+    assert scores(searcher, Fuzzy("lantern", 2)) == pytest.approx(
         {"2": exact, "3": exact, "0": exact / 2, "1": exact / 3}
     )
 
@@ -113,9 +113,10 @@ def test_a_fuzzy_word_takes_its_fifty_nearest_live_terms(tmp_path):
     assert sorted(map(int, scores(Searcher(tmp_path / "index"), Fuzzy("x", 2)))) == [*range(1, 50), 79, 80]
 
 
-def test_a_prefix_scores_its_boost_and_a_repeated_word_counts_each_time(tmp_path):
+def test_a_prefix_scores_as_its_best_word_and_a_repeated_word_counts_each_time(tmp_path):
     searcher = searcher_of(tmp_path / "index", ["tea teapot", "teal", "jam"])
-    assert scores(searcher, Prefix("tea", boost=3)) == {"0": 3, "1": 3}
+    tea, teal = scores(searcher, "tea")["0"], scores(searcher, "teal")["1"]
+    assert scores(searcher, Prefix("tea", boost=3)) == pytest.approx({"0": 3 * tea, "1": 3 * teal / 2})
     assert scores(searcher, "tea tea")["0"] == pytest.approx(2 * scores(searcher, "tea")["0"])
     assert scores(searcher, Match("tea tea jam", minimum_should_match=2)) == {}
 

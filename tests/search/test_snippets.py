@@ -3,7 +3,9 @@
 import random
 
 import pytest
+from small_indexes import searcher_of
 
+from tinysearch import MemoryDirectory, Prefix
 from tinysearch.analysis import get_analyzer
 from tinysearch.errors import QueryError
 from tinysearch.search.highlight.marks import Marks
@@ -13,10 +15,10 @@ from tinysearch.search.weight import Wanted
 FILLER = "lorem ipsum dolor sit amet " * 20
 
 
-def marks(query, analyzer="english", prefixes=()):
+def marks(query, analyzer="english"):
     analyzer = get_analyzer(analyzer)
     terms = analyzer.terms(query)
-    return Marks(analyzer, Wanted(terms, prefixes=list(prefixes)), dict.fromkeys([*terms, *prefixes], 1.0))
+    return Marks(analyzer, Wanted(terms), dict.fromkeys(terms, 1.0))
 
 
 def snippet_of(text, query, length=200, **options):
@@ -44,7 +46,8 @@ def test_highlights_slice_the_original(text, query, expected):
 
 def test_prefixes_highlight_whole_words():
     text = "Kettles, ketchup, kit"
-    assert marked(text, snippet_of(text, "", prefixes=("ket",))) == ["Kettles", "ketchup"]
+    [hit] = searcher_of(MemoryDirectory(), [text]).search(Prefix("ket"))
+    assert marked(text, hit.snippet()) == ["Kettles", "ketchup"]
 
 
 def test_html_escapes_the_users_text():

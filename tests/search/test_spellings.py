@@ -28,7 +28,11 @@ def found(texts, query, analyzer=None):
         (["lanterns", "pantern"], Fuzzy("lanterns"), ["lanterns", "pantern"]),
         (["getUserName", "user"], Fuzzy("getusernme"), ["getUserName"]),
         (["os.path.join", "join"], Fuzzy("path.jion"), ["os.path.join"]),
-        (["teak bench and table", "team list", "tea"], parse("tea*"), ["tea", "team list", "teak bench and table"]),
+        (
+            ["teak bench and table", "team list", "tea"],
+            parse("tea*"),
+            ["tea", "team list", "teak bench and table"],
+        ),
         (["int"], parse("inte*"), []),
         (["running", "runs", "run"], Prefix("runn"), ["running"]),
         (["happy", "happiness"], Prefix("happi"), ["happiness"]),
@@ -45,7 +49,9 @@ def test_what_is_found(texts, query, expected):
     assert found(texts, query) == expected
 
 
-@pytest.mark.parametrize("query", [Prefix("securi"), Prefix("SÉCURITÉ"), Wildcard("s?cu*te"), Fuzzy("secruite", 1)])
+@pytest.mark.parametrize(
+    "query", [Prefix("securi"), Prefix("SÉCURITÉ"), Wildcard("s?cu*te"), Fuzzy("secruite", 1)]
+)
 def test_accents_count_for_nothing(query):
     assert found(["la sécurité", "le secteur"], query, "french") == ["la sécurité"]
 
@@ -62,7 +68,10 @@ def test_no_single_typo_is_missed():
 
 
 def test_a_prefix_has_all_its_words_and_the_idf_of_the_commonest_live_one():
-    words, directory = [f"w{a}{b}{c}" for a in "bcdfg" for b in "bcdfghk" for c in "bcdfghk"], MemoryDirectory()
+    words, directory = (
+        [f"w{a}{b}{c}" for a in "bcdfg" for b in "bcdfghk" for c in "bcdfghk"],
+        MemoryDirectory(),
+    )
     searcher_of(directory, words + ["wonder"] * 2, ["wonder"] * 2 + ["wasp"] * 3, ["wolf"] * 9 + ["wonder"])
     with IndexWriter(directory, merge_policy=None) as writer:
         writer.delete_by_query("wolf")

@@ -152,7 +152,14 @@ class Program:
         self._parts += _instruction(OP_TERMS, occur, boost, 0, group.address, given), _strings(terms)
 
     def phrase(
-        self, group: CombinedFields, terms: list[str], occur: int, boost: float, slop: int, lifted: bool, frequency: int = 0
+        self,
+        group: CombinedFields,
+        terms: list[str],
+        occur: int,
+        boost: float,
+        slop: int,
+        lifted: bool,
+        frequency: int = 0,
     ) -> None:
         given = self._frequencies(group, terms, frequency)
         self._parts += (

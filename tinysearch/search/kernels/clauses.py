@@ -18,13 +18,15 @@ from tinysearch.native import (
     size_of,
     u32,
 )
+from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.batch import Batch
 from tinysearch.search.kernels.formula import ROUNDING_ROOM, TINY, SimilarityScorer, score_of
-from tinysearch.search.kernels.run import RANK
-from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, SYNONYM, Scorer
+from tinysearch.search.kernels.run import RANK, Run, SegmentView
+from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, SYNONYM, Scorer, new_scorer
 
 REQUIRED, OPTIONAL, EXCLUDED = 0, 1, 2  # A clause's role.
 FEW_CLAUSES = 16  # With more optional clauses than this, probing them all in every pass may cost too much.
+MANY_CLAUSES = 64  # With more clauses than this beside a required one, only the rarest required one leads.
 CALL_COST = 50  # Of probing a clause at all, in postings.
 OPTIONAL_ADVANTAGE = 2  # A clause that only adds to scores leads if it is this many times rarer.
 STAGE_SHIFT = 59
@@ -58,6 +60,17 @@ class CompoundScorer(Struct):
     leads_whole: bool  # No one clause should lead: it has too many, or is a synonym.
     similarity: Ref[SimilarityScorer]  # For a synonym,
     weight: float  # with its boost * idf * gain.
+
+
+@inline
+def new_compound(
+    run: Run, segment: SegmentView, kind: int, scored: bool, clauses: int, depth: int
+) -> CompoundScorer:
+    """With room for so many clauses."""
+    node = cast(CompoundScorer, new_scorer(run, segment, kind, size_of(CompoundScorer), scored))[0]
+    node.clauses = cast(Clause, allocate(run.arena, clauses * size_of(Clause)))
+    node.frame = cast(Frame, run.frames)[depth]
+    return node
 
 
 @inline
@@ -159,7 +172,8 @@ def choose_among_required(node: CompoundScorer) -> None:
         price = child.price * OPTIONAL_ADVANTAGE if role == OPTIONAL else child.price
         if role != EXCLUDED and price < scorer.price:
             node.lead, scorer.price = i, price
-    if not ranks:  # No threshold will cut the passes short.
+    # Without a threshold nothing cuts the passes short; and each pass goes through all the clauses.
+    if not ranks or node.count > MANY_CLAUSES:
         node.lead = node.rarest
 
 

@@ -27,6 +27,7 @@ from tinysearch.native import (
 )
 from tinysearch.native.arena import allocate, reset
 from tinysearch.search.kernels.batch import NO_THRESHOLD
+from tinysearch.search.kernels.clauses import Frame
 from tinysearch.search.kernels.collector import rank, score_in
 from tinysearch.search.kernels.evaluator import Root, count_segment, mark_segment, new_pass, rank_segments
 from tinysearch.search.kernels.lookup import document_frequency, look_up, weigh
@@ -90,6 +91,7 @@ def write_frequencies(run: Run) -> None:
 def evaluate(run: Run, k: int, matches: Ptr[i64]) -> None:
     corpus = run.corpus
     run.grid, run.collector.threshold = weigh(run, 0) * GRID_HEADROOM, NO_THRESHOLD
+    run.frames = allocate(run.arena, (run.depth + 1) * size_of(Frame))
     roots, plan = (
         cast(Root, allocate(run.arena, corpus.count * size_of(Root))),
         new_pass(run, weight_count(run)),

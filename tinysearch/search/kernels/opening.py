@@ -1,16 +1,14 @@
 """Makes a query's tree of scorers for one segment."""
 
 from tinysearch.codec.ordering import Pair, sort_pairs
-from tinysearch.native import Ptr, Struct, cast, copy, fail, inline, resize, routine, size_of, u8
+from tinysearch.native import Ptr, cast, copy, fail, inline, resize, routine, size_of
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.clauses import (
     EXCLUDED,
     OPTIONAL,
     REQUIRED,
-    Clause,
-    CompoundScorer,
-    Frame,
     add_clause,
+    new_compound,
     summarise,
 )
 from tinysearch.search.kernels.condition_scorer import ConditionScorer
@@ -47,34 +45,11 @@ from tinysearch.search.kernels.scorer import (
     PHRASE,
     SYNONYM,
     Scorer,
-    Stream,
     new_scorer,
     set_cost,
 )
 from tinysearch.search.kernels.term_scorer import TermScorer, set_weight
 from tinysearch.search.kernels.term_sets import open_term_set
-
-
-class TermMemory(Struct):
-    cursor: PostingsCursor
-    stream: Stream
-
-
-class WordMemory(Struct):
-    term: TermMemory
-    positions: PositionsCursor
-
-
-class CompoundMemory(Struct):
-    frame: Frame
-    stream: Stream
-
-
-@inline
-def memory_of(run: Run, weight: Weight, size: int) -> Ptr[u8]:
-    if not weight.memory:
-        weight.memory = allocate(run.arena, size)
-    return weight.memory
 
 
 @inline
@@ -83,17 +58,21 @@ def grid_of(run: Run, weight: Weight) -> float:
 
 
 @inline
-def ready_term(scorer: TermScorer, memory: TermMemory, weight: Weight) -> None:
-    scorer.cursor, scorer.scorer.stream = memory.cursor, memory.stream
-    if scorer.scorer.scored and scorer.scorer.cost:
-        set_weight(scorer, weight.value, grid_of(scorer.scorer.run, weight))
+def ready_term(scorer: TermScorer, own: Weight, weighed: Weight) -> None:
+    """The term's `own` weight has its memory. It is `weighed` by that, or by its phrase's."""
+    run = scorer.scorer.run
+    if not own.cursor:
+        own.cursor = cast(PostingsCursor, allocate(run.arena, size_of(PostingsCursor)))[0]
+    scorer.cursor, scorer.scorer.shared = own.cursor, own.shared
+    if scorer.scorer.scored:
+        set_weight(scorer, weighed.value, grid_of(run, weighed))
 
 
 @inline
 def new_leaf(run: Run, segment: SegmentView, weight: Weight, kind: int, size: int, cost: int) -> Scorer:
     """A leaf that scores its instruction's boost, unless the caller sets another bound."""
     leaf = new_scorer(run, segment, kind, size, weight.scored)
-    leaf.stream = cast(Stream, memory_of(run, weight, size_of(Stream)))[0]
+    leaf.shared = weight.shared
     leaf.bound = on_grid(weight.instruction.boost, run.grid) if weight.scored else 0.0
     set_cost(leaf, cost)
     return leaf
@@ -111,10 +90,11 @@ def list_words(
     sort_pairs(order, phrase.count, run.sorting)
     for i in range(phrase.count):
         word, weight = phrase.words[i], weights[order[i].value]
-        memory = cast(WordMemory, memory_of(run, weight, size_of(WordMemory)))[0]
-        word.scorer, word.cursor, word.place = weight.scorers[segment.number], memory.positions, weight.place
+        if not weight.positions:
+            weight.positions = cast(PositionsCursor, allocate(run.arena, size_of(PositionsCursor)))[0]
+        word.scorer, word.cursor, word.place = weight.scorers[segment.number], weight.positions, weight.place
         word.repeats = i > 0 and order[i].key == order[i - 1].key
-        ready_term(word.scorer, memory.term, whole)
+        ready_term(word.scorer, weight, whole)
 
 
 @routine
@@ -156,8 +136,7 @@ def open_compound(run: Run, segment: SegmentView, place: int) -> Scorer:
     kind = BOOLEAN  # Without scores, the others are just a choice among their clauses.
     if weight.scored and weight.opcode != OP_BOOLEAN:
         kind = DIS_MAX if weight.opcode == OP_DIS_MAX else SYNONYM
-    node = cast(CompoundScorer, new_scorer(run, segment, kind, size_of(CompoundScorer), weight.scored))[0]
-    node.clauses = cast(Clause, allocate(run.arena, count * size_of(Clause)))
+    node = new_compound(run, segment, kind, weight.scored, count, weight.depth)
     node.minimum, node.similarity, node.weight = (
         weight.instruction.minimum,
         weight.instruction.similarity,
@@ -180,8 +159,7 @@ def open_compound(run: Run, segment: SegmentView, place: int) -> Scorer:
         and node.clauses[0].scorer.scored == weight.scored
     ):
         return node.clauses[0].scorer
-    memory = cast(CompoundMemory, memory_of(run, weight, size_of(CompoundMemory)))[0]
-    node.frame, node.scorer.stream = memory.frame, memory.stream
+    node.scorer.shared = weight.shared
     summarise(node)
     return node.scorer
 
@@ -193,7 +171,8 @@ def open_scorer(run: Run, segment: SegmentView, place: int) -> Scorer:
     opcode, instruction = weight.opcode, weight.instruction
     if opcode == OP_TERMS:
         term = weight.scorers[segment.number]
-        ready_term(term, cast(TermMemory, memory_of(run, weight, size_of(TermMemory)))[0], weight)
+        if term.scorer.cost:
+            ready_term(term, weight, weight)
         return term.scorer
     if has_clauses(weight):
         return open_compound(run, segment, place)

@@ -17,7 +17,10 @@ from tinysearch.search.kernels.doc_set_scorer import DocSet
 from tinysearch.search.kernels.expansion import Members
 from tinysearch.search.kernels.formula import SimilarityScorer
 from tinysearch.search.kernels.ordinals import ColumnOfSegment, Spans
+from tinysearch.search.kernels.positions import PositionsCursor
+from tinysearch.search.kernels.postings import PostingsCursor
 from tinysearch.search.kernels.run import RANK, Corpus, Run
+from tinysearch.search.kernels.scorer import SharedStream
 from tinysearch.search.kernels.term_scorer import TermScorer
 
 END_BYTES = 8
@@ -69,7 +72,11 @@ class Weight(Struct):
     place: int  # Among its instruction's terms.
     times: int  # That the instruction gives the term.
     scorers: Ptr[TermScorer]  # A term's, by segment.
-    memory: Ptr[u8]  # Its scorers' working memory. The segments take turns with it.
+    depth: int
+    # The segments take turns with these:
+    shared: SharedStream
+    cursor: Ref[PostingsCursor]
+    positions: Ref[PositionsCursor]
 
 
 @inline
@@ -93,6 +100,8 @@ def add_weight(run: Run, instruction: Instruction, opcode: int, parent: int) -> 
     fill(weight, 0, 1)
     weight[0].instruction, weight[0].opcode, weight[0].parent = instruction, opcode, parent
     weight[0].end = weight_count(run)
+    weight[0].depth = weights_of(run)[parent].depth + 1 if parent >= 0 else 0
+    run.depth = max(run.depth, weight[0].depth)
     counts = instruction.occur == SHOULD or instruction.occur == MUST
     weight[0].scored = counts and (weights_of(run)[parent].scored if parent >= 0 else run.goal == RANK)
     return weight[0]
@@ -113,7 +122,7 @@ def add_terms(run: Run, instruction: Instruction, strings: Ptr[u8], parent: int)
 def read_query(run: Run, program: Ptr[u8]) -> Ptr[u8]:
     """List the weights of the query at `program`, and return where the next query starts."""
     run.corpus = cast(Corpus, cast(i64, program)[0])[0]
-    run.weights.size, run.collector.may_rise = 0, False
+    run.weights.size, run.depth, run.collector.may_rise = 0, 0, False
     program += 8
     parent = -1
     while True:

@@ -33,6 +33,8 @@ class Run(Struct):
     grid: float  # See `on_grid`.
     arena: Arena  # For all that lasts as long as the query.
     weights: Buffer
+    depth: int  # Of the deepest weight.
+    frames: Ptr[u8]  # A `Frame` for each depth. No two nodes at one depth are probed at once.
     collector: Collector
     # Each of these serves one routine at a time:
     order: Buffer

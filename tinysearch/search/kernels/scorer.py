@@ -25,6 +25,12 @@ class Stream(Struct):
     start: int  # The first document that a compound scorer has not yet tried.
 
 
+class SharedStream(Struct):
+    """The one stream of a node's scorers in all segments. It is null until one needs it."""
+
+    stream: Ref[Stream]
+
+
 class Scorer(Struct):
     kind: int
     scored: bool
@@ -35,6 +41,7 @@ class Scorer(Struct):
     block_bound: float  # The same for the documents that it listed last.
     run: Ref[Run]
     segment: Ref[SegmentView]
+    shared: Ref[SharedStream]  # Null for a scorer that only this segment has.
     stream: Ref[Stream]
 
 

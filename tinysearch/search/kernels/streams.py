@@ -1,17 +1,30 @@
 """Lists the matches of any scorer in order, a batch at a time, for reading several side by side."""
 
 from tinysearch.codec.postings import BLOCK, NO_DOC
-from tinysearch.native import cast, f64, fill, inline, routine
+from tinysearch.native import cast, f64, fill, inline, routine, size_of
+from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.batch import NO_SCORES, NO_THRESHOLD, Batch, begin_batch
 from tinysearch.search.kernels.clauses import CompoundScorer
 from tinysearch.search.kernels.compound import probe, rewind
 from tinysearch.search.kernels.leaves import finish, list_next
 from tinysearch.search.kernels.phrase_scorer import PhraseScorer
-from tinysearch.search.kernels.scorer import PHRASE, Scorer, is_compound
+from tinysearch.search.kernels.scorer import PHRASE, Scorer, Stream, is_compound
+
+
+@inline
+def give_stream(scorer: Scorer) -> None:
+    if scorer.shared and scorer.shared.stream:
+        scorer.stream = scorer.shared.stream
+        return
+    scorer.stream = cast(Stream, allocate(scorer.run.arena, size_of(Stream)))[0]
+    if scorer.shared:
+        scorer.shared.stream = scorer.stream
 
 
 @routine
 def clear_streams(scorer: Scorer) -> None:
+    if not scorer.stream:
+        give_stream(scorer)
     scorer.stream.at = scorer.stream.batch.count = scorer.stream.start = 0
     if is_compound(scorer):
         node = cast(CompoundScorer, scorer)[0]

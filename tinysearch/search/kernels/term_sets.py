@@ -7,13 +7,19 @@ one set of documents.
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Ptr, cast, copy, i64, inline, routine, size_of
 from tinysearch.native.arena import allocate
-from tinysearch.search.kernels.clauses import OPTIONAL, Clause, CompoundScorer, Frame, add_clause, summarise
+from tinysearch.search.kernels.clauses import (
+    OPTIONAL,
+    CompoundScorer,
+    add_clause,
+    new_compound,
+    summarise,
+)
 from tinysearch.search.kernels.doc_set_scorer import DocSetScorer, open_member
 from tinysearch.search.kernels.expansion import Member
 from tinysearch.search.kernels.formula import on_grid
 from tinysearch.search.kernels.postings import PostingsCursor, SegmentTerm
 from tinysearch.search.kernels.program import Instruction, Weight
-from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, TERM, Scorer, Stream, new_scorer, set_cost
+from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, TERM, Scorer, new_scorer, set_cost
 from tinysearch.search.kernels.term_scorer import TermScorer
 
 MOST_UNMERGED = 8
@@ -44,7 +50,6 @@ def take_member(merged: DocSetScorer, member: Ptr[Member]) -> Scorer:
     run, segment = merged.scorer.run, merged.scorer.segment
     scorer = cast(TermScorer, new_scorer(run, segment, TERM, size_of(TermScorer), merged.scorer.scored))[0]
     scorer.cursor = cast(PostingsCursor, allocate(run.arena, size_of(PostingsCursor)))[0]
-    scorer.scorer.stream = cast(Stream, allocate(run.arena, size_of(Stream)))[0]
     open_member(merged, member[0], scorer, cast(SegmentTerm, allocate(run.arena, size_of(SegmentTerm)))[0])
     merged.word_count -= 1
     copy(member, merged.words + merged.word_count, 1)
@@ -79,13 +84,8 @@ def open_term_set(merged: DocSetScorer, weight: Weight) -> Scorer:
     run, segment, scored = merged.scorer.run, merged.scorer.segment, weight.scored
     merged.similarity, merged.weight = weight.instruction.similarity, weight.value
     list_members(merged, weight.instruction)
-    node = cast(
-        CompoundScorer,
-        new_scorer(run, segment, DIS_MAX if scored else BOOLEAN, size_of(CompoundScorer), scored),
-    )[0]
-    node.clauses = cast(Clause, allocate(run.arena, (MOST_UNMERGED + 1) * size_of(Clause)))
-    node.frame, node.minimum = cast(Frame, allocate(run.arena, size_of(Frame)))[0], 1
-    node.scorer.stream = cast(Stream, allocate(run.arena, size_of(Stream)))[0]
+    node = new_compound(run, segment, DIS_MAX if scored else BOOLEAN, scored, MOST_UNMERGED + 1, weight.depth)
+    node.minimum = 1
     split_off_common(merged, node)
     bound_merged(merged)
     add_clause(node, merged.scorer, OPTIONAL)
