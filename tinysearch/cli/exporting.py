@@ -31,11 +31,11 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
     from tinysearch import maintenance
     from tinysearch.cli.fields import Definition
     from tinysearch.outputs import is_device, replacing
-    from tinysearch.sources.options import format_of
+    from tinysearch.sources.options import FORMATS, suffix_of
     from tinysearch.sources.tagged import tag
 
     output = None if output == Path("-") else output
-    if output and format_of(output) in ("csv", "tsv", "parquet"):
+    if output and FORMATS.get(suffix_of(output.name)) in ("csv", "tsv", "parquet"):
         raise click.UsageError(
             f"export writes JSON Lines, not what {output} promises. End the name in .jsonl."
         )
@@ -67,7 +67,7 @@ def export(index: Path, output: Path | None, schema_file: Path | None, force: bo
         else:
             stack.close()  # Whoever reads the pipe may stop early, or want the schema now.
         on_screen = output is None and sys.stdout.isatty()
-        show = None if on_screen else stack.enter_context(progress_bar("Exporting"))
+        show = None if on_screen else stack.enter_context(progress_bar("Exporting", "documents"))
         for done, document in enumerate(contents.documents):
             file.write(json_line(tag(document)))
             if show and done % 4096 == 0:
