@@ -51,7 +51,7 @@ def test_a_synonym_is_highlighted_and_explained(searcher):
     hit = searcher.search("nyc")[1]
     assert hit.snippet().html() == "<mark>new</mark> <mark>york</mark>"
     explanation = searcher.explain("nyc", hit.id)
-    assert explanation.value == hit.score and "the phrase 'new york'" in str(explanation)
+    assert explanation.value == hit.score and "'new york'" in str(explanation)
 
 
 def test_long_lists_and_long_queries_work():

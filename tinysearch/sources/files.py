@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from tinysearch.analyzer import Analyzer
 from tinysearch.schema import Date, Field, Integer, Keyword, Schema, Text
 from tinysearch.sources.batch import Document
 from tinysearch.sources.options import DOCUMENTS, NOTES, STDIN, Options, suffix_of
@@ -60,7 +61,7 @@ def stamp(status: os.stat_result, within: str, options: Options) -> int:
     return hash(facts) >> 12  # A double holds it, so it survives any tool that handles an export.
 
 
-def file_fields(paths: Iterable[Path], options: Options, analyzer: str) -> dict[str, Field]:
+def file_fields(paths: Iterable[Path], options: Options, analyzer: str | Analyzer) -> dict[str, Field]:
     """What to declare for these files, beside the fields of `options.schema`. What the user chose stays."""
     held = options.schema
     if not any(path != STDIN and options.format_of(path) in DOCUMENTS for path in paths):
