@@ -14,7 +14,7 @@ from tinysearch.search.kernels.batch import Batch
 from tinysearch.search.kernels.run import Run, SegmentView, allocate_zeros
 
 # The kinds of scorer.
-TERM, PHRASE, DOC_SET, CONDITION, ALL, BOOLEAN, DIS_MAX = 1, 2, 3, 4, 5, 6, 7
+TERM, PHRASE, DOC_SET, CONDITION, ALL, BOOLEAN, DIS_MAX, SYNONYM = range(1, 9)
 
 
 class Stream(Struct):
@@ -23,6 +23,12 @@ class Stream(Struct):
     batch: Batch
     at: int  # The first document that is not yet used.
     start: int  # The first document that a compound scorer has not yet tried.
+
+
+class SharedStream(Struct):
+    """The one stream of a node's scorers in all segments. It is null until one needs it."""
+
+    stream: Ref[Stream]
 
 
 class Scorer(Struct):
@@ -35,6 +41,7 @@ class Scorer(Struct):
     block_bound: float  # The same for the documents that it listed last.
     run: Ref[Run]
     segment: Ref[SegmentView]
+    shared: Ref[SharedStream]  # Null for a scorer that only this segment has.
     stream: Ref[Stream]
 
 
@@ -46,7 +53,7 @@ def set_cost(leaf: Scorer, cost: int) -> None:
 
 @inline
 def is_compound(scorer: Scorer) -> bool:
-    return scorer.kind == BOOLEAN or scorer.kind == DIS_MAX
+    return scorer.kind == BOOLEAN or scorer.kind == DIS_MAX or scorer.kind == SYNONYM
 
 
 @inline
