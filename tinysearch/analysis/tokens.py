@@ -1,16 +1,14 @@
 """The token stream as Python sees it: a string's tokens as they are spelt, and their offsets."""
 
-import ctypes
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tinysearch import utf8
 from tinysearch.analysis.chain import Chain
-from tinysearch.analysis.compounds import is_plain_word
 from tinysearch.analysis.stream import TokenStream, batch_of, has_more, next_batch, start_text
 from tinysearch.analysis.token_list import PART
-from tinysearch.analysis.tokenizer import WINDOW
+from tinysearch.analysis.tokenizer import CASE_BIT, LOWER_A, WINDOW, ZERO, bytes_within
 from tinysearch.native import (
     Buffer,
     Ptr,
@@ -24,9 +22,11 @@ from tinysearch.native import (
     inline,
     kernel,
     pointer,
+    trailing_zeros,
     u8,
     u32,
 )
+from tinysearch.native.memory import MEMORY
 
 PADDING = bytes(WINDOW)
 SHORT_TEXT = 1 << 14  # Bytes. Each thread keeps room for the tokens of a text this long.
@@ -43,7 +43,7 @@ class Tokens(NamedTuple):
 
 
 def pack_heads(heads: Sequence[str]) -> bytes:
-    """The filter for `find_tokens` that drops the plain ASCII words which start with none of these."""
+    """The filter for `find_tokens` that drops the ASCII words which start with none of these."""
     cut = {head.encode()[:HEAD_BYTES] for head in heads}
     return b"".join([head.ljust(HEAD_BYTES, b"\0") + HEAD_MASKS[len(head)] for head in cut])
 
@@ -55,6 +55,13 @@ class Listing(Struct):
     stream: TokenStream
     numbers: Buffer
     spellings: Buffer  # Each ends in a NUL.
+
+
+@inline
+def is_alphanumeric(token: Ptr[u8], size: int) -> bool:
+    """Whether it is short, and only ASCII letters and digits, so that it starts as its term does."""
+    others = ~(bytes_within(token, CASE_BIT, LOWER_A, 26) | bytes_within(token, 0, ZERO, 10))
+    return trailing_zeros(others) >= size
 
 
 @inline
@@ -90,7 +97,7 @@ def list_tokens(
             token = batch_of(stream)[i]
             start, end = token.start, token.end
             position += token.span == PART
-            if is_plain_word(text + start, end - start) and not has_head(text + start, heads, head_count):
+            if is_alphanumeric(text + start, end - start) and not has_head(text + start, heads, head_count):
                 continue
             append_bytes(listing.spellings, text + start, end - start)
             append(listing.spellings, 0)
@@ -130,6 +137,8 @@ def find_tokens(text: str, chain: Chain, heads: bytes = ANY_HEAD) -> Tokens:
     else:
         lister = _thread.listers.get(chain) or _thread.listers.setdefault(chain, Lister(chain))
     count = list_tokens(lister.address, encoded + PADDING, len(encoded), len(text), heads, len(heads) >> 4)  # type: ignore[arg-type]
-    output = ctypes.string_at(lister.output.data, lister.output.size)  # type: ignore[arg-type]
-    spellings = output[4 * NUMBERS * count : -1].decode().split("\0") if count else []
-    return Tokens(spellings, memoryview(output[: 4 * NUMBERS * count]).cast("I"))
+    if not count:
+        return Tokens([], ())
+    output = MEMORY.from_address(lister.output.data)[: lister.output.size - 1]
+    end = 4 * NUMBERS * count
+    return Tokens(output[end:].decode().split("\0"), memoryview(output)[:end].cast("I"))

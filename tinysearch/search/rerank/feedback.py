@@ -12,7 +12,7 @@ from tinysearch.search.fields import CombinedFields
 from tinysearch.search.hits import Hits
 from tinysearch.search.kernels.formula import idf
 from tinysearch.search.queries.base import Query, check_count
-from tinysearch.search.queries.combination import BooleanWeight, across_groups
+from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, across_groups
 from tinysearch.search.queries.match import Match
 from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.reader import IndexReader
@@ -56,11 +56,17 @@ class RM3(QueryExpansion):
                 shares = _most_telling(context.reader, group, model, self.terms)
                 terms = [TermsWeight(group, [term], added_weight * share) for term, share in shares.items()]
                 additions.append(BooleanWeight(should=terms, minimum=1))
-        weight, added = query.weight(context), across_groups(context, additions)
+        added = across_groups(context, additions)
         # A query that asks for more than any one of its words, or rules some out, keeps its matches.
-        if isinstance(query, Match) and query.operator == "or" and query.minimum_should_match == 1:
-            return BooleanWeight(should=[weight, added], minimum=1)
-        return BooleanWeight(must=[weight], should=[added])
+        if not (isinstance(query, Match) and query.operator == "or" and query.minimum_should_match == 1):
+            return BooleanWeight(must=[query.weight(context)], should=[added])
+        matching = query.unboosted(context)
+        ranking: list[Weight] = []
+        if isinstance(matching, BooleanWeight) and matching.must:  # Its stop words rank the new matches too.
+            ranking = [BoostWeight(stops, query.boost) for stops in matching.should]
+            [matching] = matching.must
+        widened = BooleanWeight(should=[BoostWeight(matching, query.boost), added], minimum=1)
+        return BooleanWeight(must=[widened], should=ranking)
 
 
 def _require_stored(reader: IndexReader, group: CombinedFields) -> None:
