@@ -94,6 +94,7 @@ def test_other_words_are_not_found(text, query):
     [
         ("mkdirSync", "call fs.mkdirSync(path) now", "sync the mkdir"),
         ("path.join", "call os.path.join now", "join the path"),
+        ("path.join", "use os.path.join to build up file names", "join the path"),
         ("getUserName", "call getUserName now", "get name of user"),
         ("JavaScript", "a javascript guide", "script in java"),
         ("wi-fi", "a wifi guide", "fi or wi"),

@@ -16,7 +16,7 @@ from tinysearch.search.reader import IndexReader
 from tinysearch.search.weight import Needs, Weight
 
 MINOR = 0.25  # Of a character that is in a pair, and of a word stripped of its accents.
-TOGETHER = 0.25  # The share of a compound's weight that its parts earn only side by side.
+TOGETHER = 0.5  # The share of a compound's weight that its parts earn only side by side.
 MOST_COMPOUNDS = 64  # A text with more, such as pasted code, is scored more simply, as each costs many terms.
 MOST_PAIRS = 64  # Where they are phrases. A pasted page would give thousands.
 
