@@ -156,6 +156,7 @@ class TextField:
                 if found.word is not None:
                     occurrences[found.bare, found.word].append(doc)
         self.occurrences = {term: np.array(docs) for term, docs in occurrences.items()}
+        self.phrase_tf = functools.lru_cache(64)(self.phrase_tf)
 
     def term_tf(self, term):
         return np.bincount(self.occurrences.get(term, np.zeros(0, int)), minlength=len(self.texts))
@@ -213,7 +214,7 @@ class Group:
         if len(words) == 1:
             return self.term(words[0])
         idf = sum(part.idf(part.holders(word)) for word in words)
-        saturation = part.saturation(lambda field: field.phrase_tf(words, slop))
+        saturation = part.saturation(lambda field: field.phrase_tf(tuple(words), slop))
         return self.boost * idf * (saturation + lifted * part.ceiling())
 
     def synonyms(self, members):
