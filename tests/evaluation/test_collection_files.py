@@ -37,7 +37,7 @@ QRELS_FILES = {
     "bare.tsv": "1\t007\t2.0\n1\tb\t0\n1\tb\t0\nq2\tb\t-1",
     "trec": "1 0 007  2\n1\tQ0\tb\t0\n\nq2 0\tb\t-1\n",
     "reordered.csv": "grade;note;doc_id;query_id\n2;x;007;1\n0;;b;1\n-1;;b;q2\n",
-    "reordered.tsv": "corpus-id\tquery-id\tscore\n007\t1\t2\nb\t1\t0\nb\tq2\t-1\n",
+    "reordered.tsv": "Exported\ton\t2024-01-02\ncorpus-id\tquery-id\tscore\n007\t1\t2E+00\nb\t1\t0\nb\tq2\t-1\n",
     "mapping.json": json.dumps(QRELS, indent=1),
     "records.jsonl": "\n".join(
         json.dumps({"relevance": grade, "query_id": query, "doc_id": doc})
@@ -96,6 +96,7 @@ def test_ids_between_tabs_may_hold_spaces(save):
         (read_qrels, "1 a yes\n", 'line 1: the grade is "yes"'),
         (read_qrels, "1 a 1\n1 b 0.5\n", 'line 2: the grade is "0.5"'),
         (read_qrels, "1 a 99999999999\n", "line 1: the grade"),
+        (read_qrels, "1\ta\t1\n2\t\t1\n", "line 2: .*lacks an id"),
         (read_qrels, "1 a 1\n1 a 2\n", 'line 2: "a" has two grades'),
         (read_qrels, "1 Q0 a 1 2.5 run\n", "line 1: a judgement is"),
     ],

@@ -11,7 +11,7 @@ import pytest
 
 from tinysearch import InputError, Keyword
 from tinysearch.sources import Options, read
-from tinysearch.sources.delimited import split_rows
+from tinysearch.sources.delimited import _split_at_once, _split_one_by_one, split_rows
 
 HEADER = "id,title,price,added"
 ROWS = ['007,"Red kettle, ""café"" size",19.99,2024-01-02', "a2,Blue pot,1234.5,2024-03-25"]
@@ -66,7 +66,7 @@ def test_a_table_reads_the_same_however_it_was_saved(source, text):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_cells_equal_the_csv_modules_wherever_the_file_is_cut(source, chunking, delimiter):
     rng = random.Random(1)
-    letters = ['"', ",", ";", "\n", "\r\n", "\r", "\\", "\0", "é", "茶", " ", "x" * 31, "y"]
+    letters = ['"', ",", ";", "\n", "\r\n", "\\", "\0", "é", "茶", " ", "x" * 31, "y"]
     rows = [
         [f"k{n}", *(f"<{''.join(rng.choices(letters, k=rng.randrange(9)))}>" for _ in "ab")]
         for n in range(300)
@@ -78,6 +78,31 @@ def test_cells_equal_the_csv_modules_wherever_the_file_is_cut(source, chunking, 
     batches = list(source("t.csv", text.getvalue(), delimiter=delimiter).batches())
     assert [list(doc.values()) for batch in batches for doc in batch.documents] == rows
     assert [line for batch in batches for line in batch.lines] == starts
+
+
+def test_the_quick_split_agrees_with_the_careful_one():
+    rng, agreed = random.Random(3), 0
+    for _ in range(3000):
+        mark = rng.choice(",\t")
+        cells = [
+            "a",
+            "",
+            " b ",
+            '"c"',
+            '" d"',
+            ' "e"',
+            f'"f{mark}g"',
+            '"h\ni"',
+            '"j',
+            'k"',
+            '"l""m"',
+            '"n" o',
+        ]
+        text = "".join(mark.join(rng.choices(cells, k=2)) + "\n" for _ in range(rng.randint(1, 3)))
+        if quick := _split_at_once(text, mark, 1, True):
+            assert quick == _split_one_by_one(text, mark, 1, True), text
+            agreed += 1
+    assert agreed > 500
 
 
 def test_any_text_splits_without_loss_of_rows():

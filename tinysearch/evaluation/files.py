@@ -16,6 +16,7 @@ from tinysearch.sources.json_records import read_json
 from tinysearch.sources.options import Options, as_path, suffix_of
 from tinysearch.sources.parquet import MAGIC, read_parquet
 from tinysearch.sources.stream import Stream, unpacked
+from tinysearch.values import NUMBER
 
 FilePath = str | os.PathLike[str]
 Queries = Mapping[str, str]  # Text by id.
@@ -45,7 +46,7 @@ JUDGEMENTS = Layout(
     'a judgement is a query id, a document id and a grade, as in "q1 d7 1", or has fields named "query_id", '
     '"doc_id" and "grade"',
 )
-GRADE = re.compile(r"[-+]?[0-9]{1,4}(\.0*)?")  # trec_eval keeps a counter for each grade up to the highest.
+HIGHEST_GRADE = 9999  # trec_eval keeps a counter for each grade up to the highest.
 # TREC's older topics leave their tags open, so no XML parser reads them.
 TOPIC = re.compile(r"<top(?:ic)?(?=[\s>])", re.IGNORECASE)
 TOPIC_NUMBER = re.compile(
@@ -75,7 +76,9 @@ def read_qrels(path: FilePath, encoding: str = "utf-8") -> dict[str, dict[str, i
         for place, (line, (query, document, grade)) in enumerate(rows):
             if place == 0 and not any(map(str.isdigit, query + grade)):
                 continue  # A header, in other words than the usual.
-            if not GRADE.fullmatch(grade):
+            if not (query and document):
+                raise Unreadable(f"{JUDGEMENTS.advice}; this row lacks an id.", line)
+            if not NUMBER.fullmatch(grade) or abs(float(grade)) > HIGHEST_GRADE or float(grade) % 1:
                 raise Unreadable(
                     f'the grade is "{grade:.40}". Give a whole number, from -9999 to 9999.', line
                 )
@@ -196,8 +199,6 @@ def _words(line: str, layout: Layout) -> list[str] | None:
 def _table_rows(rows: list[Row], layout: Layout) -> Iterator[Row]:
     """A header may name the columns in any order, among others, and under a title."""
     start = next((at for at, (_, row) in enumerate(rows[:TITLE_ROWS]) if _find_roles(row, layout)), None)
-    if start is not None and any(len(row) == len(rows[start][1]) and all(row) for _, row in rows[:start]):
-        start = None  # The rows above it are data, so it is too.
     header = [] if start is None else rows[start][1]
     named = _find_roles(header, layout)
     if (

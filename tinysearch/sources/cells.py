@@ -3,8 +3,11 @@
 A sample of the column rules readings out, and those that are left must agree on each cell.
 """
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, repeat, starmap
+from operator import ne, setitem
 from typing import Any
 
 from tinysearch.schema import Boolean, Date, Float, Integer
@@ -42,11 +45,8 @@ class Converter:
             for place, cell in enumerate(cells if causes else ()):
                 if cell in causes:
                     batch.faults.setdefault(place, causes[cell])
-            values = map(meanings.get, cells)
-        name = self.name
-        for document, value in zip(batch.documents, values, strict=True):
-            if value is not None:
-                document[name] = value
+            values = list(map(meanings.get, cells))
+        put_column(batch, self.name, values)
 
     def value(self, cell: str) -> Any:
         """The cell's value, or `None` if it has none. Raises ValueError with the cause."""
@@ -85,11 +85,19 @@ class Converter:
             self.readings = {name: self.readings[name] for name in ([mark] if mark in fitting else fitting)}
         return bool(fitting)
 
-    def _plain(self, cells: Sequence[str]) -> Iterable[Any] | None:
+    def _plain(self, cells: Sequence[str]) -> list[Any] | None:
         if self.kind not in (Integer, Float):
             return None
         numbers = plain_numbers(cells, fractions=self.kind is Float and self.readings.keys() == {"."})
-        return map(float, numbers) if numbers and self.kind is Float else numbers
+        return list(map(float, numbers)) if numbers and self.kind is Float else numbers
+
+
+def put_column(batch: Batch, name: str, values: Sequence[Any], nothing: Any = None) -> None:
+    """Give each document its value, unless that is `nothing`. No Python runs for each."""
+    puts = zip(batch.documents, repeat(name), values, strict=False)
+    deque(
+        starmap(setitem, compress(puts, map(ne, values, repeat(nothing))) if nothing in values else puts), 0
+    )
 
 
 def converter_for(

@@ -81,6 +81,7 @@ class Folder:
         left_out: dict[str, list[str]] = defaultdict(list)
         # Matching patterns takes far longer than a stat, so it is spared where an earlier run has done it.
         visited = {id.rpartition(os.sep)[0] for id in stamps}
+        visited |= {folder.rpartition(os.sep)[0] for folder in visited}
         pending, start, options = [self.root], len(self.root), self.options
         while pending:
             folder, subfolders, changed = pending.pop(), [], []

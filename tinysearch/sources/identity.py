@@ -18,6 +18,7 @@ class Identifier:
         self.records = 0  # Bad ones included.
         self.numbers_rows = False  # Some record got its id from its row's number.
         self._key: str | None = None
+        self._is_other = options.row_ids or options.id_field not in (None, "id")
         self._hashes = bytearray()  # Eight bytes a row, where a set of the ids would take a hundred.
         self._checked = 0
 
@@ -25,12 +26,16 @@ class Identifier:
         """Put each record's id under "id". Once a record has had an id of its own, all the rest need one."""
         first, self.records = self.records + 1, self.records + len(batch.documents)
         ids = list(map(dict.get, batch.documents, repeat("id")))
-        is_plain = self._key == "id" and all(ids) and float not in set(map(type, ids))
-        if not is_plain or batch.faults:
+        kinds = set(map(type, ids))
+        if all(ids) and float not in kinds and not (batch.faults or self._is_other):
+            self._key = "id" if ids else self._key
+        else:
             self._identify_each(batch, first)
             ids = [doc["id"] for place, doc in enumerate(batch.documents) if place not in batch.faults]
         if must_differ and self._key and not self.options.last_wins:
-            self._hashes += np.fromiter(map(hash, map(str, ids)), np.int64, len(ids)).tobytes()
+            self._hashes += np.fromiter(
+                map(hash, ids if kinds == {str} and not self._is_other else map(str, ids)), np.int64, len(ids)
+            ).tobytes()
             if len(self._hashes) > 2 * self._checked:
                 self.check_distinct()
 

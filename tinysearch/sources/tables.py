@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from tinysearch.sources.batch import Batch, Note, Unreadable
-from tinysearch.sources.cells import Converter, converter_for
+from tinysearch.sources.cells import Converter, converter_for, put_column
 from tinysearch.sources.delimited import Rows, split_rows
 from tinysearch.sources.header import check_header, field_names, find_delimiter, find_header
 from tinysearch.sources.options import Options, id_key
@@ -112,9 +112,7 @@ class Table:
         if converter := self.converters.get(name):
             converter.fill(batch, cells)
         else:
-            for document, cell in zip(batch.documents, cells, strict=True):
-                if cell:
-                    document[name] = cell
+            put_column(batch, name, cells, "")
         if name == self.id_key and not all(cells) and not self.options.row_ids:
             for place in (place for place, cell in enumerate(cells) if not cell):
                 batch.faults.setdefault(place, f'the cell under "{name}" is empty. Give the row an id.')

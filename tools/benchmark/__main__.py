@@ -28,6 +28,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "indexing": writing.indexing,
     "updates": writing.updates,
     "startup": startup.startup,
+    "folder": startup.folder,
     "cold": startup.cold,
     "shards": shards.shards,
 }
@@ -61,6 +62,7 @@ def opening(corpus: Corpus) -> Path:
 )
 @click.option("--small-queries", type=FILE, help="Queries for the small corpus.")
 @click.option("--chinese", type=FILE, help="A corpus of Chinese text.")
+@click.option("--folder", type=FOLDER, help="A tree of files to index, such as Debian's linux-source.")
 @click.option("--suite", "suites", callback=names(list(SUITES)), help=f"Some of: {', '.join(SUITES)}.")
 @click.option(
     "--rows", type=re.compile, default="", help="Run only the rows whose name this pattern is found in."
@@ -82,6 +84,7 @@ def main(
     small: Path | None,
     small_queries: Path | None,
     chinese: Path | None,
+    folder: Path | None,
     suites: list[str],
     rows: re.Pattern[str],
     engines: list[str],
@@ -111,7 +114,7 @@ def main(
     if chinese:
         corpora["chinese"] = Corpus(chinese, work)
     tree_seed = random.randrange(1_000_000) if seed is None else seed
-    bench = Bench(corpora, Queries(corpora, given, limit, seed or 0, tree_seed), rows, passes, work)
+    bench = Bench(corpora, Queries(corpora, given, limit, seed or 0, tree_seed), rows, passes, work, folder)
     if "trees" in suites and bench.wants(cases.TREES.name):
         bench.notes.append(f"--seed {tree_seed} draws the same random trees")
     for engine in engines:

@@ -24,6 +24,7 @@ class Bench:
     pattern: re.Pattern[str]
     passes: int
     work: Path
+    folder: Path | None = None  # A tree of files, such as Debian's linux-source.
     commands: dict[str, list[str]] = field(default_factory=dict)  # Of the engines chosen and installed.
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)

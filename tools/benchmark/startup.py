@@ -60,6 +60,32 @@ def startup(bench: Bench) -> Iterator[Row]:
                 yield Row(name, "s", 1, {OURS: measure(), "limit": limit}, baseline="limit")
 
 
+def stat_each(tree: Path) -> float:
+    start = perf_counter()
+    for parent, _, names in os.walk(tree):
+        for name in names:
+            os.lstat(f"{parent}/{name}")
+    return perf_counter() - start
+
+
+def folder(bench: Bench) -> Iterator[Row]:
+    """Index the tree of --folder again. Debian's linux-source ignores all of itself, hence --no-ignore."""
+    name = "index a folder again, unchanged"
+    if bench.folder and bench.wants(name) and bench.engines():
+        with bench.attempt(name, OURS), bench.scratch() as index:
+            command = [*CLI, "index", index, bench.folder, "--no-ignore"]
+            elapsed(*command)
+            passes = [(elapsed(*command), stat_each(bench.folder)) for _ in range(bench.passes + 1)]
+            ours, stats = map(min, zip(*passes, strict=True))
+            yield Row(
+                f"{name}, against three stats of each file",
+                "s",
+                1,
+                {OURS: ours, "limit": 3 * stats},
+                baseline="limit",
+            )
+
+
 def evict(index: Path) -> None:
     """Drop the index's files from the page cache. Pages that some process has mapped stay."""
     for path in filter(Path.is_file, index.rglob("*")):
