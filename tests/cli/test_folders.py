@@ -2,6 +2,9 @@
 
 import os
 import pickle
+import random
+import shutil
+import subprocess
 import sys
 import time
 from datetime import UTC, datetime
@@ -35,10 +38,8 @@ def names(ids):
 def opened(monkeypatch):
     """The names of the files that are read. Every file counts as written long ago."""
     monkeypatch.setattr("tinysearch.sources.files.SETTLING_SECONDS", -1)
-    seen, document = [], source.file_document
-    monkeypatch.setattr(
-        source, "file_document", lambda path, *a: seen.append(path.name) or document(path, *a)
-    )
+    seen, document = [], source.file_details
+    monkeypatch.setattr(source, "file_details", lambda path, *a: seen.append(path.name) or document(path, *a))
     return seen
 
 
@@ -80,6 +81,25 @@ def test_gitignore_is_honoured_as_git_does(run):
     assert held() == ["local.md", "sub/keep.gen.py", "sub/top.md"]
     run("index i f --no-ignore")
     assert len(held()) == 9
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is the oracle")
+def test_random_gitignore_files_leave_out_what_git_does(run):
+    rng = random.Random(1)
+    rules = ["a", "a/", "/a", "a/*", "a/**", "**/b", "b/", "a/b", "*", "*/", "*.md", "x.md", "/x.md"]
+    rules += ["a/x.md", "a/**/y.md", "**/b/*", "[xy].md", "a/**/", "**"]
+    folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a/", "a/b/b/"]
+    tea(*(f"{folder}{name}.md" for folder in folders for name in "xy"))
+    subprocess.run(["git", "init", "-q"], check=True)
+    for _ in range(100):
+        chosen = {
+            f"{folder}.gitignore": "\n".join(rng.choice(["", "!"]) + rule for rule in rng.sample(rules, 3))
+            for folder in ("", "a/")
+        }
+        save(chosen)
+        listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-per-directory=.gitignore"])
+        expected = {name for name in listed.decode().split() if name.endswith(".md")}
+        assert {piece.within for piece in pieces(".")} == expected, chosen
 
 
 def test_a_repositorys_rules_hold_in_its_subfolders_unless_they_name_that_folder(run):

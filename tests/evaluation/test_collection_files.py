@@ -12,6 +12,7 @@ QUERIES = {"1": "red kettle", "q2": 'a "thé", please'}
 QUERY_FILES = {
     "beir.jsonl": '{"_id": 1, "text": "red kettle"}\n\n{"_id": "q2", "text": "a \\"thé\\", please"}\n',
     "marco.tsv": '1\tred kettle\nq2\ta "thé", please\n',
+    "other words.tsv": 'id\tasked\n1\tred kettle\nq2\ta "thé", please',
     "headed.tsv": 'QID\tquery\n1\tred kettle\nq2\ta "thé", please',
     "spaced.txt": '1 red kettle\nq2   a "thé", please\n',
     "sheet.csv": 'id,text\n1,red kettle\n,\nq2,"a ""thé"", please"\n',
@@ -37,7 +38,7 @@ QRELS_FILES = {
     "bare.tsv": "1\t007\t2.0\n1\tb\t0\n1\tb\t0\nq2\tb\t-1",
     "trec": "1 0 007  2\n1\tQ0\tb\t0\n\nq2 0\tb\t-1\n",
     "reordered.csv": "grade;note;doc_id;query_id\n2;x;007;1\n0;;b;1\n-1;;b;q2\n",
-    "reordered.tsv": "Exported\ton\t2024-01-02\ncorpus-id\tquery-id\tscore\n007\t1\t2E+00\nb\t1\t0\nb\tq2\t-1\n",
+    "reordered.tsv": "By\tme\t2024\ncorpus-id\tquery-id\tscore\n007\t1\t2E+00\nb\t1\t0\nb\tq2\t-1\n",
     "mapping.json": json.dumps(QRELS, indent=1),
     "records.jsonl": "\n".join(
         json.dumps({"relevance": grade, "query_id": query, "doc_id": doc})
@@ -73,6 +74,10 @@ def test_every_format_gives_the_same_queries(save, name):
 @pytest.mark.parametrize("name", QRELS_FILES)
 def test_every_format_gives_the_same_judgements(save, name):
     assert read_qrels(save(name, QRELS_FILES[name])) == QRELS
+
+
+def test_commas_in_queries_that_follow_a_space_are_no_delimiters(save):
+    assert read_queries(save("q", "1 tea, jam\n2 bun, egg\n")) == {"1": "tea, jam", "2": "bun, egg"}
 
 
 def test_ids_between_tabs_may_hold_spaces(save):

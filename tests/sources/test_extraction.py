@@ -29,7 +29,7 @@ def pdf(*lines):
 def docx(body):
     kind = f"{OFFICE}/officeDocument/2006/relationships/officeDocument"
     saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w") as archive:
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
             "_rels/.rels",
             f'<Relationships xmlns="{OFFICE}/package/2006/relationships">'
@@ -85,6 +85,13 @@ def test_word_gives_its_paragraphs_and_tables(source):
     paragraph = "<w:p><w:r><w:t>ket</w:t></w:r><w:r><w:t>tle</w:t></w:r></w:p>"
     table = "<w:tbl><w:tr><w:tc><w:p><w:r><w:t>cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
     assert content(source("my_list.docx", docx(paragraph + table))) == ("my list", ["kettle", "cell"])
+
+
+def test_a_word_file_that_unpacks_past_the_limit_is_refused(source, monkeypatch):
+    pytest.importorskip("docx2python")
+    monkeypatch.setattr("tinysearch.limits.DOCUMENT_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="unpacks to over 1 MB"):
+        list(source("a.docx", docx("<w:p/>" * 200_000)))
 
 
 @pytest.mark.parametrize(("name", "package"), [("a.pdf", "pypdfium2"), ("a.docx", "docx2python")])

@@ -78,14 +78,26 @@ def test_where_the_records_are_in_doubt_the_choice_is_named(source, other):
 
 @pytest.mark.parametrize(
     "values",
-    [[2020, ""], ["", 2020], [1984, "Dune"], ["Dune", 1984], [1.5, "n/a", "2"], [True, ""], [5, "007"]],
+    [
+        [2020, ""],
+        ["", 2020],
+        [1984, "Dune"],
+        ["Dune", 1984],
+        [1.5, "n/a", "2"],
+        [True, ""],
+        [5, "007"],
+    ],
     ids=str,
 )
 def test_values_of_mixed_types_are_read_as_the_same_table_is(source, values):
     ids = [float(n) for n in range(1, len(values) + 1)]
     lines = [json.dumps({"id": id, "x": value}) for id, value in zip(ids, values, strict=True)]
-    rows = [f"{id},{value}" for id, value in zip(ids, values, strict=True)]
+    rows = [f'{id},"{value}"' for id, value in zip(ids, values, strict=True)]
     assert list(source("d.jsonl", "\n".join(lines))) == list(source("d.csv", "\n".join(["id,x", *rows])))
+
+
+def test_a_string_that_may_be_two_numbers_is_not_guessed(source):
+    assert [doc["x"] for doc in source("d.jsonl", '{"x": 5}\n{"x": "1,234"}')] == ["5", "1,234"]
 
 
 @pytest.mark.parametrize("width", [1, 30])

@@ -2,7 +2,6 @@
 
 import contextlib
 import html
-import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -122,11 +121,10 @@ def _rows(path: FilePath, encoding: str, layout: Layout) -> Iterator[Iterator[Ro
         raise InputError(f"{path}: cannot read it: {error.strerror}.", path=str(path)) from None
 
 
-def _find_roles(names: Iterable[str], layout: Layout) -> list[int] | None:
-    """The place of each role among the names, whatever their case and punctuation."""
+def _places(names: Iterable[str], layout: Layout) -> list[int]:
+    """The place of each role among the names, whatever their case and punctuation; -1 if it is missing."""
     plain = [re.sub(r"[\W_]", "", str(name).lower()) for name in names]
-    places = [next((plain.index(name) for name in role if name in plain), -1) for role in layout.roles]
-    return None if -1 in places else places
+    return [next((plain.index(name) for name in role if name in plain), -1) for role in layout.roles]
 
 
 def _record_rows(batches: Iterable[Batch], layout: Layout) -> Iterator[Row]:
@@ -140,77 +138,62 @@ def _record_rows(batches: Iterable[Batch], layout: Layout) -> Iterator[Row]:
                 yield line, list(map(str, cells))
 
 
-def _values(record: Document, layout: Layout) -> list[list[Any]]:
+def _values(record: Document, layout: Layout) -> Iterator[list[Any]]:
     """One row of named values; the rows of a list inside; or a mapping, as in {"q1": {"d7": 1}}."""
     values = list(record.values())
-    if places := _find_roles(record, layout):
-        return [[values[place] for place in places]]
     lists = [items for items in values if type(items) is list and set(map(type, items)) == {dict}]
-    if len(lists) == 1:
-        return [row for item in lists[0] for row in _values(item, layout)]
-    if any(_find_roles(record, layout._replace(roles=[role])) for role in layout.roles):
-        return [[]]  # It names some roles, and lacks others.
-    if layout is QUERIES:
-        return [
-            row
-            for id, x in record.items()
-            for row in (_values({"id": id} | x, layout) if type(x) is dict else [[id, x]])
-        ]
-    return [
-        [id, *pair]
-        for id, grades in record.items()
-        for pair in (grades.items() if type(grades) is dict else [()])
-    ]
+    places = _places(record, layout)
+    if -1 not in places:
+        yield [values[place] for place in places]
+    elif len(lists) == 1:
+        for item in lists[0]:
+            yield from _values(item, layout)
+    elif max(places) >= 0:
+        yield []  # It names some roles, and lacks others.
+    else:
+        for id, value in record.items():
+            if type(value) is not dict:
+                yield [id, value]
+            elif layout is QUERIES:
+                yield from _values({"id": id, **value}, layout)
+            else:
+                yield from ([id, *judged] for judged in value.items())
 
 
 def _split(text: str, is_csv: bool, layout: Layout) -> list[Row]:
     """Cells lie between delimiters, or else, as in TREC's files, between any white space."""
     delimiter = find_delimiter(text, "," if is_csv else "\t")
     rows = split_rows(text, delimiter)
-    filled = [
-        (line, [cell.strip() for cell in row]) for line, row in zip(rows.lines, rows.cells, strict=True)
-    ]
-    filled = [(line, cells) for line, cells in filled if any(cells)]
-    has_plain_ids = all(
-        len(cells) > 1 and " " not in cells[0] for _, cells in filled[-TITLE_ROWS:][1:] or filled
-    )
-    if is_csv or (delimiter != "\t" and has_plain_ids):
-        for place, cause in rows.faults.items():
-            raise Unreadable(cause, rows.lines[place])
-        return list(filled)
-    lines = enumerate(map(str.strip, io.StringIO(text, None)), 1)
-    tabbed = dict(filled) if delimiter == "\t" else {}
-    return [
-        (n, _words(line, layout) or tabbed.get(n) or [line])
-        for n, line in lines
-        if line and (n in tabbed or not tabbed)
-    ]
+    # In "7 tea, jam" the comma is part of a query.
+    if not is_csv and delimiter != "\t" and any(" " in "".join(row[:1]) for row in rows.cells[-1:]):
+        delimiter, rows = "\t", split_rows(text, "\t")
+    for place, cause in rows.faults.items():
+        raise Unreadable(cause, rows.lines[place])
+    split = (_words(row, layout) if delimiter == "\t" else row for row in rows.cells)
+    stripped = ([cell.strip() for cell in row] for row in split)
+    return [(line, row) for line, row in zip(rows.lines, stripped, strict=True) if any(row)]
 
 
-def _words(line: str, layout: Layout) -> list[str] | None:
+def _words(row: list[str], layout: Layout) -> list[str]:
     """Only between tabs can an id hold spaces. TREC's judgements, whose second cell is 0, may mix the two."""
+    words = " ".join(row).split(maxsplit=1 if layout is QUERIES else -1)
     if layout is QUERIES:  # Only a first word that holds a digit passes for an id.
-        cells = line.split(maxsplit=1)
-        return cells if "\t" not in line and any(map(str.isdigit, cells[0])) else None
-    cells = line.split()
-    return cells if "\t" not in line or (len(cells) == 4 and cells[1] in ("0", "Q0")) else None
+        return words if len(row) == 1 and any(map(str.isdigit, "".join(words[:1]))) else row
+    return words if len(row) == 1 or (len(words) == 4 and words[1] in ("0", "Q0")) else row
 
 
 def _table_rows(rows: list[Row], layout: Layout) -> Iterator[Row]:
     """A header may name the columns in any order, among others, and under a title."""
-    start = next((at for at, (_, row) in enumerate(rows[:TITLE_ROWS]) if _find_roles(row, layout)), None)
-    header = [] if start is None else rows[start][1]
-    named = _find_roles(header, layout)
-    if (
-        not named
-        and rows
-        and len(rows[0][1]) == 2
-        and _find_roles(rows[0][1][:1], QUERIES._replace(roles=QUERIES.roles[:1]))
-    ):
-        start = 0
-    for line, row in rows[0 if start is None else start + 1 :]:
+    header: Sequence[str] = []
+    named = None
+    for at, (_, row) in enumerate(rows[:TITLE_ROWS]):
+        found = _places(row, layout)
+        if -1 not in found or (layout is QUERIES and at == 0 and found[0] == 0 and len(row) == 2):
+            header, named, rows = row, None if -1 in found else found, rows[at + 1 :]
+            break
+    for line, row in rows:
         width = max(place for place, cell in enumerate(row, 1) if cell)
-        places = named or layout.places.get(len(row)) or layout.places.get(width)
+        places = named or layout.places.get(width) or layout.places.get(len(row))
         if not places or max(places) >= len(row) or (named and width > len(header)):
             raise Unreadable(f"{layout.advice}; this row has {len(row)} cell{'s' * (len(row) > 1)}.", line)
         if row != header:

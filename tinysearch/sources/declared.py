@@ -40,7 +40,8 @@ class Fitter:
                 # Strings have a say in the type only while none of the field's values is in the index.
                 values = [doc.get(name) for doc in documents] if name not in self.first or name in new else []
                 cells = [_spelt(value) for value in [*values, self.first.get(name)] if value is not None]
-                self.converters[name] = converter_for(name, cells, options, ".", self.note)
+                mark = None if "," in "".join(cells) else "."
+                self.converters[name] = converter_for(name, cells, options, mark, self.note)
                 if name in new and not self.converters[name]:
                     self.texts.add(name)
             if name in self.texts and kinds & NUMBERS:
@@ -55,9 +56,8 @@ def _kinds(documents: list[Document], names: Collection[str]) -> dict[str, set[t
     if len(names) <= FEW_FIELDS:
         return {name: set(map(type, map(dict.get, documents, repeat(name)))) for name in sorted(names)}
     kinds: dict[str, set[type]] = {name: set() for name in sorted(names)}
-    for name, kind in set(
-        zip(chain(*documents), map(type, chain(*map(dict.values, documents))), strict=True)
-    ):
+    values = chain(*map(dict.values, documents))
+    for name, kind in set(zip(chain(*documents), map(type, values), strict=True)):
         kinds.get(name, set()).add(kind)
     return kinds
 

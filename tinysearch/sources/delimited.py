@@ -64,8 +64,8 @@ def _split_at_once(text: str, delimiter: str, first: int, final: bool) -> Rows |
     if starts[-1] != len(lines):
         return None
     bare = list(map(str.strip, cells, repeat(" " if quote else ' "')))
-    doubtful = np.fromiter(map(ne, bare, cells), bool).reshape(table.shape).any(1) if bare != cells else []
-    for place in np.flatnonzero(doubtful).tolist():
+    padded = np.fromiter(map(ne, bare, cells), bool) if bare != cells else np.zeros(0, bool)
+    for place in np.unique(np.flatnonzero(padded) // table.shape[1]).tolist():
         rows[place], taken, fault = _row_at(lines, starts[place], delimiter, final)
         if fault or taken != starts[place + 1] - starts[place]:
             return None

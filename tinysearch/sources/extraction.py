@@ -3,6 +3,7 @@
 import io
 import re
 import threading
+import zipfile
 from collections.abc import Iterable
 
 from tinysearch import limits
@@ -96,6 +97,8 @@ def _pdf(data: io.BytesIO) -> tuple[str | None, str]:
 def _word(data: io.BytesIO) -> tuple[str | None, str]:
     from docx2python import docx2python
 
+    if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DOCUMENT_BYTES:
+        raise ValueError(f"it unpacks to over {limits.DOCUMENT_BYTES >> 20} MB")
     with docx2python(data, duplicate_merged_cells=False) as document:
         has_properties = document.docx_reader.files_of_type("core-properties")
         return document.core_properties.get("title") if has_properties else None, WORD_MARKUP.sub(

@@ -1,11 +1,11 @@
 """One file as documents: picks its format's reader, and deals with bad records."""
 
-import contextlib
 import hashlib
 import io
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -16,7 +16,7 @@ from tinysearch.errors import InputError
 from tinysearch.sources.batch import Batch, Document, Unreadable
 from tinysearch.sources.declared import Fitter
 from tinysearch.sources.extraction import Binary, extract
-from tinysearch.sources.files import file_document, file_id
+from tinysearch.sources.files import file_details, file_id, file_title
 from tinysearch.sources.identity import Identifier
 from tinysearch.sources.json_records import read_json
 from tinysearch.sources.options import DOCUMENTS, NOTES, STDIN, Options, as_options, as_path, suffix_of
@@ -26,6 +26,7 @@ from tinysearch.sources.tables import read_table
 from tinysearch.sources.wrapped import unwrapped
 
 REPORTED_FAULTS = 5
+STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/")
 FOREIGN = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"%PDF")  # How zip, Office and PDF files start.
 
 
@@ -50,11 +51,7 @@ class Source:
         """The good records. Those before a bad one are yielded before it is refused."""
         self.skipped = 0
         try:
-            with (
-                contextlib.nullcontext(sys.stdin.buffer)
-                if self.path == STDIN
-                else self.path.open("rb") as file
-            ):
+            with nullcontext(sys.stdin.buffer) if self.path == STDIN else self.path.open("rb") as file:
                 read = self._document if self.format in DOCUMENTS else self._records
                 for batch in read(cast(io.BufferedReader, file)):
                     self.bytes_read, start = file.tell() if file.seekable() else 0, 0
@@ -75,7 +72,8 @@ class Source:
     def refuse(self, line: int | None, cause: str) -> None:
         """Stop at a bad record, or count it. Among a folder's files, only a note is worth stopping for."""
         if not (self.options.skip_bad or (self._is_found and suffix_of(self.path.name) not in NOTES)):
-            raise self._error(line, cause) from None
+            advice = " To go on without it, pass --skip-bad." if self._is_found else ""
+            raise self._error(line, cause + advice) from None
         self.skipped += 1
         if self.skipped <= REPORTED_FAULTS:
             self.notes.append(f"skipped {self._error(line, cause)}")
@@ -84,11 +82,7 @@ class Source:
     def _row_prefix(self) -> str:
         # A pipe, or a file under /dev that stands for one, holds other rows every time.
         id = file_id(self.path)
-        lasts = (
-            self.path != STDIN
-            and self.path.is_file()
-            and not id.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
-        )
+        lasts = self.path != STDIN and self.path.is_file() and not id.startswith(STREAMS)
         name, origin = (utf8.mended(self.path.name), os.fsencode(id)) if lasts else ("stdin", os.urandom(16))
         return f"{name}@{hashlib.sha256(origin).hexdigest()[:12]}:"
 
@@ -105,16 +99,14 @@ class Source:
         self.notes.append(f"{self.name}: {text}")
 
     def _document(self, file: io.BufferedReader) -> Iterator[Batch]:
-        status = None if self.path == STDIN else os.fstat(file.fileno())
-        title, text = extract(unpacked(file), str(self.format), self.options.encoding)
-        if self.format == "pdf" and not text.strip():
+        path, format = self.path, str(self.format)
+        details = {} if path == STDIN else file_details(path, os.fstat(file.fileno()), self.options)
+        title, text = extract(unpacked(file), format, self.options.encoding)
+        if format == "pdf" and not text.strip():
             self._note("it has no text, as a scan has none. Only its title and path can be found.")
-        if status:
-            yield Batch([file_document(self.path, status, title, text, self.options)], [0])
-        else:
-            yield Batch(
-                [{"id": f"{self._row_prefix}1", **({"title": title} if title else {}), "text": text}], [0]
-            )
+        id = f"{self._row_prefix}1" if path == STDIN else file_id(path)
+        title = title if path == STDIN else file_title(path, format, title)
+        yield Batch([{"id": id, **({"title": title} if title else {}), "text": text, **details}], [0])
 
     def _records(self, file: io.BufferedReader) -> Iterator[Batch]:
         identifier = Identifier(self.options, self._row_prefix)
