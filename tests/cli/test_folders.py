@@ -137,13 +137,13 @@ def test_what_is_ignored_excluded_or_cannot_be_extracted_is_not_gone(run):
 
 
 def test_a_files_path_is_searched_and_its_details_filter(run):
-    save({"f/home/2024/budget-groceries.md": "# Shopping\ntea", "f/home/b.py": "tea", "f/c.md": "tea"})
+    save({"f/home/2024/groceries-budget.md": "# Shopping\ntea", "f/home/b.py": "tea", "f/c.md": "tea"})
     os.utime("f/c.md", (0, datetime(2001, 5, 6, tzinfo=UTC).timestamp()))
     run("index i f")
-    assert names(run.ids("i budget")) == ["budget-groceries.md"]
+    assert names(run.ids("i budget")) == ["groceries-budget.md"]
     assert run.ids(f"i {Path.cwd().name}") == []
-    assert sorted(names(run.ids("i --filter folder=home"))) == ["b.py", "budget-groceries.md"]
-    assert names(run.ids("i --filter folder=home/2024")) == ["budget-groceries.md"]
+    assert sorted(names(run.ids("i --filter folder=home"))) == ["b.py", "groceries-budget.md"]
+    assert names(run.ids("i --filter folder=home/2024")) == ["groceries-budget.md"]
     assert names(run.ids("i --filter type=py")) == ["b.py"]
     assert names(run.ids("i --filter 'modified<2002'")) == names(run.ids("i --filter folder=.")) == ["c.md"]
 
