@@ -3,7 +3,6 @@
 import io
 import re
 import threading
-import zipfile
 from collections.abc import Iterable
 
 from tinysearch import limits
@@ -95,6 +94,8 @@ def _pdf(data: io.BytesIO) -> tuple[str | None, str]:
 
 
 def _word(data: io.BytesIO) -> tuple[str | None, str]:
+    import zipfile
+
     from docx2python import docx2python
 
     if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.DOCUMENT_BYTES:

@@ -1,6 +1,7 @@
 """CSV and TSV rows as documents."""
 
 import itertools
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from tinysearch.sources.batch import Batch, Note, Unreadable
@@ -65,6 +66,9 @@ class Table:
         self.converters: dict[str, Converter | None] = {self.id_key: None} if self.id_key else {}
 
     def convert(self, rows: Rows) -> Batch:
+        top = bisect_left(rows.lines, self.first_line)
+        if top and not rows.faults:
+            rows = Rows(rows.cells[top:], rows.lines[top:])
         if not self._is_regular(rows):
             rows = self._regularized(rows)
         batch = Batch([{} for _ in rows.cells], rows.lines, rows.faults)
@@ -74,8 +78,7 @@ class Table:
 
     def _is_regular(self, rows: Rows) -> bool:
         return (
-            rows.lines[0] >= self.first_line
-            and not rows.faults
+            not rows.faults
             and set(map(len, rows.cells)) == {len(self.names)}
             and all(map(any, rows.cells))
             and self.header not in rows.cells
