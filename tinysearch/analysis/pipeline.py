@@ -84,5 +84,9 @@ class Pipeline:
         """A quick `terms`, for the texts that `PlainWords` takes."""
         return self._plain.terms(text)
 
+    def only_stop_words(self, text: str) -> bool:
+        """For a text that `plain_words` takes."""
+        return bool(self.stop_words) and not self._plain.has_others(text)
+
     def plain_words(self, text: str) -> list[list[str]]:
         return self._plain.lists(text)

@@ -40,6 +40,16 @@ class PlainWords:
             return [text.lower().split()]
         return self._sorted(text.split()) or self._by_tokens(text)
 
+    def has_others(self, text: str) -> bool:
+        """Whether any word of a text that `lists` takes is not a stop word."""
+        for piece in text.split():
+            term = self._matching_term(piece)
+            if term == NOT_PLAIN:
+                return any(map(self._matching_term, self._analyzer.find(text).spellings))
+            if term:
+                return True
+        return False
+
     def _sorted(self, pieces: list[str]) -> list[list[str]]:
         terms = list(filter(None, map(self._matching_term, pieces)))
         if NOT_PLAIN in terms:

@@ -16,7 +16,7 @@ from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
 from tinysearch.schema import Field
 from tinysearch.search.collect.facets import add_counts
 from tinysearch.search.collect.sorting import Sort, SortKey, sort_keys, sort_order
-from tinysearch.search.executor import Search
+from tinysearch.search.executor import Searches
 from tinysearch.search.fields import Fields
 from tinysearch.search.hits import Hits
 from tinysearch.search.queries.base import Clause, check_count, list_queries
@@ -72,7 +72,11 @@ class OpenShard:
         return self.searcher.statistics(queries, **ranking)
 
     def count(self, query: Clause, ranking: dict[str, Any], statistics: Statistics) -> int:
-        return Search(IndexReader(self.searcher.reader.snapshots, statistics), **ranking).count(query)
+        return (
+            Searches(IndexReader(self.searcher.reader.snapshots, statistics))
+            .get(None, **ranking)
+            .count(query)
+        )
 
     def page(self, queries: list[Clause], statistics: Statistics, sort: Sort | None, **options: Any) -> Page:
         results = self.searcher.search_many(queries, statistics=statistics, sort=sort, **options)

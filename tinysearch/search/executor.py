@@ -1,6 +1,6 @@
 """Runs searches: a batch of queries in one call of the kernel, then sorting, facets and reranking."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -17,7 +17,7 @@ from tinysearch.search.queries.boolean import as_filter, as_query
 from tinysearch.search.queries.match import ANY_WORD
 from tinysearch.search.reader import KEPT_RANKINGS, IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer, check_steps
-from tinysearch.search.templates import Form, template_for
+from tinysearch.search.templates import template_for
 from tinysearch.search.weight import QueryContext, Weight, compile_weight, rank_among
 from tinysearch.similarity import Similarity
 
@@ -27,21 +27,14 @@ SINGLE_VALUES = frozenset({str, int, float, bool, date, datetime, Range})
 class Search:
     """The options of a search, checked and made ready for any number of queries."""
 
-    def __init__(
-        self,
-        reader: IndexReader,
-        similarity: Similarity | None = None,
-        fields: Fields | None = None,
-        filter: Clause | None = None,
-    ) -> None:
-        self.reader = reader
-        self.context = QueryContext(reader, similarity, fields)
+    def __init__(self, context: QueryContext, filter: Clause | None = None) -> None:
+        self.context, self.reader = context, context.reader
         weight = (
-            None if filter is None else as_filter(filter, reader.schema).weight(self.context.within(FILTER))
+            None if filter is None else as_filter(filter, self.reader.schema).weight(context.within(FILTER))
         )
         self._is_filtered = weight is not None
-        self._runner = Runner(compile_weight(reader, weight, FILTER))
-        self._templates: dict[Form, Callable[[str], bytes | None]] = {}
+        self._runner = Runner(compile_weight(self.reader, weight, FILTER))
+        self._templates = context.templates
 
     def top(self, query: Clause, k: int) -> Hits:
         owned: list[Program] = []
@@ -147,12 +140,17 @@ class Searches:
         try:
             return self._kept[key]
         except TypeError:  # Not to be kept; or wrong, and then the search will say how.
-            return Search(self.reader, similarity, fields, filter)
+            return self._make(similarity, fields, filter)
         except KeyError:
             if len(self._kept) > KEPT_RANKINGS:
                 self._kept = {}
-        search = self._kept[key] = Search(self.reader, similarity, fields, filter or None)
+        search = self._kept[key] = self._make(similarity, fields, filter)
         return search
+
+    def _make(self, similarity: Similarity | None, fields: Fields | None, filter: Clause | None) -> Search:
+        if filter is None:
+            return Search(QueryContext(self.reader, similarity, fields))
+        return Search(self.get(similarity, fields, None).context, filter)
 
 
 def _filter_key(filter: Clause | None) -> Any:

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tinysearch.lazy import lazy
 from tinysearch.search.compiler import FILTER, MUST, SHOULD, Program, Runner, read_hits
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.fields import CombinedFields, Fields
@@ -24,14 +25,18 @@ class QueryContext:
         self.groups = reader.groups(similarity, fields)
         self.best_fields = (similarity or reader.similarity).mode == "best_fields"
         self.occur = SHOULD
+        self.templates: dict[Any, Callable[[str], bytes | None]] = {}  # By form.
+        self._variants: dict[int, QueryContext] = {}
 
     def within(self, occur: int) -> "QueryContext":
         """The context of a clause."""
         if self.occur in (occur, FILTER):
             return self
-        variant = object.__new__(QueryContext)
-        vars(variant).update(vars(self), occur=occur)
-        return variant
+        if occur not in self._variants:
+            variant = object.__new__(QueryContext)
+            vars(variant).update(vars(self), occur=occur, templates={}, _variants={})
+            self._variants[occur] = variant
+        return self._variants[occur]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return QueryContext, (self.reader, self.similarity, self.fields)
@@ -40,7 +45,13 @@ class QueryContext:
         """The groups of a query's own fields, else of the search's. `positions` leaves out fields without."""
         if fields is None and not positions:
             return self.groups
-        return self.reader.groups(self.similarity, self.fields if fields is None else fields, positions)
+        if fields is None:
+            return self._positioned
+        return self.reader.groups(self.similarity, fields, positions)
+
+    @lazy
+    def _positioned(self) -> list[CombinedFields]:
+        return self.reader.groups(self.similarity, self.fields, positions=True)
 
 
 @dataclass

@@ -20,6 +20,8 @@ MOST_CLAUSES = 1 << 30
 
 def settled(fields: Any) -> Any:
     """A copy of `fields` that can be read twice, and that the caller cannot change."""
+    if type(fields) is str:
+        return fields
     if isinstance(fields, Mapping):
         return dict(fields)
     return tuple(fields) if isinstance(fields, Iterator) else copy.copy(fields)
@@ -27,7 +29,9 @@ def settled(fields: Any) -> Any:
 
 def check_count(name: str, value: Any, least: int = 0, most: int | None = None) -> int:
     """Return `value` as an int if it is a whole number in range."""
-    whole = type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool))
+    if type(value) is int and least <= value <= (value if most is None else most):
+        return value
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     if not whole or value < least or (most is not None and value > most):
         span = f"{least} or more" if most is None else f"from {least} to {most}"
         raise QueryError(f"{name} must be a whole number, {span}; got {value!r}.")
@@ -68,7 +72,8 @@ class TextQuery(Query):
     fields: Fields | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        if self.boost is not NO_BOOST:
+            super().__post_init__()
         if self.fields is not None:
             object.__setattr__(self, "fields", settled(self.fields))
         if isinstance(self.text, str):

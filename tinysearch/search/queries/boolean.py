@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
@@ -13,6 +14,8 @@ from tinysearch.search.queries.filter import Filter
 from tinysearch.search.queries.match import Match
 from tinysearch.search.weight import QueryContext, Weight
 
+NO_CLAUSES = ()
+
 
 @dataclass(frozen=True)
 class Bool(Query):
@@ -22,26 +25,27 @@ class Bool(Query):
     needed where there is no `must` or `filter`. `must_not` alone excludes from all documents.
     """
 
-    must: Sequence[Clause] | Clause = ()
-    should: Sequence[Clause] | Clause = ()
-    must_not: Sequence[Clause] | Clause = ()
-    filter: Sequence[Clause] | Clause = ()
+    must: Sequence[Clause] | Clause = NO_CLAUSES
+    should: Sequence[Clause] | Clause = NO_CLAUSES
+    must_not: Sequence[Clause] | Clause = NO_CLAUSES
+    filter: Sequence[Clause] | Clause = NO_CLAUSES
     minimum_should_match: int = 0
     depth: int = field(default=1, init=False, repr=False, compare=False)
     # The largest product of nested boosts.
     top_boost: float = field(default=1, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        Query.__post_init__(self)
         check_count("minimum_should_match", self.minimum_should_match, 0, MOST_CLAUSES)
-        nested: list[Bool] = []
+        own, depth, top_boost = vars(self), 0, 1.0
         for name in ("must", "should", "must_not", "filter"):
-            given = getattr(self, name)
-            clauses = tuple(map(as_query, given if isinstance(given, list | tuple) else [given]))
-            object.__setattr__(self, name, clauses)
-            nested += [clause for clause in clauses if isinstance(clause, Bool)]
-        object.__setattr__(self, "depth", 1 + max((clause.depth for clause in nested), default=0))
-        object.__setattr__(self, "top_boost", self.boost * max([1, *(clause.top_boost for clause in nested)]))
+            given = own[name]
+            if given is not NO_CLAUSES:
+                own[name] = tuple(map(as_query, given if isinstance(given, (list, tuple)) else [given]))
+                for clause in own[name]:
+                    if isinstance(clause, Bool):
+                        depth, top_boost = max(depth, clause.depth), max(top_boost, clause.top_boost)
+        own["depth"], own["top_boost"] = depth + 1, top_boost * self.boost
         if self.depth > limits.QUERY_NESTING:
             raise QueryError(f"The query nests more than {limits.QUERY_NESTING} levels deep. Flatten it.")
         if self.top_boost > limits.NESTED_BOOST:
@@ -50,17 +54,23 @@ class Bool(Query):
             )
 
     def unboosted(self, context: QueryContext) -> Weight:
-        parts: Sequence[Sequence[Query]] = (self.must, self.should, self.must_not, self.filter)  # type: ignore[assignment]
-        contexts = map(context.within, (MUST, SHOULD, FILTER, FILTER))
-        must, should, must_not, filter = [
-            [clause.weight(inner) for clause in part] for part, inner in zip(parts, contexts, strict=True)
-        ]
-        ranking = [weight for weight in should if type(weight) is RankingWeight]
-        should = [weight for weight in should if type(weight) is not RankingWeight]
+        must, should = _weights(self.must, context, MUST), _weights(self.should, context, SHOULD)
+        must_not, filter = _weights(self.must_not, context, FILTER), _weights(self.filter, context, FILTER)
+        ranking: list[Weight] = []
+        if RankingWeight in map(type, should):
+            ranking = [weight for weight in should if type(weight) is RankingWeight]
+            should = [weight for weight in should if type(weight) is not RankingWeight]
         only_excludes = must_not and not should and not ranking
         minimum = self.minimum_should_match or (0 if must or filter or only_excludes else 1)
         weight = BooleanWeight(must, should, must_not, filter, minimum)
         return BooleanWeight(must=[weight], should=ranking) if ranking else weight
+
+
+def _weights(clauses: Any, context: QueryContext, occur: int) -> list[Weight]:
+    if not clauses:
+        return []
+    context = context.within(occur)
+    return [clause.weight(context) for clause in clauses]
 
 
 @dataclass(frozen=True)

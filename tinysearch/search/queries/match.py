@@ -55,7 +55,7 @@ class Match(TextQuery):
     among_others: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        TextQuery.__post_init__(self)
         if self.operator not in ("or", "and"):
             raise QueryError(f'operator must be "or" or "and", got {self.operator!r}.')
         check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
@@ -83,15 +83,20 @@ class Match(TextQuery):
 
     def _if_plain(self, context: QueryContext, group: CombinedFields) -> Weight | None:
         """The same weight, sooner, for the texts that a template would take."""
-        if self.minimum_should_match > 1 or self.among_others or not isinstance(self.text, str):
+        text, minimum = self.text, self.minimum_should_match
+        if type(text) is not str:
             return None
         if self.operator == "and" and context.occur == FILTER:
-            terms = group.analyzer.plain_terms(self.text)
+            terms = group.analyzer.plain_terms(text)
             return BooleanWeight([TermsWeight(group, terms)]) if terms else None
-        lists = group.analyzer.plain_words(self.text)
-        if len(lists) == 1 and len(lists[0]) == 1:
-            return BooleanWeight(should=[TermsWeight(group, lists[0])], minimum=1)
-        return (_any_word if self.operator == "or" else _all_words)(group, *lists) if lists else None
+        lists = group.analyzer.plain_words(text)
+        if not lists or (self.among_others and group.analyzer.only_stop_words(text)):
+            return None
+        if len(lists) == 1 and self.operator == "or":
+            return BooleanWeight((), [TermsWeight(group, lists[0])], (), (), minimum)
+        if minimum > 1:
+            return None
+        return (_any_word if self.operator == "or" else _all_words)(group, *lists)
 
     def _in_groups(self, context: QueryContext, analysed: list[tuple[CombinedFields, list[Word]]]) -> Weight:
         needs_all, minimum = self.operator == "and", self.minimum_should_match

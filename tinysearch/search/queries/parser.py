@@ -12,7 +12,7 @@ import dataclasses
 import re
 import string
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NoReturn
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
@@ -28,22 +28,34 @@ from tinysearch.search.queries.prefix import Prefix
 from tinysearch.search.queries.wildcard import Wildcard
 
 _ENDS = r'(?=[\s()"\[{]|\Z)'
-_SPACE = re.compile(r"\s*")
-_AND = re.compile(rf"AND{_ENDS}|&&")
-_OR = re.compile(rf"OR{_ENDS}|\|\|")
-_MODIFIER = re.compile(rf"NOT{_ENDS}|[-+!](?=[^-+!\s)])")  # The signs of "a - b" and "--all" are text.
-_FIELD = re.compile(r'(?![“„])((?:[^\s()\[\]{}"^~:\\]|\\.)++):', re.DOTALL)
-_WORD = re.compile(r'(?:[^\s()\[\]{}"^~\\]|\\.)++', re.DOTALL)
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
-_CURLY = re.compile(r'[“„”]((?:[^“„”"\\]|\\.)*+)[“”"]', re.DOTALL)  # One that is never closed is text.
+_AND, _OR = rf"AND{_ENDS}|&&", rf"OR{_ENDS}|\|\|"
+_MODIFIER = rf"NOT{_ENDS}|[-+!](?=[^-+!\s)])"  # The signs of "a - b" and "--all" are text.
+_FIELD = r'(?![“„])(?P<field>(?:[^\s()\[\]{}"^~:\\]++|\\.)++):'
+_WORD = r'(?P<word>(?:[^\s()\[\]{}"^~\\]++|\\.)++)'
+_QUOTED = r'"(?P<quoted>(?:[^"\\]++|\\.)*+)"'
+_CURLY = r'[“„”](?P<curly>(?:[^“„”"\\]++|\\.)*+)[“”"]'  # One that is never closed is text.
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """It takes the white space after it too, so that the parser always stands at a token."""
+    return re.compile(rf"(?:{source})\s*+", re.DOTALL)
+
+
+# A rule takes few matches, and asks which group matched: one match costs as much as the rest of a clause.
+_OPENING = _pattern(
+    rf"(?P<modifier>{_MODIFIER})?+\s*+(?:{_FIELD}|(?=(?P<operator>{_AND}|{_OR}|{_MODIFIER})))?+"
+)
+_OPERAND = _pattern(rf"(?P<group>\()|(?P<range>[\[{{])|{_QUOTED}|{_CURLY}|{_WORD}")
+_CONNECTIVE = _pattern(rf"(?P<and>{_AND})|(?P<or>{_OR})")
+# Words with no syntax in them, or after them, in one go.
+_BARE_WORDS = _pattern(rf"(?:(?!(?:AND|OR|NOT)\b)\w[\w']*+(?:\s++|(?=\))|\Z)(?![~^]|{_AND}|{_OR}))++")
+_BOUND = _pattern(f"{_QUOTED}|{_WORD}")
+_CLOSE, _TO, _CLOSE_RANGE = _pattern(r"\)"), _pattern(f"TO{_ENDS}"), _pattern(r"([\]}])")
+_COMPARISON = _pattern("([<>]=?)")
+_SUFFIX = _pattern(r'([~^])([^\s()\[\]{}"^~]*)')
 _SIMPLE = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
-_OPEN, _CLOSE = re.compile(r"\("), re.compile(r"\)")
-_OPEN_RANGE, _TO, _CLOSE_RANGE = re.compile(r"[\[{]"), re.compile(rf"TO{_ENDS}"), re.compile(r"[\]}]")
-_COMPARISON = re.compile("[<>]=?")
-_SUFFIX = re.compile(r'([~^])([^\s()\[\]{}"^~]*)')
 _NUMBER = re.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_WILDCARD = re.compile(r"[*?]")
 
 _PUNCTUATION = string.punctuation + " "
 _BOUNDS = {"[": "ge", "{": "gt", "]": "le", "}": "lt", ">=": "ge", ">": "gt", "<=": "le", "<": "lt"}
@@ -51,50 +63,45 @@ _BOUNDS = {"[": "ge", "{": "gt", "]": "le", "}": "lt", ">=": "ge", ">": "gt", "<
 Occurrence = Literal["should", "must", "must_not"]
 
 
-class Clause(NamedTuple):
-    occurrence: Occurrence
-    query: Query
+Clause = tuple[Occurrence, Query]
 
 
 def parse(text: str) -> Query:
     """The query that `text` spells in Lucene's syntax. A mistake raises `QueryError` with its column."""
     if not isinstance(text, str):
         raise QueryError(f"parse takes a string, got {text!r}.")
-    if not text.strip():
-        return Match("")
+    if not text.strip() or _BARE_WORDS.fullmatch(text):
+        return Match(" ".join(text.split()))
     parser = Parser(text)
-    query = parser.group(field=None, depth=0)
+    query = parser.group(None, 0)
     if parser.at < len(text):
         parser.fail("this ) closes nothing. Remove it, or write \\) for the character")
     return query
 
 
 def _unescape(text: str) -> str:
-    return _ESCAPE.sub(r"\1", text)
+    return _ESCAPE.sub(r"\1", text) if "\\" in text else text
 
 
 def _is_bare_word(query: Query) -> bool:
-    return isinstance(query, Match) and query == Match(query.text)
-
-
-def _whole(query: Query) -> Query:
-    """A required or excluded word, such as INV-204, must match whole."""
-    text = str(query.text) if isinstance(query, Match) else ""
-    if isinstance(query, Match) and len(text.split()) == 1 and not _SIMPLE.fullmatch(text):
-        return dataclasses.replace(query, operator="and")
-    return query
+    return type(query) is Match and query.is_plain() and query.operator == "or"
 
 
 def _required(chain: list[Clause]) -> list[Clause]:
     """The clauses of a chain. Punctuation has no terms, so to require it would be to find nothing."""
-    return [
-        Clause(how if how == "must_not" else "should" if _is_punctuation(query) else "must", _whole(query))
-        for how, query in chain
-    ]
+    required: list[Clause] = []
+    for how, query in chain:
+        how = how if how == "must_not" else "must"
+        if type(query) is Match and not _SIMPLE.fullmatch(text := str(query.text)):
+            how = "should" if how == "must" and _is_punctuation(query) else how
+            if len(text.split()) == 1:  # A required or excluded word, such as INV-204, must match whole.
+                query = dataclasses.replace(query, operator="and")
+        required.append((how, query))
+    return required
 
 
 def _is_punctuation(query: Query) -> bool:
-    return isinstance(query, Match) and query.fields is None and not str(query.text).strip(_PUNCTUATION)
+    return type(query) is Match and query.fields is None and not str(query.text).strip(_PUNCTUATION)
 
 
 class Parser:
@@ -102,20 +109,15 @@ class Parser:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.at = 0
+        self.at = len(text) - len(text.lstrip())
 
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
         at = self.at if at is None else at
         place = f"at {self.text[at : at + 20]!r}" if at < len(self.text) else "at the end"
         raise QueryError(f"Query syntax, column {at + 1}, {place}: {problem}.", column=at + 1) from None
 
-    def sees(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        """Skip white space, and match what follows."""
-        self.at = _SPACE.match(self.text, self.at).end()  # type: ignore[union-attr]
-        return pattern.match(self.text, self.at)
-
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := self.sees(pattern):
+        if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
 
@@ -127,23 +129,25 @@ class Parser:
             self.fail(str(error).rstrip("."), at)
 
     def combine(self, clauses: list[Clause], at: int) -> Query:
-        if len(clauses) == 1 and clauses[0].occurrence != "must_not":
-            return clauses[0].query
+        if len(clauses) == 1 and clauses[0][0] != "must_not":
+            return clauses[0][1]
         lists: dict[str, list[Query]] = {}
         for occurrence, query in clauses:
             lists.setdefault(occurrence, []).append(query)
         return self.build(at, Bool, **lists)
 
     def group(self, field: str | None, depth: int) -> Query:
-        start = self.at
+        text, start = self.text, self.at
         words: list[Any] = []
         clauses: list[Clause] = []
         follows_or = False
-        while follows_or or not (words or clauses) or not (self.sees(_CLOSE) or self.at == len(self.text)):
-            bracketed, chain_start = self.sees(_OPEN), self.at
-            chain = self.chain(field, depth)
+        while follows_or or not (words or clauses) or text[self.at : self.at + 1] not in ")":
+            chain_start = self.at
+            if field is None and not follows_or and (bare := self.take(_BARE_WORDS)):
+                words += bare[0].split()
+                continue
+            chain, precedes_or = self.chain(field, depth)
             occurrence, first = chain[0]
-            precedes_or = bool(self.take(_OR))
             # In "a OR NOT b" and "NOT a OR b" the NOT offers an alternative. In "a NOT b OR c" it excludes.
             is_alternative = follows_or or (precedes_or and not (words or clauses))
             # A sign speaks to the whole group, and so do the ANDs after it.
@@ -151,87 +155,88 @@ class Parser:
             if is_signed or (occurrence == "must" and len(chain) == 1):
                 clauses += _required(chain)
             elif len(chain) > 1 or occurrence == "must_not":
-                clauses.append(Clause("should", self.combine(_required(chain), chain_start)))
-            elif _is_bare_word(first) and not (bracketed or follows_or or precedes_or):
+                clauses.append(("should", self.combine(_required(chain), chain_start)))
+            elif _is_bare_word(first) and not (text[chain_start] == "(" or follows_or or precedes_or):
                 words.append(first.text)  # type: ignore[attr-defined]
             else:
                 clauses += chain
             follows_or = precedes_or
         if words:  # As one query, their stop words only rank, as a plain string's do.
-            has_others = any(
-                clause.occurrence != "must_not" and not _is_punctuation(clause.query) for clause in clauses
-            )
-            clauses.insert(0, Clause("should", Match(" ".join(words), among_others=has_others)))
+            has_others = any(how != "must_not" and not _is_punctuation(query) for how, query in clauses)
+            clauses.insert(0, ("should", Match(" ".join(words), among_others=has_others)))
         return self.combine(clauses, start)
 
-    def chain(self, field: str | None, depth: int) -> list[Clause]:
+    def chain(self, field: str | None, depth: int) -> tuple[list[Clause], bool]:
+        """Its clauses, and whether an OR follows."""
         clauses = [self.clause(field, depth)]
-        while self.take(_AND):
+        while (connective := self.take(_CONNECTIVE)) and connective["and"]:
             clauses.append(self.clause(field, depth))
-        return clauses
+        return clauses, connective is not None
 
     def clause(self, field: str | None, depth: int) -> Clause:
-        modifier = self.take(_MODIFIER)
-        if named := self.take(_FIELD):
-            field = None if named[1] == "*" else _unescape(named[1])
-        elif operator := self.sees(_AND) or self.sees(_OR) or self.sees(_MODIFIER):
-            self.fail(f"a word must come before this {operator[0]}. Add one, or put {operator[0]} in quotes")
-        query = self.suffixed(self.operand(field, depth))
-        return Clause("should" if not modifier else "must" if modifier[0] == "+" else "must_not", query)
+        modifier, named, operator = self.take(_OPENING).groups()  # type: ignore[union-attr]
+        if named:
+            field = None if named == "*" else _unescape(named)
+        elif operator:
+            self.fail(f"a word must come before this {operator}. Add one, or put {operator} in quotes")
+        is_group, query = self.text.startswith("(", self.at), self.operand(field, depth)
+        if self.text.startswith(("~", "^"), self.at):
+            query = self.suffixed(query, is_group)
+        return "should" if not modifier else "must" if modifier == "+" else "must_not", query
 
     def operand(self, field: str | None, depth: int) -> Query:
-        if bracket := self.take(_OPEN):
+        if field is not None and (comparison := self.take(_COMPARISON)):
+            return Filter(field, Range(**{_BOUNDS[comparison[1]]: self.bound()}))
+        found = self.take(_OPERAND) or self.fail_to_find("a word, a phrase or a (")
+        kind = str(found.lastgroup)
+        if kind == "word":
+            return self.word(found[kind], field)
+        if kind == "group":
             if depth == limits.QUERY_NESTING:
-                self.fail(f"brackets nest more than {depth} deep. Flatten the query", bracket.start())
+                self.fail(f"brackets nest more than {depth} deep. Flatten the query", found.start())
             query = self.group(field, depth + 1)
             if not self.take(_CLOSE):
-                self.fail("this ( is never closed. Add a )", bracket.start())
+                self.fail("this ( is never closed. Add a )", found.start())
             return query
-        if self.sees(_OPEN_RANGE):
+        if kind == "range":
             if field is None:
-                self.fail("a range needs a field. Write it as year:[2020 TO 2024]")
-            return Filter(field, self.range())
-        if field is not None and (comparison := self.take(_COMPARISON)):
-            return Filter(field, Range(**{_BOUNDS[comparison[0]]: self.bound()}))
-        if quoted := self.take(_QUOTED) or self.take(_CURLY):
-            return Phrase(_unescape(quoted[1]), fields=field)
-        return self.word(field)
+                self.fail("a range needs a field. Write it as year:[2020 TO 2024]", found.start())
+            return Filter(field, self.range(found))
+        return Phrase(_unescape(found[kind]), fields=field)
 
-    def word(self, field: str | None) -> Query:
-        word = self.take(_WORD) or self.fail_to_find("a word, a phrase or a (")
-        if word[0] == "*":
+    def word(self, word: str, field: str | None) -> Query:
+        if word.isalnum():
+            return Match(word, fields=field)
+        if word == "*":
             return MatchAll() if field is None else Filter(field, Range())
-        unescaped_only = _ESCAPE.sub("__", word[0])
-        stem = unescaped_only.removesuffix("*")
-        if _WILDCARD.search(stem if stem != unescaped_only else stem.rstrip("?")):  # A final ? is text.
-            return Wildcard(word[0][: len(unescaped_only.rstrip("?"))], fields=field)
-        return (Match if stem == unescaped_only else Prefix)(_unescape(word[0][: len(stem)]), fields=field)
+        signs = _ESCAPE.sub("__", word)
+        stem = signs.removesuffix("*")
+        inner = stem if stem != signs else stem.rstrip("?")  # A final ? is text.
+        if "*" in inner or "?" in inner:
+            return Wildcard(word[: len(signs.rstrip("?"))], fields=field)
+        return (Match if stem == signs else Prefix)(_unescape(word[: len(stem)]), fields=field)
 
     def fail_to_find(self, expected: str) -> NoReturn:
         character = self.text[self.at : self.at + 1]
-        if character == '"' and not self.sees(_QUOTED):
+        if character == '"':
             self.fail('this " is never closed. Add another')
         advice = f"Add it, or write \\{character} for the character" if character else "Add it"
         self.fail(f"expected {expected}. {advice}")
 
-    def range(self) -> Range:
-        opening = self.take(_OPEN_RANGE) or self.fail_to_find("[")
+    def range(self, opening: re.Match[str]) -> Range:
         low = self.bound()
         if not self.take(_TO):
             self.fail("expected TO. Write a range as [2020 TO 2024]")
         high = self.bound()
         closing = self.take(_CLOSE_RANGE) or self.fail("this range is never closed. Add a ]", opening.start())
-        return Range(**{_BOUNDS[opening[0]]: low, _BOUNDS[closing[0]]: high})
+        return Range(**{_BOUNDS[opening["range"]]: low, _BOUNDS[closing[1]]: high})
 
     def bound(self) -> str | None:
-        if quoted := self.take(_QUOTED):
-            return _unescape(quoted[1])
-        word = self.take(_WORD) or self.fail_to_find("a value or *")
-        return None if word[0] == "*" else _unescape(word[0])
+        found = self.take(_BOUND) or self.fail_to_find("a value or *")
+        return None if found["word"] == "*" else _unescape(found["word"] or found["quoted"])
 
-    def suffixed(self, query: Query) -> Query:
+    def suffixed(self, query: Query, is_group: bool) -> Query:
         """Apply the ~ and ^ that follow."""
-        after_bracket = self.text[self.at - 1] == ")" and self.text[self.at - 2] != "\\"
         while suffix := self.take(_SUFFIX):
             at, (sign, digits) = suffix.start(), suffix.groups()
             if (digits or sign == "^") and not _NUMBER.fullmatch(digits):
@@ -240,12 +245,11 @@ class Parser:
             count = int(number) if number.is_integer() else number
             if sign == "^":
                 query = self.build(at, dataclasses.replace, query, boost=query.boost * number)
-            elif isinstance(query, Phrase) and not after_bracket:
-                query = self.build(at, dataclasses.replace, query, slop=count)
-            elif isinstance(query, Match) and not after_bracket:
-                query = self.build(
-                    at, Fuzzy, query.text, count if digits else None, fields=query.fields, boost=query.boost
-                )
+            elif type(query) is Phrase and not is_group:
+                query = self.build(at, Phrase, query.text, count, fields=query.fields, boost=query.boost)
+            elif type(query) is Match and not is_group:
+                edits = count if digits else None
+                query = self.build(at, Fuzzy, query.text, edits, fields=query.fields, boost=query.boost)
             else:
                 self.fail("~ follows only a word or a phrase. Remove it", at)
         return query

@@ -29,7 +29,7 @@ class Phrase(TextQuery):
     slop: int = 0
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        TextQuery.__post_init__(self)
         check_count("slop", self.slop, most=limits.SLOP)
 
     def form(self) -> tuple[Form, str] | None:
@@ -48,6 +48,8 @@ class Phrase(TextQuery):
         return across_groups(context, list(map(self._in_group, groups)))
 
     def _in_group(self, group: CombinedFields) -> Weight:
+        if type(self.text) is str and len(plain := group.analyzer.plain_terms(self.text)) > 1:
+            return PhraseWeight(group, plain, self.slop)
         choices = [
             PhraseWeight(group, list(terms), self.slop) if len(terms) > 1 else TermsWeight(group, list(terms))
             for terms in _readings(group.analyzer.words(self.tokens))
