@@ -1,6 +1,6 @@
 """Every error that tinysearch raises. Each message names the thing, the cause and the next step."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from tinysearch.schema import Field
@@ -24,10 +24,16 @@ class IndexNotFoundError(TinysearchError):
     """The path holds no index."""
 
 
+class Damage(NamedTuple):
+    path: str  # The file's.
+    problem: str  # A sentence that names it.
+
+
 class CorruptIndexError(TinysearchError):
     """A file of the index is damaged or missing."""
 
     path: str | None = None  # The file's.
+    damage: list[Damage] | None = None  # From `check` and `salvage`: all that they found.
 
 
 class IncompatibleIndexError(TinysearchError):

@@ -16,13 +16,13 @@ from tinysearch.errors import ClosedError
 from tinysearch.ids import check_id
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema
-from tinysearch.segments.merge.manager import Progress
 from tinysearch.segments.merge.policy import MergePolicy
+from tinysearch.segments.progress import Progress, check_progress
 from tinysearch.segments.workers import this_thread
 from tinysearch.segments.write.committer import Committer
 from tinysearch.segments.write.guard import Guard
 from tinysearch.segments.write.intake import Batch
-from tinysearch.segments.write.settings import Settings, check_metadata, check_progress
+from tinysearch.segments.write.settings import Settings, check_metadata
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Location

@@ -1,12 +1,17 @@
 """tinysearch delete, export, stats, check, compact and merge."""
 
+import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+import tinysearch
 from tinysearch import BM25, Date, IndexWriter, Searcher, Text
+from tinysearch.cli import main
+from tinysearch.cli.output import pace
 
 
 @pytest.mark.parametrize(
@@ -138,3 +143,52 @@ def test_an_export_through_a_link_keeps_the_link_and_the_files_privacy(run, shop
     assert Path("private").read_bytes().startswith(b"\x28\xb5\x2f\xfd")
     run("index new docs.jsonl.zst --schema docs.jsonl.zst.schema.json")
     assert list(Searcher("new").documents()) == list(Searcher("shop").documents())
+
+
+def test_check_lists_all_the_damage_and_salvage_says_what_was_lost(run, shop):
+    with tinysearch.IndexWriter("shop", merge_policy=None) as writer:
+        writer.add({"id": "k1", "title": "Green kettle"})
+        writer.delete("s1")
+    lost = [min(Path("shop").glob("*.segment"), key=lambda file: file.stat().st_size)]
+    lost += Path("shop").glob("*.deletes")
+    for file in lost:
+        file.unlink()
+    result = CliRunner().invoke(main, ["check", "shop", "--json"])
+    found = json.loads(result.stdout)
+    assert (result.exit_code, found["ok"]) == (1, False)
+    assert {Path(each["path"]).name for each in found["damage"]} == {file.name for file in lost}
+    result = CliRunner().invoke(main, ["check", "shop"])
+    assert result.stderr.count("is missing") == 2 and "2 damaged files" in result.stderr
+    assert "Pass --force" in run.error("salvage shop new")
+    told = run("salvage shop new --force").stdout
+    assert (
+        "Kept 4 documents in new, and lost 1." in told and "maybe deleted or replaced: k1, k2, p1, s1" in told
+    )
+    assert run.json("salvage shop newer --force")[0]["lost"] == 1
+
+
+def test_sync_says_what_it_copied(run, shop):
+    assert run("sync shop copy").stdout.startswith("Copied 2 files, ")
+    assert run("sync shop copy").stdout == "copy is up to date.\n"
+    assert run.json("sync shop copy") == [{"files": 0, "bytes": 0}]
+
+
+@pytest.mark.parametrize(
+    "line", ["index shop products.csv", "delete shop k1", "compact shop", "sync copy shop", "merge copy shop"]
+)
+def test_each_command_that_writes_waits_for_the_lock_as_long_as_it_is_told(run, shop, line):
+    run("sync shop copy")
+    with tinysearch.IndexWriter("shop"):
+        assert "after 0.01 s" in run.error(f"{line} --lock-timeout 0.01")
+
+
+def test_verbose_shows_flushes_merges_and_commits(run, shop):
+    Path("more.jsonl").write_text('{"id": "k1", "title": "Green kettle"}')
+    told = run("index shop more.jsonl --verbose").stderr
+    assert all(step in told for step in ("Flushed 1 documents", "Merged 1 segments", "Commit 2 of"))
+    assert run("index shop more.jsonl").stderr == ""
+
+
+def test_a_pace_has_a_rate_and_the_time_left():
+    assert pace(52e6, 3725.2, None) == "52.0 MB/s, 1:02:05 left"
+    assert (pace(1234.5, None, "documents"), pace(None, None, None)) == ("1,234 documents/s", "")

@@ -1,4 +1,4 @@
-"""The commands that describe, verify, compact, combine and copy indexes."""
+"""The commands that describe, compact, combine and copy indexes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,9 +33,9 @@ def stats(index: Path, as_json: bool) -> None:
 
     found = tinysearch.stats(index)
     if as_json:
-        emit_json(_as_dict(found))
+        emit_json(as_dict(found))
         return
-    emit(f"{printable(index)}: {_outline(found)}, commit {found.generation}")
+    emit(f"{printable(index)}: {outline(found)}, commit {found.generation}")
     if found.metadata:
         emit(f"Metadata: {json_line(found.metadata).decode().strip()}")
     if found.postponed_bytes:
@@ -55,21 +55,6 @@ def stats(index: Path, as_json: bool) -> None:
 
 
 @click.command(
-    short_help="Verify an index's checksums and structure.", epilog=examples("tinysearch check notes.idx")
-)
-@index_argument
-@json_option
-def check(index: Path, as_json: bool) -> None:
-    """Verify every checksum and structure of INDEX. On damage, name the file and exit with status 1."""
-    with progress_bar("Checking") as show:
-        found = tinysearch.check(index, progress=show)
-    if as_json:
-        emit_json({"ok": True, **_as_dict(found)})
-    else:
-        emit(f"{printable(index)} is OK: {_outline(found)}.")
-
-
-@click.command(
     short_help="Merge an index's segments, and drop deleted documents.",
     epilog=examples("tinysearch compact notes.idx", "tinysearch compact notes.idx --segments 4 --dry-run"),
 )
@@ -86,7 +71,7 @@ def compact(index: Path, segments: int, dry_run: bool, lock_timeout: float, as_j
         change = tinysearch.compact(
             index, segments, dry_run=dry_run, lock_timeout=lock_timeout, progress=show
         )
-    _print_change(change, "Estimate" if dry_run else "After", as_json)
+    print_change(change, "Estimate" if dry_run else "After", as_json)
 
 
 @click.command(
@@ -101,7 +86,7 @@ def merge(sources: Sequence[Path], destination: Path, lock_timeout: float, as_js
     """Write the documents of each SOURCE into DESTINATION, a new index. A later source wins an id."""
     with progress_bar("Merging") as show:
         change = tinysearch.merge(sources, destination, lock_timeout=lock_timeout, progress=show)
-    _print_change(change, "After", as_json)
+    print_change(change, "After", as_json)
 
 
 @click.command(
@@ -131,22 +116,22 @@ def _size_table(kind: str, parts: list["SegmentStats"]) -> list[Sequence[object]
     return [(kind, "Documents", "Deleted", "Size"), *rows]
 
 
-def _outline(found: "Stats") -> str:
+def outline(found: "Stats") -> str:
     documents = f"{counted(found.documents, 'document')} and {found.deleted:,} deleted"
     shards = f" of {counted(len(found.shards), 'shard')}" if found.shards else ""
     return f"{documents} in {counted(len(found.segments), 'segment')}{shards}, {file_size(found.bytes)}"
 
 
-def _as_dict(found: "Stats") -> dict[str, Any]:
+def as_dict(found: "Stats") -> dict[str, Any]:
     from tinysearch.schema import schema_to_dict
 
     parts = {"segments": list(map(vars, found.segments)), "shards": list(map(vars, found.shards))}
     return vars(found) | parts | {"fields": schema_to_dict(found.fields)}
 
 
-def _print_change(change: "Change", outcome: str, as_json: bool) -> None:
+def print_change(change: "Change", outcome: str, as_json: bool) -> None:
     if as_json:
-        emit_json({"before": _as_dict(change.before), "after": _as_dict(change.after)})
+        emit_json({"before": as_dict(change.before), "after": as_dict(change.after)})
         return
     states = {"Before": change.before, outcome: change.after}
     rows = [(when, s.documents, s.deleted, len(s.segments), file_size(s.bytes)) for when, s in states.items()]

@@ -5,11 +5,12 @@ from functools import partial
 from distributed import Client
 
 from tinysearch.distributed.cluster import client_or_default, run_each
-from tinysearch.maintenance import Change, Stats, measure, stats
+from tinysearch.errors import Damage
+from tinysearch.maintenance import Change, Stats, stats
+from tinysearch.maintenance.checking import conclude, find_damage
 from tinysearch.maintenance.compacting import require_room_to_compact
+from tinysearch.maintenance.survey import Remains, Survey
 from tinysearch.parameters import check_setting
-from tinysearch.segments.commit_point import open_commit
-from tinysearch.segments.verify import verify_commit
 from tinysearch.sharding.operations import compact_shards
 from tinysearch.sharding.root import open_commits, shard_count
 from tinysearch.store.directory import Directory, Location
@@ -30,13 +31,14 @@ def compact(
 
 
 def check(path: Location, *, client: Client | None = None) -> Stats:
-    """Verify every shard. Raise CorruptIndexError, which names the file, on damage."""
-    commits = open_commits(directory_at(path).shared())
-    with client_or_default(client, len(commits)) as client:
-        run_each(client, "check", _check_shard, [(commit.directory, commit.encoded) for commit in commits])
-    return measure(commits)
+    """Verify every shard. Raise CorruptIndexError, which lists all the damage, if there is any."""
+    survey = Survey.of(directory_at(path).shared())
+    shards = [(remains.directory, remains.encoded) for remains in survey.commits]
+    with client_or_default(client, len(shards) or 1) as client:
+        found = run_each(client, "check", _check_shard, shards)
+    return conclude(survey, [damage for share in found for damage in share])
 
 
-def _check_shard(commit: tuple[Directory, bytes]) -> None:
-    for _ in verify_commit(open_commit(*commit)):
-        pass
+def _check_shard(shard: tuple[Directory, bytes | None]) -> list[Damage]:
+    remains = Remains.of(*shard)
+    return remains.damage + list(find_damage(remains, lambda size: None))

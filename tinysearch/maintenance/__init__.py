@@ -8,11 +8,13 @@ from tinysearch.maintenance.compacting import compact
 from tinysearch.maintenance.exporting import Export, export
 from tinysearch.maintenance.measuring import Change, Stats, measure, stats
 from tinysearch.maintenance.merging import merge
+from tinysearch.maintenance.salvaging import Salvaged, salvage
 from tinysearch.maintenance.syncing import Synced, sync
 
 __all__ = [
     "Change",
     "Export",
+    "Salvaged",
     "Stats",
     "Synced",
     "check",
@@ -20,6 +22,7 @@ __all__ = [
     "export",
     "measure",
     "merge",
+    "salvage",
     "stats",
     "sync",
 ]

@@ -9,10 +9,10 @@ from typing import TypeVar
 from tinysearch.maintenance.measuring import Change, SegmentStats, Stats, measure, stats
 from tinysearch.parameters import check_setting
 from tinysearch.segments.commit_point import CommitPoint
-from tinysearch.segments.merge.manager import Progress, size_of
+from tinysearch.segments.merge.manager import size_of
 from tinysearch.segments.merge.policy import plan_compaction
+from tinysearch.segments.progress import Progress, check_progress
 from tinysearch.segments.room import require_room, room_to_merge
-from tinysearch.segments.write.settings import check_progress
 from tinysearch.sharding.operations import compact_shards
 from tinysearch.sharding.root import open_commits, shard_count
 from tinysearch.store.directory import Directory, Location

@@ -9,11 +9,11 @@ from tinysearch.maintenance.measuring import Change, measure
 from tinysearch.schema import check_same_rules
 from tinysearch.segments.commit_point import CommitPoint, joint_schema
 from tinysearch.segments.commits import Commits, check_searchable
-from tinysearch.segments.merge.manager import Progress, size_of, without_ids
+from tinysearch.segments.merge.manager import size_of, without_ids
 from tinysearch.segments.merge.merger import merge_segments
+from tinysearch.segments.progress import Progress, check_progress
 from tinysearch.segments.room import require_room, room_to_merge
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.write.settings import check_progress
 from tinysearch.sharding.root import open_commits
 from tinysearch.store.directory import Location, new_name
 from tinysearch.store.locations import directories_at, directory_at
@@ -54,15 +54,19 @@ def merge(
         tick(total)
         return Change(measure(merged), measure([commits.last]))
     finally:
-        commits.release()
+        commits.close()
+
+
+def without_ids_of(later: list[Segment], segments: list[Segment]) -> list[Segment]:
+    """The segments, less each document whose id is live in a later one."""
+    for segment in later if segments else []:
+        for docs in segment.live_documents(window=1 << 20):
+            segments = without_ids(segments, segment.ids.read_joined(docs))
+    return [segment for segment in segments if segment.live_count]
 
 
 def _without_replaced(commits: list[CommitPoint]) -> list[Segment]:
-    """The commits' segments, less each document whose id is in a later commit."""
     kept: list[Segment] = []
     for commit in commits:
-        for segment in commit.segments if kept else []:
-            for docs in segment.live_documents(window=1 << 20):
-                kept = without_ids(kept, segment.ids.read_joined(docs))
-        kept = [segment for segment in (*kept, *commit.segments) if segment.live_count]
+        kept = [*without_ids_of(commit.segments, kept), *commit.segments]
     return kept

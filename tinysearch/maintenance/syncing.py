@@ -10,10 +10,9 @@ from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.commits import lease_index, remove_unlisted
 from tinysearch.segments.copying import copy_file
 from tinysearch.segments.manifest import Entry, File, Manifest, read_manifest
-from tinysearch.segments.merge.manager import Progress
+from tinysearch.segments.progress import Progress, check_progress, counting
 from tinysearch.segments.room import require_room
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.write.settings import check_progress
 from tinysearch.sharding.root import Root, open_commits
 from tinysearch.sharding.updates import updating
 from tinysearch.store.directory import MANIFEST, SHARDS, Directory, Location
@@ -106,14 +105,8 @@ def _copy_lacking(snapshot: Snapshot, directory: Directory, progress: Progress) 
         for segment in commit.segments
         for file in _lacking(segment.entry, folder)
     ]
-    total, done = sum(file.size for _, file, _ in lacking), 0
+    tick = counting(progress, total := sum(file.size for _, file, _ in lacking))
     require_room(directory, total, "The copy")
-
-    def tick(size: int) -> None:
-        nonlocal done
-        done += size
-        progress(done, total)
-
     for folder in folders:
         folder.make()
     for segment, file, folder in lacking:

@@ -33,7 +33,7 @@ class CommitPoint:
 
     def check_analyzers(self) -> None:
         """Raise unless text gives the terms here that it gave to the index. Reading documents needs none."""
-        self.manifest.check_analyzers(self.directory)
+        self.manifest.check_analyzers(self.path)
 
 
 class CommitGoneError(IndexNotFoundError):

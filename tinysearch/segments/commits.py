@@ -32,7 +32,7 @@ class Commits:
             self.clear_orphans(set())
         except BaseException:
             if is_new:
-                self.release()
+                self.close()
             else:
                 self._lease.release()  # What could not be opened must stay as it is.
             raise
@@ -66,7 +66,7 @@ class Commits:
                 self._lease.verify()
                 _remove(self.directory, orphans - self._standing().files)
 
-    def release(self) -> None:
+    def close(self) -> None:
         """Clear up, and give up the lock. A new index that got no commit leaves nothing behind."""
         try:
             self.clear_orphans(set())

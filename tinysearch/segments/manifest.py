@@ -138,9 +138,17 @@ class Manifest:
         generation = last.generation + 1
         return replace(self, generation=generation, lineage=last.lineage.extended(directory, generation))
 
-    def check_analyzers(self, directory: Directory) -> None:
+    @property
+    def is_analyzed_as_here(self) -> bool:
+        try:
+            self.check_analyzers("")
+        except IncompatibleIndexError:
+            return False
+        return True
+
+    def check_analyzers(self, path: str) -> None:
         for name, recorded in self.versions.items():
-            _check_analyzer(name, recorded, directory)
+            _check_analyzer(name, recorded, path)
 
 
 def _read_analysis(contents: dict[str, Any]) -> tuple[str | Analyzer, dict[str, Field]]:
@@ -155,14 +163,14 @@ def _read_analysis(contents: dict[str, Any]) -> tuple[str | Analyzer, dict[str, 
     )
 
 
-def _check_analyzer(name: str, recorded: str, directory: Directory) -> None:
+def _check_analyzer(name: str, recorded: str, path: str) -> None:
     try:
         installed = get_analyzer(name).version
     except SchemaError:
         installed = "none"
     if installed != recorded.removeprefix("1/"):  # Format 1 put the version of its rules first.
         raise IncompatibleIndexError(
-            f'{directory.path} was built with version "{recorded}" of the {name} analyzer, but this '
+            f'{path} was built with version "{recorded}" of the {name} analyzer, but this '
             f'installation has "{installed}", and would miss hits. Install the versions of tinysearch and '
             "PyStemmer that built it, or run `tinysearch reindex`."
         )

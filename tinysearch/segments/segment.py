@@ -39,6 +39,11 @@ def from_bitmap(bitmap: Bitmap) -> NDArray[np.int64]:
     return members
 
 
+def unpack_deletes(data: bytes) -> tuple[Bitmap, Totals]:
+    totals, live = msgpack.unpackb(data, use_list=False)
+    return np.frombuffer(live, np.int64), totals
+
+
 class SegmentFile:
     """The readers of one mapped file, which every version of the segment shares."""
 
@@ -83,8 +88,7 @@ class Segment:
         data = directory.read(entry.deletes.name)
         if (len(data), zlib.crc32(data)) != entry.deletes[1:]:
             raise corrupt(directory.path_of(entry.deletes.name))
-        totals, live = msgpack.unpackb(data, use_list=False)
-        return cls(mapped, np.frombuffer(live, np.int64), totals, entry.deletes)
+        return cls(mapped, *unpack_deletes(data), entry.deletes)
 
     @property
     def entry(self) -> Entry:

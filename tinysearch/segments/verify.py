@@ -1,8 +1,7 @@
-"""Checks that a commit's files are sound, and that their structures agree with one another."""
+"""Checks that a segment is sound, and that its structures agree with one another."""
 
 import re
 import reprlib
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,11 @@ from tinysearch.analysis import analyzer_of
 from tinysearch.codec.postings import BLOCK_ROOM, Postings, TextIndex, open_postings, read_docs
 from tinysearch.codec.records import unpack
 from tinysearch.codec.terms import TermCursor, read_term_info, seek
-from tinysearch.errors import CorruptIndexError, IncompatibleIndexError
+from tinysearch.errors import CorruptIndexError
 from tinysearch.native import Ptr, kernel, local, pointer, stack, u8, u32
 from tinysearch.native.padding import WORD_PADDING
 from tinysearch.schema import Column, Schema, Text
-from tinysearch.segments.commit_point import CommitPoint
+from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.write.inference import present
 from tinysearch.values import column_values
@@ -29,21 +28,19 @@ SAMPLED_TERMS = 8
 SAMPLED_LETTERS = 1 << 16  # A longer text is passed over.
 
 
-def verify_commit(commit: CommitPoint) -> Iterator[Segment]:
-    """Yield each segment once it has passed; raise CorruptIndexError at the first that does not."""
-    analyzed = _analyzed_as_here(commit)
-    for place, segment in enumerate(commit.segments):
-        container = segment.mapped.container
-        container.verify_all()
-        segment.text.check()
-        segment.columns.check()
-        deleted = np.flatnonzero(~segment.live_flags())
-        if Segment(segment.mapped).without(deleted).totals != segment.totals:
-            raise container.damaged("its token counts do not match its deletes")
-        _verify_ids(segment, commit.segments[:place])
-        _verify_documents(segment, commit.schema)
-        _verify_terms(segment, analyzed)
-        yield segment
+def verify_segment(segment: Segment, manifest: Manifest, older: list[Segment]) -> None:
+    """Raise CorruptIndexError at the first fault. None of its live ids may be live in the `older` ones."""
+    container = segment.mapped.container
+    container.verify_all()
+    segment.text.check()
+    segment.columns.check()
+    deleted = np.flatnonzero(~segment.live_flags())
+    if Segment(segment.mapped).without(deleted).totals != segment.totals:
+        raise container.damaged("its token counts do not match its deletes")
+    _verify_ids(segment, older)
+    _verify_documents(segment, manifest.schema)
+    texts = {name: field for name, field in manifest.schema.items() if isinstance(field, Text)}
+    _verify_terms(segment, texts if manifest.is_analyzed_as_here else {})
 
 
 def _verify_ids(segment: Segment, older: list[Segment]) -> None:
@@ -91,15 +88,6 @@ def _has_terms(field: Text | Column, value: Any) -> bool:
         return bool(column_values(field, value))
     texts = map(str, present(value))
     return any(WORD.search(text) and analyzer_of(field).terms(text) for text in texts)
-
-
-def _analyzed_as_here(commit: CommitPoint) -> dict[str, Text]:
-    """The text fields, unless this installation would give their words other terms."""
-    try:
-        commit.check_analyzers()
-    except IncompatibleIndexError:
-        return {}
-    return {name: field for name, field in commit.schema.items() if isinstance(field, Text)}
 
 
 def _verify_terms(segment: Segment, fields: dict[str, Text]) -> None:

@@ -26,11 +26,12 @@ CHUNK = 1 << CHUNK_BITS
 ALIGNMENT = 8
 TRAILER = struct.Struct(f"<I{FILE_PADDING}s")
 WRITE_BYTES = 4 << 20
+STEP_BYTES = 64 << 20  # Checksummed in one call. Ctrl-C waits for a kernel.
 PENDING_BYTES = 256 << 10  # Smaller parts gather before they are checksummed and written.
 
 
 def corrupt(path: str, state: str = "damaged: its checksum does not match") -> CorruptIndexError:
-    advice = "Restore the index from a backup, or rebuild it."
+    advice = "Restore the index from a backup, or run `tinysearch salvage`."
     return CorruptIndexError(f"{path} is {state}.", advice=advice, path=path)
 
 
@@ -82,6 +83,21 @@ def verified(region: Region, offset: int, size: int) -> Ptr[u8]:
     if (start + size) >> CHUNK_BITS != chunk or not chunks.verified[chunk]:
         verify(chunks, start, start + size)
     return chunks.data + start
+
+
+def failing_chunks(body: NDArray[np.uint8], salt: int, checksums: NDArray[np.uint32]) -> list[int]:
+    found = np.empty_like(checksums)
+    for first in range(0, len(found), STEP_BYTES >> CHUNK_BITS):
+        part = body[first * CHUNK :][:STEP_BYTES]
+        checksum_chunks(pointer(part), len(part), salt + first, pointer(found[first:]))
+    failing: list[int] = np.flatnonzero(found != checksums).tolist()
+    return failing
+
+
+def stated_checksum(data: NDArray[np.uint8]) -> int:
+    """What a manifest would record for this file, taking its table of contents on trust."""
+    end = max(len(data) - TRAILER.size, 0)
+    return zlib.crc32(data[max(end - int.from_bytes(data[end : end + 4].data, "little"), 0) : end].data)
 
 
 class ContainerWriter:
@@ -189,6 +205,16 @@ class Container:
     def verify_all(self) -> None:
         """Check every chunk afresh."""
         self._verified[:] = 0
-        step = 64 << 20  # Ctrl-C waits for a kernel.
-        for start in range(0, self._chunks.size, step):
-            verify(self._chunks, start, min(start + step, self._chunks.size))
+        for start in range(0, self._chunks.size, STEP_BYTES):
+            verify(self._chunks, start, min(start + STEP_BYTES, self._chunks.size))
+
+    def failing_sections(self) -> list[str]:
+        """Those that lie, at least in part, in a chunk with a wrong checksum."""
+        size = self._chunks.size
+        checksums = np.frombuffer(self.data, np.uint32, -(-size // CHUNK), size)
+        failing = np.array(failing_chunks(self.data[:size], self._chunks.salt, checksums)) * CHUNK
+        return [
+            name
+            for name, (start, length) in self.sections.items()
+            if length and ((start < failing + CHUNK) & (failing < start + length)).any()
+        ]

@@ -11,6 +11,7 @@ from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.merge.merger import Tick, carry_deletes, merge_segments
 from tinysearch.segments.merge.policy import MergePolicy, Size, plan_compaction
 from tinysearch.segments.merge.waiting import Waiting
+from tinysearch.segments.progress import Progress
 from tinysearch.segments.room import is_out_of_room, require_room, room_to_merge
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.workers import Workers, this_thread
@@ -19,7 +20,6 @@ from tinysearch.store.directory import new_name
 MERGE_THREADS = 2  # So that a long merge does not keep small segments waiting.
 PAUSE_SECONDS = 0.05  # Between pauses, while waiting for a merge.
 
-Progress = Callable[[int, int], object]  # Called now and then with the bytes done, and an estimate of all.
 Pause = Callable[[Callable[[], object] | None], None]  # Lets the program use the writer, and the callback.
 
 

@@ -8,7 +8,8 @@ from tinysearch.errors import LockedIndexError, SchemaError, StorageError
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.commits import Commits, check_searchable
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.merge.manager import Pause, Progress
+from tinysearch.segments.merge.manager import Pause
+from tinysearch.segments.progress import Progress
 from tinysearch.segments.room import is_out_of_room
 from tinysearch.segments.segment import Bitmap
 from tinysearch.segments.write.guard import Stopped
@@ -29,7 +30,7 @@ class Committer:
             self.last.check_analyzers()
             self._begin()
         except BaseException:
-            self._commits.release()
+            self._commits.close()
             raise
 
     @property
@@ -92,7 +93,7 @@ class Committer:
         try:
             self.pending.close()
         finally:
-            self._commits.release()
+            self._commits.close()
 
     def _begin(self) -> None:
         self.pending = Transaction(self.last, self._settings, self.committed, self._pause)

@@ -11,7 +11,6 @@ from tinysearch.errors import DocumentError, SchemaError
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema, with_analyzer
 from tinysearch.segments.manifest import Manifest
-from tinysearch.segments.merge.manager import Progress
 from tinysearch.segments.merge.policy import MB, MergePolicy
 from tinysearch.similarity import Similarity, similarity_from_dict, similarity_to_dict
 
@@ -84,12 +83,3 @@ def check_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
         raise DocumentError(f"The commit's metadata {error}. Pass a small dict of plain values.") from None
     checked: dict[str, Any] = unpack(packed)
     return checked
-
-
-def check_progress(progress: Progress | None) -> Progress:
-    """The function to report progress to. For None, it is one that does nothing."""
-    if progress is None:
-        return lambda done, total: None
-    if not callable(progress):
-        raise SchemaError(f"progress takes a function of the bytes done and in all, got {progress!r}.")
-    return progress
