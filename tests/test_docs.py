@@ -110,7 +110,9 @@ def test_commands_and_flags_exist(page):
         _, name, *words = shlex.split(line, comments=True)
         command = main.get_command(None, name)
         assert command, line
-        flags = {flag for parameter in command.params for flag in parameter.opts}
+        flags = {
+            flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)
+        }
         assert {word for word in words if word.startswith("--")} <= flags, line
 
 

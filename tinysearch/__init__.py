@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tinysearch.maintenance import check as check
     from tinysearch.maintenance import compact as compact
     from tinysearch.maintenance import merge as merge
+    from tinysearch.maintenance import reindex as reindex
     from tinysearch.maintenance import salvage as salvage
     from tinysearch.maintenance import stats as stats
     from tinysearch.maintenance import sync as sync
@@ -63,7 +64,7 @@ _MODULES = {
         "ClosedError CorruptIndexError DocumentError IncompatibleIndexError IndexNotFoundError InputError "
         "LockedIndexError MissingExtraError QueryError SchemaError StorageError TinysearchError"
     ),
-    "maintenance": "check compact merge salvage stats sync",
+    "maintenance": "check compact merge reindex salvage stats sync",
     "schema": "Boolean Date Float Integer Keyword Stored Text",
     "search.explanation": "Explanation",
     "search.rerank.feedback": "RM3",

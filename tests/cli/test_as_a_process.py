@@ -95,7 +95,11 @@ def test_text_survives_an_ascii_locale(start, monkeypatch):
 def test_each_commands_help_has_examples_that_use_real_options(run, name):
     help = run(f"{name} --help").stdout
     examples = re.findall(rf"tinysearch {name}\b([^|<>#)\n]*)", help.partition("Examples:")[2])
-    options = {spelling for option in main.get_command(None, name).params for spelling in option.opts}
+    options = {
+        spelling
+        for option in main.get_command(None, name).params
+        for spelling in (*option.opts, *option.secondary_opts)
+    }
     assert examples
     assert set(re.findall(r" (--[\w-]+)", " ".join(examples))) <= options
 

@@ -110,6 +110,10 @@ def test_a_full_disk_leaves_no_partial_file(original, tmp_path, use):
         assert documents(path) == documents(original) and not orphans(path)
 
 
+def test_any_failed_operation_of_a_reindex_leaves_the_documents(original, tmp_path, use):
+    assert sweep_failures(tinysearch.reindex, original, tmp_path / "index", errno.ENOSPC, use) >= 10
+
+
 def sync_job(make, is_first, tmp_path):
     """A sync, and the copy that it starts from."""
     source = make(tmp_path / "source", range(6), range(4, 10))

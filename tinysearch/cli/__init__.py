@@ -24,6 +24,7 @@ COMMANDS = {
     "stats": "maintaining.stats",
     "check": "repairing.check",
     "compact": "maintaining.compact",
+    "reindex": "reindexing.reindex",
     "merge": "maintaining.merge",
     "sync": "maintaining.sync",
     "salvage": "repairing.salvage",
@@ -77,16 +78,18 @@ def one_line_errors() -> Iterator[None]:
         _discard_output()  # The reader, `head` perhaps, has all that it wants.
         sys.exit(0)
     except TinysearchError as error:
-        _fail(" ".join([str(error), *getattr(error, "__notes__", [])]), 1)
+        _fail(str(error), 1, error)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
-    except MemoryError:
-        _fail("Out of memory. The index is as it was at the last commit.", 1)
-    except KeyboardInterrupt:
-        _fail("Interrupted. The index is as it was at the last commit.", INTERRUPTED)
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        _fail(cause, 1, error)
+    except MemoryError as error:
+        _fail("Out of memory. The index is as it was at the last commit.", 1, error)
+    except KeyboardInterrupt as error:
+        _fail("Interrupted. The index is as it was at the last commit.", INTERRUPTED, error)
 
 
-def _fail(message: str, status: int) -> None:
+def _fail(message: str, status: int, error: BaseException | None = None) -> None:
+    message = " ".join([message, *getattr(error, "__notes__", [])])
     try:
         sys.stdout.flush()
     except OSError:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tinysearch.cli.declaring import declaring_options, field_flags, given_definition
 from tinysearch.cli.options import (
     NAME,
-    FilledPath,
     adjusted,
     b_option,
     examples,
@@ -24,16 +24,11 @@ from tinysearch.cli.options import (
 from tinysearch.cli.output import counted, emit, emit_json, printable, tell_notes
 
 if TYPE_CHECKING:
+    from tinysearch.analyzer import Analyzer
+    from tinysearch.cli.fields import Definition
     from tinysearch.cli.loading import Summary
+    from tinysearch.schema import Field
 
-FIELD_FLAGS = {
-    "keyword": "A field of exact strings, to filter, sort and facet by.",
-    "integer": "A field of integers.",
-    "float": "A field of numbers.",
-    "boolean": "A field of true and false.",
-    "date": "A field of dates and times.",
-    "stored": "A field to keep, and not to search.",
-}
 FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "text", "html", "pdf", "docx"]
 COUNT = click.IntRange(1)
 
@@ -43,23 +38,7 @@ field_options = together(
     ),
     click.option("--row-ids", is_flag=True, help="Number the records, and keep their own ids as a field."),
     click.option("--last-wins", is_flag=True, help="Let an id repeat in a table or a JSON array."),
-    click.option("--text", multiple=True, metavar="NAME[^WEIGHT]", help="A field of words to search."),
-    *(
-        click.option(f"--{kind}", multiple=True, metavar="NAME", help=help)
-        for kind, help in FIELD_FLAGS.items()
-    ),
-    click.option(
-        "--analyzer",
-        type=NAME,
-        metavar="NAME",
-        help="For new text fields: plain, or a language.  [default: english]",
-    ),
-    click.option(
-        "--schema",
-        "schema_file",
-        type=FilledPath(exists=True, dir_okay=False, path_type=Path),
-        help="Declare fields from a JSON file, such as export writes.",
-    ),
+    declaring_options,
 )
 reading_options = together(
     click.option(
@@ -91,6 +70,7 @@ writing_options = together(
     click.option("--prune", is_flag=True, help="Delete documents whose files have left the folders given."),
     click.option("--force", is_flag=True, help="Prune even where a folder has no files left."),
     click.option("--commit-every", type=COUNT, metavar="N", help="Commit after each N documents too."),
+    click.option("--resume", is_flag=True, help="Go on from the last commit of an interrupted run."),
     click.option(
         "--memory-mb", type=COUNT, default=256, show_default=True, metavar="N", help="For buffering."
     ),
@@ -133,11 +113,15 @@ def index_files(index: Path, files: Sequence[str], as_json: bool, **flags: Any) 
     from tinysearch.cli.loading import Job, load
 
     # An empty name is a shell variable that was not set, and as a path it would mean the whole folder.
-    if "" in files or not (files or _has_piped_input()):
+    is_piped = not files and _has_piped_input()
+    is_setting = index.exists() and any(
+        flags[name] is not None for name in ("split", "stop_words", "synonyms")
+    )
+    if "" in files or not (files or is_piped or is_setting):
         raise click.UsageError("Missing argument 'FILE...'.")
     if not flags["prune"]:
         refuse_idle(["force"], "without --prune")
-    job = Job(index, list(map(Path, files or ["-"])), **_settings(index, flags))
+    job = Job(index, list(map(Path, ["-"] if is_piped else files)), **_settings(index, flags))
     _print_summary(index, load(job), as_json)
 
 
@@ -159,16 +143,12 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
         held = Definition.of_index(index)
     except IndexNotFoundError:
         held = Definition()
-    given = Definition.read(path) if (path := flags.pop("schema_file")) else Definition()
-    given.analyzer = flags.pop("analyzer") or given.analyzer
-    kinds = {kind: flags.pop(kind) for kind in ("text", *FIELD_FLAGS)}
+    given = given_definition(flags, held)
     analyzer = given.analyzer or held.analyzer or Text.analyzer
-    flagged = flagged_fields(kinds, held.fields | given.fields, analyzer)
+    if given.analyzer:
+        given.fields = _taking_up(given.analyzer, held) | given.fields
+    flagged = flagged_fields(field_flags(flags), held.fields | given.fields, analyzer)
     given.fields |= flagged
-    if given.analyzer and given.analyzer != held.analyzer:
-        for name, field in held.fields.items():
-            if isinstance(field, Text) and field.analyzer != given.analyzer:
-                tell_notes(f'the field "{name}" keeps its analyzer. To change that, build a new index.')
     base = given.similarity or held.similarity or BM25()
     given.similarity = adjusted(base, k1=flags.pop("k1"), b=flags.pop("b")) or given.similarity
     reading = {each.name: flags.pop(each.name) for each in dataclasses.fields(Options) if each.name in flags}
@@ -176,6 +156,24 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
     reading["columns"] = reading["columns"] and tuple(reading["columns"].split(","))
     options = Options(schema=amend_schema(held.fields, given.fields), **reading)
     return {"definition": given, "analyzer": analyzer, "flagged": list(flagged), "options": options, **flags}
+
+
+def _taking_up(analyzer: "str | Analyzer", held: "Definition") -> dict[str, "Field"]:
+    """The text fields that had the index's default analyzer, with the new one's stop words and synonyms."""
+    from dataclasses import replace
+
+    from tinysearch import Text
+
+    fields: dict[str, Field] = {}
+    for name, field in held.fields.items():
+        if isinstance(field, Text) and field.analyzer != analyzer:
+            if field.accepts(analyzer) and (field.inferred or field.analyzer == held.analyzer):
+                fields[name] = replace(field, analyzer=analyzer)
+            elif analyzer != held.analyzer and not field.accepts(analyzer):
+                tell_notes(
+                    f'the field "{name}" keeps its analyzer. To change that, run `tinysearch reindex`.'
+                )
+    return fields
 
 
 def _print_summary(index: Path, summary: "Summary", as_json: bool) -> None:

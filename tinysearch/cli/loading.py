@@ -16,11 +16,12 @@ from tinysearch.cli.fields import Definition
 from tinysearch.cli.folders import Survey, survey
 from tinysearch.cli.options import refuse_idle
 from tinysearch.cli.output import counted, progress_bar, tell_notes
+from tinysearch.cli.resuming import Checkpoint, commit_finished, digest_of, what_is_kept
 from tinysearch.errors import DocumentError, IndexNotFoundError
 from tinysearch.schema import Date, Field, Float, Integer, Schema, Text
 from tinysearch.sharding.root import shard_count
 from tinysearch.sources import STDIN, Batch, Options, Source, read
-from tinysearch.sources.files import file_fields
+from tinysearch.sources.files import file_fields, reconcile
 from tinysearch.sources.options import DOCUMENTS
 from tinysearch.writer import IndexWriter
 
@@ -43,6 +44,7 @@ class Job:
     prune: bool
     force: bool
     commit_every: int | None
+    resume: bool
     memory_mb: int
     threads: int
     lock_timeout: float
@@ -97,9 +99,12 @@ def _load_single(job: Job, found: Survey) -> tuple[Summary, Schema]:
     )
     with writer, _rare_collections(), progress_bar("Indexing") as show:
         loader = Loader(job, found, writer, show)
-        for path in found.files:
-            loader.load(path)
-        loader.finish()
+        try:
+            loader.load_all()
+        except (Exception, KeyboardInterrupt) as error:
+            if job.commit_every:
+                error.add_note(what_is_kept(writer.metadata, loader.at.inputs))
+            raise
     summary = replace(loader.summary, **vars(writer.counts))
     return replace(summary, replaced=summary.replaced - loader.restamped), writer.schema
 
@@ -116,16 +121,16 @@ def _rare_collections() -> Iterator[None]:
 
 
 def _load_shards(job: Job, found: Survey) -> tuple[Summary, Schema]:
-    if job.commit_every:
-        raise click.UsageError(
-            "A sharded index commits once, when every shard is built. Drop --commit-every."
-        )
+    if job.commit_every or job.resume:
+        flag = "--commit-every" if job.commit_every else "--resume"
+        raise click.UsageError(f"A sharded index commits once, when every shard is built. Drop {flag}.")
     refuse_idle(["threads"], "on a sharded index, whose work goes to Dask")
     from tinysearch import distributed, sharding
 
     given = job.definition
     workers = min(job.shards or shard_count(job.index), os.cpu_count() or 1)
-    with distributed.connect(job.scheduler, workers=workers) as client, progress_bar("Building shards"):
+    cluster = distributed.connect(job.scheduler, workers=workers) if found.files else contextlib.nullcontext()
+    with cluster as client, progress_bar("Building shards") as show:
         report = distributed.build(
             job.index,
             found.files,
@@ -138,23 +143,33 @@ def _load_shards(job: Job, found: Survey) -> tuple[Summary, Schema]:
             memory_mb=job.memory_mb,
             lock_timeout=job.lock_timeout,
             delete=found.gone,
+            progress=show,
         )
     tell_notes(*report.notes[:SHOWN_NOTES])
-    summary = Summary(report.added, report.replaced, 0, report.binary, report.skipped, report.deleted)
+    summary = Summary(
+        report.added, report.replaced, report.unchanged, report.binary, report.skipped, report.deleted
+    )
     with tinysearch.Searcher(job.index) as searcher:
-        if dropped := list(_dropped_rows(report.rows, searcher)):
+        if dropped := list(_dropped_rows(_shrunk(report.rows, searcher), searcher)):
             summary.deleted += sharding.delete(job.index, dropped, lock_timeout=job.lock_timeout)
     return summary, report.schema
 
 
-def _dropped_rows(rows: Mapping[str, int], searcher: "Searcher") -> Iterator[str]:
+def _shrunk(rows: Mapping[str, int], searcher: "Searcher") -> dict[str, int]:
+    """The files, with their numbers of rows, of which the index holds more."""
+    return {
+        prefix: count
+        for prefix, count in rows.items()
+        if any(f"{prefix}{count + step}" in searcher for step in PROBED_ROWS)
+    }
+
+
+def _dropped_rows(shrunk: Mapping[str, int], searcher: "Searcher") -> Iterator[str]:
     """When a file loses a row the rest move up, and its old last row would stay as a duplicate."""
-    # Listing every id takes long in a large index, so look first for a sign that a file has shrunk.
-    if any(f"{prefix}{count + step}" in searcher for prefix, count in rows.items() for step in PROBED_ROWS):
-        for id in searcher.ids():
-            prefix, colon, row = id.rpartition(":")
-            if prefix + colon in rows and row.isdecimal() and int(row) > rows[prefix + colon]:
-                yield id
+    for id in searcher.ids() if shrunk else ():  # That takes long in a large index.
+        prefix, colon, row = id.rpartition(":")
+        if prefix + colon in shrunk and row.isdecimal() and int(row) > shrunk[prefix + colon]:
+            yield id
 
 
 def _with_flag(error: DocumentError) -> str:
@@ -184,72 +199,93 @@ class Loader:
         with contextlib.suppress(IndexNotFoundError):
             self.before = tinysearch.Searcher(job.index) if found.files else None
         self.unseen = set(job.flagged)
-        self.rows: dict[str, int] = {}  # For each file whose ids are row numbers: how many rows it has now.
-        self.fed = self.bytes_done = self.notes_told = self.restamped = 0
+        self.files = found.files
+        record_files = [path for path in self.files if self._holds_records(path)]
+        is_resumable = job.commit_every or job.resume
+        self.at = Checkpoint.starting(
+            writer, digest_of(job.paths, record_files) if is_resumable else None, job.resume
+        )
+        self.bytes_done = self.notes_told = self.restamped = 0
+
+    def load_all(self) -> None:
+        done = self.at.files
+        for path in self.files:
+            if done and self._holds_records(path):
+                done, self.total = done - 1, self.total - _size(path)
+            else:
+                self.load(path)
+        self.finish()
+        commit_finished(self.writer)
 
     def load(self, path: Path) -> None:
-        if self.options.schema != self.writer.schema:
-            self.options = replace(self.options, schema=dict(self.writer.schema))
-        source = read(path, self.options)
+        at, holds_records = self.at, self._holds_records(path)
+        schema = at.schema_to_read_by(self.writer.schema) if holds_records else self.writer.schema
+        if self.options.schema != schema:
+            self.options = replace(self.options, schema=dict(schema))
+        source, passed = read(path, self.options), 0
         for batch in source.batches():
             self.unseen = {name for name in self.unseen if not any(name in doc for doc in batch.documents)}
-            if source.format in DOCUMENTS:
-                self._feed_file(source, batch)
+            if holds_records:
+                self._feed(source, batch, at.records - passed)
+                passed += len(batch.documents)
             else:
-                self._feed(source, batch)
+                self._feed_file(source, batch)
             self._tell_notes(source)
-            self.show(self.bytes_done + source.bytes_read, self.total, counted(self.fed, "document"))
+            self.show(self.bytes_done + source.bytes_read, self.total, counted(at.documents, "document"))
         self._tell_notes(source)
         self.bytes_done += source.bytes_read
         self.summary.skipped += source.skipped
         self.summary.binary += source.is_binary
-        self.rows |= source.rows
+        if holds_records:
+            at.files, at.records = at.files + 1, 0
+            at.rows |= {} if self.before is None else _shrunk(source.rows, self.before)
 
     def finish(self) -> None:
         for id in self.gone:
             self.writer.delete(id)
         if self.before is not None:
             with self.before:
-                for id in _dropped_rows(self.rows, self.before):
+                for id in _dropped_rows(self.at.rows, self.before):
                     self.writer.delete(id)
         if self.notes_told > SHOWN_NOTES:
             tell_notes(f"and {self.notes_told - SHOWN_NOTES:,} more like these.")
-        for name in sorted(self.unseen) if self.fed else ():
+        for name in sorted(self.unseen) if self.at.documents and not self.job.resume else ():
             tell_notes(f'no document has the field "{name}". Check its spelling.')
         kinds = set(map(type, self.writer.schema.values()))
-        if self.fed and self.job.options.date_format and Date not in kinds:
+        if self.at.documents and self.job.options.date_format and Date not in kinds:
             tell_notes("no field holds dates, so --date-format had no effect. Name one with --date.")
-        if self.fed and self.job.options.decimal and not kinds & {Integer, Float}:
+        if self.at.documents and self.job.options.decimal and not kinds & {Integer, Float}:
             tell_notes("no field holds numbers, so --decimal had no effect. Name one with --float.")
 
+    def _holds_records(self, path: Path) -> bool:
+        return self.options.format_of(path) not in DOCUMENTS
+
     def _feed_file(self, source: Source, batch: Batch) -> None:
-        """A file whose text is the same counts as unchanged, even if its time or stamp must be written."""
         [document] = batch.documents
         held = (self.before and self.before.get(document["id"])) or {}
-        if str(held.get("path")).endswith(f"/{document.get('path')}"):  # It came with a folder further up.
-            document |= {name: held[name] for name in ("path", "folder") if name in held}
-        is_same = all(held.get(name) == document[name] for name in ("title", "text"))
+        is_same = reconcile(document, held)
         self.summary.unchanged += is_same
         if held != document:
             self.restamped += is_same
             self._feed(source, batch)
 
-    def _feed(self, source: Source, batch: Batch) -> None:
+    def _feed(self, source: Source, batch: Batch, start: int = 0) -> None:
         """Add the batch in runs that end where a commit is due, or at a document that the writer refuses."""
-        every, start = self.job.commit_every, 0
+        every, at = self.job.commit_every, self.at
         while start < len(batch.documents):
-            run = batch.documents[start : start + every - self.fed % every if every else None]
+            run = batch.documents[start : start + every - at.documents % every if every else None]
             remaining = iter(run)
             try:
                 self.writer.add_many(remaining)
+                taken = added = len(run)
             except DocumentError as error:
                 added = len(run) - operator.length_hint(remaining) - 1
                 source.refuse(batch.lines[start + added], _with_flag(error))
-                start, self.fed = start + added + 1, self.fed + added
-                continue
-            start, self.fed = start + len(run), self.fed + len(run)
-            if every and self.fed % every == 0:
-                self.writer.commit()
+                taken = added + 1
+            start, at.documents = start + taken, at.documents + added
+            at.records += 0 if source.format in DOCUMENTS else taken
+            if every and added and at.documents % every == 0:
+                at.commit(self.writer)
 
     def _tell_notes(self, source: Source) -> None:
         for note in source.notes:

@@ -7,7 +7,7 @@ import pathlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import dask
 from distributed import Client
@@ -16,22 +16,22 @@ from tinysearch import limits, sources
 from tinysearch.analysis import get_analyzer
 from tinysearch.analyzer import Analyzer
 from tinysearch.distributed.cluster import client_or_default, gather, run_each
-from tinysearch.distributed.routing import Router, Spool
-from tinysearch.distributed.spools import Block
-from tinysearch.errors import DocumentError, InputError, SchemaError
+from tinysearch.distributed.indexing import Indexed, Indexer, Share
+from tinysearch.distributed.metering import metering
+from tinysearch.distributed.routing import ROUTING_SHARE, Router, Spool
+from tinysearch.errors import InputError, SchemaError
 from tinysearch.maintenance import stats
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema
 from tinysearch.segments.manifest import Manifest
-from tinysearch.sharding.operations import delete_ids
+from tinysearch.segments.progress import Progress, check_progress
 from tinysearch.sharding.root import MOST_SHARDS
 from tinysearch.sharding.routing import ids_by_shard
-from tinysearch.sharding.updates import Revision, Staging, Update, updating
+from tinysearch.sharding.updates import Update, updating
 from tinysearch.similarity import Similarity
 from tinysearch.sources.files import file_fields
 from tinysearch.store.directory import Location, Path
 from tinysearch.store.locations import directory_at
-from tinysearch.writer import IndexWriter
 
 TASK_BYTES = 8 << 20  # Small files are read together, up to this much.
 FILE_BYTES = 4096  # What opening a file costs, as bytes read.
@@ -44,6 +44,7 @@ class BuildReport:
     added: int
     replaced: int
     deleted: int
+    unchanged: int  # Files whose text the index held already.
     skipped: int
     binary: int  # Files of a folder that were passed over.
     documents: int
@@ -51,14 +52,6 @@ class BuildReport:
     schema: dict[str, Field]
     notes: list[str]  # The readers' choices, and the first few bad records of each file.
     rows: dict[str, int]  # For each file whose ids are row numbers: how they start, and how many there are.
-
-
-class Share(NamedTuple):
-    """One shard's part of a build."""
-
-    number: int
-    deletions: list[str]
-    blocks: list[Block]
 
 
 def build(
@@ -74,6 +67,7 @@ def build(
     similarity: Similarity | None = None,
     memory_mb: float = 256,
     lock_timeout: float = 5.0,
+    progress: Progress | None = None,
 ) -> BuildReport:
     """Create or update a sharded index from files, folders, a Dask bag of dicts or a Dask data frame.
 
@@ -98,36 +92,24 @@ def build(
         fields = fields | file_fields(files or (), held, analyzer or base.analyzer)
         options = dataclasses.replace(options, schema=dict(fields))
         router = Router(update.staging.directory, count, options, analyzer or base.analyzer)
-        with client_or_default(client, count) as client:
-            spools = (
-                _route_collection(client, router, inputs) if files is None else _route(client, router, files)
-            )
-            for name, field in (item for spool in spools for item in spool.inferred.items()):
-                if len(fields) < limits.FIELDS:
-                    fields.setdefault(name, field)
-            settings = {
-                "schema": fields,
-                "analyzer": analyzer,
-                "similarity": similarity,
-                "memory_mb": memory_mb,
-            }
-            shares = (
-                Share(
-                    number, deletions[number], [block for spool in spools for block in spool.blocks[number]]
-                )
-                for number in range(count)
-            )
-            results = run_each(
-                client, "index", partial(_index_share, update.staging, options, settings), shares
-            )
-        revisions, refusals = zip(*results, strict=True)
-        update.publish(revisions)
+        settings = {"schema": fields, "analyzer": analyzer, "similarity": similarity, "memory_mb": memory_mb}
+        indexer = Indexer(update.staging, options, settings)
+        shares = [Share(number, deletions[number], []) for number in range(count)]
+        if files == [] and client is None:  # Not worth starting a cluster for.
+            spools, results = list[Spool](), list(map(indexer.index, shares))
+        else:
+            with client_or_default(client, count) as client:
+                inputs = inputs if files is None else files
+                spools, results = _route_and_index(client, inputs, router, indexer, shares, progress)
+        update.publish([result.revision for result in results])
         built = stats(directory)
-    readers = [*spools, *refusals]
+    counts = [result.revision.counts for result in results]
+    readers: list[Spool | Indexed] = [*spools, *results]
     return BuildReport(
-        added=sum(revision.counts.added for revision in revisions),
-        replaced=sum(revision.counts.replaced for revision in revisions),
-        deleted=sum(revision.counts.deleted for revision in revisions),
+        added=sum(each.added for each in counts),
+        replaced=sum(each.replaced for each in counts) - sum(result.restamped for result in results),
+        deleted=sum(each.deleted for each in counts),
+        unchanged=sum(result.unchanged for result in results),
         skipped=sum(reader.skipped for reader in readers),
         binary=sum(spool.binary for spool in spools),
         documents=built.documents,
@@ -136,6 +118,37 @@ def build(
         notes=[*notes, *(note for reader in readers for note in reader.notes)],
         rows={prefix: rows for spool in spools for prefix, rows in spool.rows.items()},
     )
+
+
+def _route_and_index(
+    client: Client,
+    inputs: Any,
+    router: Router,
+    indexer: Indexer,
+    shares: list[Share],
+    progress: Progress | None,
+) -> tuple[list[Spool], list[Indexed]]:
+    """Progress counts the bytes of the files, or for a collection those that were spooled."""
+    with metering(client, progress) as (meter, report):
+        if isinstance(inputs, list):
+            total = sum(map(_size, inputs))
+            route = partial(router.route_files, meter=meter)
+            spools = run_each(client, "route", route, _grouped(inputs), partial(report, total))
+        else:
+            total, spools = 0, _route_collection(client, router, inputs)
+        fields = dict(indexer.settings["schema"])
+        for name, field in (item for spool in spools for item in spool.inferred.items()):
+            if len(fields) < limits.FIELDS:
+                fields.setdefault(name, field)
+        for share in shares:
+            share.blocks.extend(block for spool in spools for block in spool.blocks[share.number])
+        spooled = sum(block.size for share in shares for block in share.blocks)
+        scale = total * (1 - ROUTING_SHARE) / spooled if total and spooled else 1
+        settings, total = indexer.settings | {"schema": fields}, total or spooled
+        index = dataclasses.replace(indexer, settings=settings, meter=meter, scale=scale).index
+        results = run_each(client, "index", index, shares, partial(report, total))
+    check_progress(progress)(total, total)
+    return spools, results
 
 
 def _count_shards(update: Update, asked: int | None) -> int:
@@ -168,46 +181,24 @@ def _find_files(inputs: Any, options: sources.Options, notes: list[str]) -> list
     return [file.absolute() for file in files]
 
 
-def _route(client: Client, router: Router, files: list[pathlib.Path]) -> list[Spool]:
+def _size(file: pathlib.Path) -> int:
+    return file.stat().st_size if os.path.isfile(file) else 0
+
+
+def _grouped(files: list[pathlib.Path]) -> list[list[pathlib.Path]]:
     groups: list[list[pathlib.Path]] = []
     room = 0
     for file in files:
-        size = FILE_BYTES + (file.stat().st_size if os.path.isfile(file) else 0)
+        size = FILE_BYTES + _size(file)
         if size > room:
             groups.append([])
             room = TASK_BYTES
         groups[-1].append(file)
         room -= size
-    return run_each(client, "route", router.route_files, groups)
+    return groups
 
 
 def _route_collection(client: Client, router: Router, collection: Any) -> list[Spool]:
     route = dask.delayed(router.route_partition, name="tinysearch-route", pure=False)
     tasks = list(itertools.starmap(route, enumerate(collection.to_delayed())))
     return gather(client, client.compute(tasks))
-
-
-class Refusals(NamedTuple):
-    skipped: int
-    notes: list[str]
-
-
-def _index_share(
-    staging: Staging, options: sources.Options, settings: dict[str, Any], share: Share
-) -> tuple[Revision, Refusals]:
-    refusing: dict[str, sources.Source] = {}
-
-    def change(writer: IndexWriter) -> None:
-        delete_ids(writer, share.deletions)
-        for name, lines, documents in (
-            run for block in share.blocks for run in block.read(staging.directory)
-        ):
-            for line, document in zip(lines, documents, strict=True):
-                try:
-                    writer.add(document)
-                except DocumentError as error:
-                    refusing.setdefault(name, sources.read(name, options)).refuse(line, str(error))
-
-    revision = staging.revise(share.number, change, threads=1, **settings)  # Dask keeps the cores busy.
-    notes = [note for source in refusing.values() for note in source.notes]
-    return revision, Refusals(sum(source.skipped for source in refusing.values()), notes)

@@ -3,11 +3,16 @@
 import contextlib
 import logging
 import os
+import signal
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
+import dask
 from dask.system import CPU_COUNT
+from dask.utils import parse_timedelta
 from distributed import Client, LocalCluster, SchedulerPlugin, WorkerPlugin, get_client
 
 from tinysearch.errors import SchemaError, StorageError, missing_extra
@@ -18,6 +23,11 @@ from tinysearch.parameters import check_setting
 T = TypeVar("T")
 
 LOOPBACK = "127.0.0.1"
+POLL_SECONDS = 0.5
+FAILED = ("error", "cancelled")
+PATIENCE = "distributed.comm.timeouts.connect"  # A setting of Dask's.
+
+log = logging.getLogger("tinysearch.cluster")
 
 
 class NoDashboard(SchedulerPlugin, WorkerPlugin):  # type: ignore[misc]
@@ -37,7 +47,8 @@ def connect(address: str | None = None, *, workers: int | None = None) -> Iterat
     The local one has a process for each core, or `workers` if that is fewer.
     """
     with contextlib.ExitStack() as stack:
-        target = address or stack.enter_context(_local_cluster(workers))
+        with contextlib.nullcontext() if address else _holding_ctrl_c():
+            target = address or stack.enter_context(_local_cluster(workers))
         try:
             client = stack.enter_context(Client(target))
         except OSError as error:
@@ -49,6 +60,20 @@ def connect(address: str | None = None, *, workers: int | None = None) -> Iterat
                 f"{address!r} is not a scheduler's address, such as tcp://host:8786."
             ) from error
         yield client
+
+
+@contextlib.contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the workers too. Those started here ignore it, and wait to be stopped."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _local_cluster(workers: int | None) -> LocalCluster:
@@ -87,16 +112,51 @@ def submit(client: Client, name: str, function: Callable[..., Any], *arguments: 
     return client.submit(function, *arguments, key=f"tinysearch-{name}-{os.urandom(16).hex()}")
 
 
-def gather(client: Client, futures: list[Any]) -> list[Any]:
-    """The futures' results. If one fails, the rest are cancelled."""
+def gather(client: Client, futures: list[Any], poll: Callable[[], object] = lambda: None) -> list[Any]:
+    """The futures' results, with a call of `poll` now and then. If one fails, the rest are cancelled."""
     try:
+        idle_since = None
+        while not _wait(futures):
+            poll()
+            idle_since = None if client.nthreads() else _bear_with_no_workers(client, idle_since)
+        poll()
         return list(client.gather(futures))
     except BaseException:
         client.cancel(futures)
         raise
 
 
-def run_each(client: Client, name: str, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def _wait(futures: list[Any]) -> bool:
+    """Whether, after a moment, all are done or one has failed."""
+    deadline = time.monotonic() + POLL_SECONDS
+    with contextlib.suppress(TimeoutError):
+        for future in futures:  # Dask's own `wait` works only for the default client.
+            if not future.done() and future.exception(timeout=max(deadline - time.monotonic(), 0.001)):
+                break
+    return all(future.done() for future in futures) or any(future.status in FAILED for future in futures)
+
+
+def _bear_with_no_workers(client: Client, since: float | None) -> float:
+    """Workers may be on their way. They get as long as Dask gives any connection."""
+    patience, address = parse_timedelta(dask.config.get(PATIENCE)), client.scheduler.address
+    if since is None:
+        log.warning("The cluster at %s has no workers. Waiting up to %g s for one.", address, patience)
+        return time.monotonic()
+    if time.monotonic() - since > patience:
+        raise StorageError(
+            f"The cluster at {address} has had no workers for {patience:g} s.",
+            advice=f"Start some with `dask worker {address}`, and try again.",
+        )
+    return since
+
+
+def run_each(
+    client: Client,
+    name: str,
+    function: Callable[[Any], T],
+    items: Iterable[Any],
+    poll: Callable[[], object] = lambda: None,
+) -> list[T]:
     """`function(item)` for each item, on the workers."""
     # Bound first, because Dask looks through arguments, and reads a string there as the name of a task.
-    return gather(client, [submit(client, name, partial(function, item)) for item in items])
+    return gather(client, [submit(client, name, partial(function, item)) for item in items], poll)

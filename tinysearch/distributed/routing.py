@@ -12,6 +12,7 @@ from tinysearch import limits, sources, utf8
 from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import SCALARS, storable
 from tinysearch.dataframes import documents_of
+from tinysearch.distributed.metering import Meter
 from tinysearch.distributed.spools import Block, SpoolWriter
 from tinysearch.errors import DocumentError
 from tinysearch.ids import check_id
@@ -19,9 +20,11 @@ from tinysearch.schema import Field
 from tinysearch.segments.write.inference import infer_field
 from tinysearch.sharding.routing import shard_of
 from tinysearch.sources.batch import Document
+from tinysearch.sources.options import DOCUMENTS
 from tinysearch.store.directory import Directory, new_name
 
 PARTITION_BATCH = 1000
+ROUTING_SHARE = 0.4  # Of a build's time, roughly.
 
 
 @dataclass
@@ -43,9 +46,9 @@ class Router:
     options: sources.Options
     analyzer: str | Analyzer
 
-    def route_files(self, paths: list[Path]) -> Spool:
+    def route_files(self, paths: list[Path], meter: Meter) -> Spool:
         files = (sources.read(path, self.options) for path in paths)
-        return self._route((source, source.batches()) for source in files)
+        return self._route((source, _metered(source, meter)) for source in files)
 
     def route_partition(self, number: int, partition: Any) -> Spool:
         """Route the dicts of a bag's partition, or the rows of a data frame's."""
@@ -65,7 +68,7 @@ class Router:
                     if not all(map(known.issuperset, batch.documents)):
                         self._infer(batch.documents, known, spool.inferred)
                     for shard, run in self._split(batch).items():
-                        out.add(shard, (source.name, *run))
+                        out.add(shard, (source.name, source.format in DOCUMENTS, *run))
                 spool.skipped += source.skipped
                 spool.notes += source.notes
                 spool.binary += source.is_binary
@@ -89,6 +92,14 @@ class Router:
             if utf8.is_well_formed(name) and (found := infer_field(value, self.analyzer)):
                 known.add(name)
                 inferred[name] = found
+
+
+def _metered(source: sources.Source, meter: Meter) -> Iterator[sources.Batch]:
+    done = 0
+    for batch in source.batches():
+        yield batch
+        meter.add((source.bytes_read - done) * ROUTING_SHARE)
+        done = source.bytes_read
 
 
 def _is_portable(documents: list[Document]) -> bool:

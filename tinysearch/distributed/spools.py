@@ -20,8 +20,8 @@ class Block(NamedTuple):
     size: int
     checksum: int
 
-    def read(self, directory: Directory) -> Iterator[tuple[str, list[int], list[Document]]]:
-        """Runs of documents, each with the name of their source and their lines in it."""
+    def read(self, directory: Directory) -> Iterator[tuple[str, bool, list[int], list[Document]]]:
+        """Runs of documents, each with its source's name, whether that is one document, and their lines."""
         data = directory.map(self.name).data[self.start : self.start + self.size]
         if zlib.crc32(data) != self.checksum:
             raise StorageError(

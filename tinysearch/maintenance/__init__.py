@@ -8,6 +8,7 @@ from tinysearch.maintenance.compacting import compact
 from tinysearch.maintenance.exporting import Export, export
 from tinysearch.maintenance.measuring import Change, Stats, measure, stats
 from tinysearch.maintenance.merging import merge
+from tinysearch.maintenance.reindexing import reindex
 from tinysearch.maintenance.salvaging import Salvaged, salvage
 from tinysearch.maintenance.syncing import Synced, sync
 
@@ -22,6 +23,7 @@ __all__ = [
     "export",
     "measure",
     "merge",
+    "reindex",
     "salvage",
     "stats",
     "sync",

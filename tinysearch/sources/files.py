@@ -87,3 +87,13 @@ def file_title(path: Path, format: str, own: str | None) -> str:
     if format == "text" and suffix_of(path.name) not in NOTES:
         return path.name
     return (own or "").strip() or path.stem.replace("_", " ")
+
+
+def reconcile(document: Document, held: Document) -> bool:
+    """Fit a file's document to the one that an index holds for it. Return whether their text is the same.
+
+    The file then counts as unchanged, even if its time or stamp must be written.
+    """
+    if str(held.get("path")).endswith(f"/{document.get('path')}"):  # It came with a folder further up.
+        document |= {name: held[name] for name in ("path", "folder") if name in held}
+    return all(held.get(name) == document.get(name) for name in ("title", "text"))
