@@ -18,6 +18,7 @@ from tinysearch.store.file_lock import FileLock
 
 # Windows cannot open a folder. Nor will it rename one, or remove a file, while a lock file in it is open.
 FOLDERS_OPEN = sys.platform != "win32"
+SWEEPS = 3  # Of a folder that is to go: a cancelled task may add a file just behind the first.
 CLOSED = -1  # A descriptor with which every call fails.
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
@@ -132,7 +133,8 @@ class DiskDirectory(Directory):
     def remove_child(self, name: str) -> None:
         import shutil
 
-        shutil.rmtree(self._at(name), ignore_errors=True, dir_fd=self._base)
+        for _ in range(SWEEPS):
+            shutil.rmtree(self._at(name), ignore_errors=True, dir_fd=self._base)
 
     def make(self) -> Callable[[], None]:
         made = self._make()
