@@ -225,7 +225,11 @@ class Group:
             )
 
         holders = max(min(map(self.holders, terms)) for terms in members)
-        return self.boost * self.idf(holders) * self.saturation(tf)
+        choices, rest = [self.saturation(tf)], self.with_positions(False)
+        for terms in members:
+            if len(terms) > 1 and rest.members:
+                choices.append(np.mean([rest.saturation(lambda f, t=t: f.term_tf(t)) for t in terms], axis=0))
+        return self.boost * self.idf(holders) * np.fmax.reduce(choices)
 
     def with_positions(self, positions):
         return replace(self, members=[member for member in self.members if member[0].positions == positions])

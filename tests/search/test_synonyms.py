@@ -2,7 +2,7 @@
 
 import pytest
 
-from tinysearch import Analyzer, Bool, IndexWriter, Match, MemoryDirectory, Phrase, Searcher, parse
+from tinysearch import Analyzer, Bool, IndexWriter, Match, MemoryDirectory, Phrase, Searcher, Text, parse
 
 SYNONYMS = [["tv", "television"], ["nyc", "new york", "Big Apple"], ["wi-fi", "wlan"], ["tv", "telly"]]
 TEXTS = ["tv", "televisions", "tv stand", "nyc", "new york", "york new", "big apple", "WiFi", "wlan", "telly"]
@@ -60,3 +60,15 @@ def test_long_lists_and_long_queries_work():
     ]
     searcher = Searcher(index_of(words[:3], [words, *([word, f"{word} too"] for word in words[500:])]))
     assert searcher.search(" ".join(words[:500])).ids == words[:3]
+
+
+def test_a_field_without_positions_needs_all_the_words_of_an_entry():
+    directory = MemoryDirectory()
+    with IndexWriter(directory, {"text": Text(Analyzer(synonyms=SYNONYMS), positions=False)}) as writer:
+        writer.add_many({"id": text, "text": text} for text in ["nyc", "new york", "york", "big deal"])
+    searcher = Searcher(directory)
+    for query in ("new york", "nyc", Match("big apple", "and")):
+        hits = searcher.search(query)
+        assert hits.ids == ["nyc", "new york"]
+        assert searcher.explain(query, "new york").value == hits[1].score
+    assert searcher.search(Bool(must_not="nyc")).ids == ["york", "big deal"]

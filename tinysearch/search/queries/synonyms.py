@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from tinysearch.analysis.synonyms import Synonyms
 from tinysearch.search.compiler import SHOULD, Program, frequencies_in_corpus
 from tinysearch.search.explanation import Explanation
-from tinysearch.search.queries.combination import NOTHING
+from tinysearch.search.fields import CombinedFields
+from tinysearch.search.queries.combination import NOTHING, BooleanWeight, BoostWeight, best_of
 from tinysearch.search.queries.phrase import PhraseWeight
 from tinysearch.search.queries.terms import FormulaWeight, TermsWeight, TextWeight, explain_idf
 from tinysearch.search.reader import IndexReader
-from tinysearch.search.weight import Explainer, Needs
+from tinysearch.search.weight import Explainer, Needs, Weight
 
 
 @dataclass(slots=True)
@@ -42,12 +43,21 @@ class SynonymWeight(TextWeight):
     def _terms(self) -> list[str]:
         return [term for terms in self.members for term in terms]
 
-    def _in(self, reader: IndexReader) -> "OneWordWeight":
+    def _in(self, reader: IndexReader) -> Weight:
         counts = frequencies_in_corpus(reader, self.group, self._terms())
         found = {terms: count for terms in self.members if (count := min(map(counts.__getitem__, terms)))}
-        return OneWordWeight(
-            self.group, list(map(" ".join, self.members)), list(found), max(found.values(), default=0)
-        )
+        frequency = max(found.values(), default=0)
+        one_word = OneWordWeight(self.group, list(map(" ".join, self.members)), list(found), frequency)
+        phrases = [terms for terms in found if len(terms) > 1]
+        if phrases and (rest := reader.with_positions(self.group, False)):
+            return best_of([one_word, *(_anywhere(rest, terms, frequency) for terms in phrases)])
+        return one_word
+
+
+def _anywhere(group: CombinedFields, terms: tuple[str, ...], frequency: int) -> Weight:
+    """A phrase in fields without positions: all its terms, and the mean of their scores."""
+    words = [OneWordWeight(group, [term], [(term,)], frequency) for term in terms]
+    return BoostWeight(BooleanWeight(must=words), 1 / len(words))
 
 
 @dataclass(slots=True)
