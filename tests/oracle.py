@@ -544,7 +544,8 @@ class Search:
 
         results = []
         for group in self.groups(query):
-            parts = re.split("[-_.@/]+", query.text) if group.analyzer.chain.splits else []
+            chain = group.analyzer.chain
+            parts = [] if chain.verbatim else re.split("[-_.@/]+" if chain.splits else "[-@/]+", query.text)
             needed = [fitting(group, part) for part in parts if part.strip("*")]
             results.append(self.best_of([fitting(group, query.text), *[self.all_of(needed)] * bool(needed)]))
         return self.across_groups(results)

@@ -6,7 +6,7 @@ import random
 import pytest
 from small_indexes import searcher_of
 
-from tinysearch import Bool, MemoryDirectory, Text, Wildcard, parse
+from tinysearch import Analyzer, Bool, MemoryDirectory, Text, Wildcard, parse
 
 TEXTS = ["Wasserkocher", "Eierkocher und Toaster", "Kocher", "Kochen", "Straße", "λόγος"]
 
@@ -65,3 +65,10 @@ def test_random_patterns_find_what_fnmatch_does():
 def test_many_stars_cannot_make_the_search_explode():
     searcher = searcher_of(MemoryDirectory(), ["a" * 5000, "a" * 5000 + "ba"], analyzer="plain")
     assert searcher.search(Wildcard("*a" * 1000 + "*b*")).ids == ["1"]
+
+
+@pytest.mark.parametrize("analyzer", ["plain", Analyzer(split=False), "english"])
+@pytest.mark.parametrize("pattern", ["INV-2?4", "*nv-20*", "b?b@ex*", "usr/l?b"])
+def test_a_pattern_is_cut_where_the_text_was(analyzer, pattern):
+    texts = ["INV-204 of bob@example.org in /usr/lib", "INV-7 of bob in /usr"]
+    assert searcher_of(MemoryDirectory(), texts, analyzer=analyzer).search(Wildcard(pattern)).ids == ["0"]

@@ -27,6 +27,9 @@ ANY, ONE = 0xFD, 0xFE  # What * and ? become in a pattern. UTF-8 has neither byt
 STAND_INS = {"*": "\ud800", "?": "\ud801"}  # While the pattern is folded. No term has a lone surrogate.
 _SPECIAL = re.compile(r"\\(.)|(\*)+|(\?)", re.DOTALL)
 _SEPARATORS = re.compile(r"(?:\\?[-_.@/])+")
+_WORD_BREAKS = re.compile(
+    r"(?:\\?[-@/])+"
+)  # The separators that end a token even where compounds stay whole.
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,9 @@ class Wildcard(TextQuery):
 
 def _pattern(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
     """Where words are split at separators, so is a pattern: it matches by all its parts, or joined."""
-    whole, parts = _fitting(reader, group, text), _SEPARATORS.split(text)
-    if len(parts) == 1 or not group.analyzer.chain.splits:
+    chain, whole = group.analyzer.chain, _fitting(reader, group, text)
+    parts = (_SEPARATORS if chain.splits else _WORD_BREAKS).split(text)
+    if len(parts) == 1 or chain.verbatim:
         return whole
     needed = [_fitting(reader, group, part) for part in parts if part.strip("*")]
     return best_of([whole, BooleanWeight(must=needed)]) if needed else whole
