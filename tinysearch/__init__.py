@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tinysearch.errors import LockedIndexError as LockedIndexError
     from tinysearch.errors import MissingExtraError as MissingExtraError
     from tinysearch.errors import QueryError as QueryError
+    from tinysearch.errors import QueryTimeoutError as QueryTimeoutError
     from tinysearch.errors import SchemaError as SchemaError
     from tinysearch.errors import StorageError as StorageError
     from tinysearch.errors import TinysearchError as TinysearchError
@@ -62,7 +63,8 @@ _MODULES = {
     "analyzer": "Analyzer",
     "errors": (
         "ClosedError CorruptIndexError DocumentError IncompatibleIndexError IndexNotFoundError InputError "
-        "LockedIndexError MissingExtraError QueryError SchemaError StorageError TinysearchError"
+        "LockedIndexError MissingExtraError QueryError QueryTimeoutError SchemaError StorageError "
+        "TinysearchError"
     ),
     "maintenance": "check compact merge reindex salvage stats sync",
     "schema": "Boolean Date Float Integer Keyword Stored Text",

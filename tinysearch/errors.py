@@ -70,6 +70,10 @@ class QueryError(TinysearchError, ValueError):
     column: int | None = None  # Of a mistake in query syntax, from 1.
 
 
+class QueryTimeoutError(TinysearchError, TimeoutError):
+    """A search ran past its `timeout`."""
+
+
 class InputError(TinysearchError, ValueError):
     """An input file cannot be read."""
 

@@ -21,6 +21,7 @@ from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
+from tinysearch.search.timeouts import deadline_after, until
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.sharding.root import open_commits
 from tinysearch.similarity import Similarity
@@ -87,20 +88,24 @@ class Searcher:
         facets: Sequence[str] | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
+        timeout: float | None = None,
     ) -> Hits:
         """The best `k` documents after the first `offset`. A string is plain words, and never raises.
 
         `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
         without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
         counts the values of fields over all matches. `feedback` takes `RM3`, and `rescore` `Proximity`.
+        A search that is not done after `timeout` seconds raises `QueryTimeoutError`.
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
             k, offset = check_count("k", k), check_count("offset", offset)
-        search = self._searches.get(similarity, fields, filter)
-        if sort is None and facets is None and feedback is None and rescore is None:
-            hits = search.top(query, offset + k)
+        searches, end = self._searches, offset + k
+        if sort is None and facets is None and feedback is None and rescore is None and timeout is None:
+            hits = searches.get(similarity, fields, filter).top(query, end)
         else:
-            hits = search.arranged(query, offset + k, sort, facets, feedback, rescore)
+            deadline = deadline_after(timeout)
+            search = until(deadline, searches.get, similarity, fields, filter)
+            hits = until(deadline, search.arranged, query, end, sort, facets, feedback, rescore)
         return hits[offset:] if offset else hits
 
     def search_many(
@@ -117,23 +122,29 @@ class Searcher:
         facets: Sequence[str] | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
+        timeout: float | None = None,
         statistics: Statistics | None = None,
     ) -> list[Hits]:
         """What `search` gives for each query, all on one snapshot, sooner. The kernel runs without the GIL.
 
-        `statistics`, from `Searcher.statistics`, stand in for the index's own when it is one shard of many.
+        `timeout` is for them all. `statistics`, from `Searcher.statistics`, stand in for the index's own when
+        it is one shard of many.
         """
+        deadline = deadline_after(timeout)
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
         searches = (
             self._searches if statistics is None else Searches(IndexReader(self.reader.snapshots, statistics))
         )
-        search, queries = searches.get(similarity, fields, filter), list_queries(queries)
+        search, queries = until(deadline, searches.get, similarity, fields, filter), list_queries(queries)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
             if sort is None and facets is None and feedback is None and rescore is None:
-                return search.top_many(batch, end)
-            return [search.arranged(query, end, sort, facets, feedback, rescore) for query in batch]
+                return until(deadline, search.top_many, batch, end)
+            return [
+                until(deadline, search.arranged, query, end, sort, facets, feedback, rescore)
+                for query in batch
+            ]
 
         size = max(1, min(BATCH, len(queries) // (8 * threads))) if threads > 1 else BATCH
         batches = [queries[start : start + size] for start in range(0, len(queries), size)]
@@ -147,10 +158,18 @@ class Searcher:
         return [hits[offset:] if offset else hits for batch in results for hits in batch]
 
     def count(
-        self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
+        self,
+        query: Clause | None = None,
+        *,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        timeout: float | None = None,
     ) -> int:
         """How many documents match; with no query, how many pass the filter."""
-        return self._searches.get(None, fields, filter).count(MatchAll() if query is None else query)
+        query, searches = MatchAll() if query is None else query, self._searches
+        if timeout is None:
+            return searches.get(None, fields, filter).count(query)
+        return until(deadline_after(timeout), lambda: searches.get(None, fields, filter).count(query))
 
     def explain(
         self,

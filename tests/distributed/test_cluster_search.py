@@ -4,6 +4,7 @@ import pickle
 import shutil
 
 import pytest
+from distributed import Event
 from sharded_corpus import SCHEMA, SHARDS, die_once_after, single_index, skewed_documents, write_files
 
 from tinysearch import (
@@ -18,6 +19,7 @@ from tinysearch import (
     Phrase,
     Prefix,
     QueryError,
+    QueryTimeoutError,
     Range,
     Searcher,
 )
@@ -120,3 +122,20 @@ def test_a_shard_that_cannot_be_read_is_an_error(client, tmp_path):
     shutil.rmtree(victim.parent)
     with pytest.raises(CorruptIndexError, match="missing"):
         ClusterSearcher(path, client)
+
+
+def test_a_timeout_covers_the_wait_for_busy_workers(cluster, path, single):
+    with ClusterSearcher(path, cluster) as searcher:
+        assert searcher.search("tea", timeout=60).ids == single.search("tea").ids
+        release = Event(client=cluster)
+        busy = [
+            cluster.submit(Event.wait, release, pure=False, priority=9)
+            for _ in range(sum(cluster.nthreads().values()))
+        ]
+        try:
+            for call in (searcher.search, searcher.count):
+                with pytest.raises(QueryTimeoutError):
+                    call("tea", timeout=0.05)
+        finally:
+            release.set()
+            cluster.gather(busy)

@@ -112,11 +112,13 @@ def submit(client: Client, name: str, function: Callable[..., Any], *arguments: 
     return client.submit(function, *arguments, key=f"tinysearch-{name}-{os.urandom(16).hex()}")
 
 
-def gather(client: Client, futures: list[Any], poll: Callable[[], object] = lambda: None) -> list[Any]:
-    """The futures' results, with a call of `poll` now and then. If one fails, the rest are cancelled."""
+def gather(
+    client: Client, futures: list[Any], poll: Callable[[], object] = lambda: None, every: float = POLL_SECONDS
+) -> list[Any]:
+    """The futures' results, with a call of `poll` `every` so often. If one fails, the rest are cancelled."""
     try:
         idle_since = None
-        while not _wait(futures):
+        while not _wait(futures, every):
             poll()
             idle_since = None if client.nthreads() else _bear_with_no_workers(client, idle_since)
         poll()
@@ -126,9 +128,9 @@ def gather(client: Client, futures: list[Any], poll: Callable[[], object] = lamb
         raise
 
 
-def _wait(futures: list[Any]) -> bool:
+def _wait(futures: list[Any], seconds: float) -> bool:
     """Whether, after a moment, all are done or one has failed."""
-    deadline = time.monotonic() + POLL_SECONDS
+    deadline = time.monotonic() + seconds
     with contextlib.suppress(TimeoutError):
         for future in futures:  # Dask's own `wait` works only for the default client.
             if not future.done() and future.exception(timeout=max(deadline - time.monotonic(), 0.001)):

@@ -11,7 +11,7 @@ import numpy as np
 from distributed import Client
 
 from tinysearch.codec.columns import Array
-from tinysearch.distributed.cluster import client_or_default, gather, submit
+from tinysearch.distributed.cluster import POLL_SECONDS, client_or_default, gather, submit
 from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
 from tinysearch.schema import Field
 from tinysearch.search.collect.facets import add_counts
@@ -23,6 +23,7 @@ from tinysearch.search.queries.base import Clause, check_count, list_queries
 from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics
+from tinysearch.search.timeouts import deadline_after, time_left, until
 from tinysearch.search.weight import QueryContext
 from tinysearch.searcher import Searcher
 from tinysearch.segments.commit_point import CommitPoint, open_commit
@@ -128,12 +129,14 @@ class ClusterSearcher(Searcher):
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Sequence[str] | None = None,
+        timeout: float | None = None,
         **aids: Any,
     ) -> list[Hits]:
         """As `Searcher.search_many`, with `threads` for each shard. Ties go to the earlier shard.
 
         A search with `feedback` or `rescore` needs each query's best hits midway, and runs in this process.
         """
+        deadline = deadline_after(timeout)
         end = check_count("offset", offset) + check_count("k", k)
         queries, (reader, shards) = list_queries(queries), self._remote()
         context = QueryContext(reader, similarity, fields)
@@ -143,21 +146,31 @@ class ClusterSearcher(Searcher):
         options: dict[str, Any] = {"threads": threads, "sort": sort, "facets": facets, **ranking}
         second = partial(OpenShard.page, queries=queries, k=end, **options)
         is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
-        if is_plain and (pages := self._two_rounds(reader, shards, queries, ranking, second)):
+        if is_plain and (
+            pages := until(deadline, self._two_rounds, reader, shards, queries, ranking, second)
+        ):
             return _merge(context, queries, pages, slice(offset, end))
         return Searcher.from_commits(reader.snapshots).search_many(
-            queries, k, offset=offset, **options, **aids
+            queries, k, offset=offset, timeout=until(deadline, time_left), **options, **aids
         )
 
     def count(
-        self, query: Clause | None = None, *, fields: Fields | None = None, filter: Clause | None = None
+        self,
+        query: Clause | None = None,
+        *,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        timeout: float | None = None,
     ) -> int:
         """As `Searcher.count`. It takes both rounds: what a fuzzy word matches depends on all shards."""
+        deadline = deadline_after(timeout)
         query, (reader, shards) = MatchAll() if query is None else query, self._remote()
         ranking: dict[str, Any] = {"fields": fields, "filter": filter}
         second = partial(OpenShard.count, query=query, ranking=ranking)
-        if (counts := self._two_rounds(reader, shards, [query], ranking, second)) is None:
-            return Searcher.from_commits(reader.snapshots).count(query, **ranking)
+        if (counts := until(deadline, self._two_rounds, reader, shards, [query], ranking, second)) is None:
+            return Searcher.from_commits(reader.snapshots).count(
+                query, timeout=until(deadline, time_left), **ranking
+            )
         return sum(counts)
 
     def refresh(self) -> bool:
@@ -199,7 +212,9 @@ class ClusterSearcher(Searcher):
         """Each shard's result. None if an update has cleared files that only this process still maps."""
 
         def on_each(name: str, task: Callable[..., Any]) -> list[Any]:
-            return gather(self._client, [submit(self._client, name, task, shard) for shard in shards])
+            left = time_left()
+            futures = [submit(self._client, name, partial(_within, left, task), shard) for shard in shards]
+            return gather(self._client, futures, time_left, min(left or POLL_SECONDS, POLL_SECONDS))
 
         try:
             shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
@@ -211,6 +226,11 @@ class ClusterSearcher(Searcher):
                     "Put it where every machine sees it by that path."
                 ) from error
             return None
+
+
+def _within(timeout: float | None, task: Callable[[OpenShard], T], shard: OpenShard) -> T:
+    """Each machine has a clock of its own, so a worker is told the time left, and not the deadline."""
+    return until(deadline_after(timeout), task, shard)
 
 
 def _merge(context: QueryContext, queries: list[Clause], pages: list[Page], wanted: slice) -> list[Hits]:

@@ -66,6 +66,11 @@ def transcode(function: int, state: int, target: Ptr[u8], room: int, source: Ptr
 
 
 @primitive
+def read_clock(function: int) -> int:
+    """The time that the C function at an address writes to its first argument. Any second one is null."""
+
+
+@primitive
 def only(memory: Ptr[u8], size: int) -> Ptr[u8]:
     """The same pointer, which the checked mode then holds to these `size` bytes."""
 

@@ -44,6 +44,7 @@ from tinysearch.search.kernels.program import (
 )
 from tinysearch.search.kernels.run import COUNT, FREQUENCIES, MATCH, RANK, Run
 from tinysearch.search.reader import IndexReader
+from tinysearch.search.timeouts import current_deadline
 
 __all__ = ["FILTER", "MUST", "MUST_NOT", "SHOULD", "Program"]
 
@@ -344,7 +345,7 @@ def _run(program: bytes, goal: int, k: int = 0, matches: Any = None) -> bytes:
         run = Run()
         entry = run, ctypes.addressof(run), run.output, run.arena
     _, address, output, arena = entry
-    size = execute(address, program, goal, k, matches)  # type: ignore[arg-type]
+    size = execute(address, program, goal, k, matches, current_deadline())  # type: ignore[arg-type]
     result: bytes = MEMORY.from_address(output.data or address)[:size]
     # A run that failed is not put back, since it may have left its scratch memory dirty.
     if size + arena.size < KEPT_BYTES:

@@ -18,6 +18,7 @@ from tinysearch.search.queries.match import ANY_WORD
 from tinysearch.search.reader import KEPT_RANKINGS, IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer, check_steps
 from tinysearch.search.templates import template_for
+from tinysearch.search.timeouts import time_left
 from tinysearch.search.weight import QueryContext, Weight, compile_weight, rank_among
 from tinysearch.similarity import Similarity
 
@@ -76,6 +77,7 @@ class Search:
         matches = [] if sort is None and facets is None else self._runner.matches(clauses)
         if sort is not None:
             segments, docs = sorted_documents(reader.segments, matches, reader.schema, sort, k)
+            time_left()
             places = zip(segments.tolist(), docs.tolist(), strict=True)
             hits = self._in_order(query, clauses, [reader.bases[segment] + doc for segment, doc in places])
         elif rescore is not None:
@@ -83,6 +85,7 @@ class Search:
         else:
             hits = Hits(self.context, query, self._runner.rank(clauses, k))
         if facets is not None:
+            time_left()
             hits.facets = count_facets(reader.segments, matches, reader.schema, facets)
         return hits
 

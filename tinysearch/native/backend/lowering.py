@@ -252,6 +252,17 @@ def _transcode(function: Any, state: Any, target: Any, room: Any, source: Any, s
 
 
 @primitive
+def _read_clock(function: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        now = cgutils.alloca_once(builder, WORD)
+        kind = ir.FunctionType(HALF, [now.type, ADDRESS])
+        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), [now, ADDRESS(None)])
+        return builder.load(now)
+
+    return INT(INT), emit
+
+
+@primitive
 def _prefetch(memory: PointerType) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         for_reading, into_every_level, as_data = HALF(0), HALF(3), HALF(1)

@@ -3,6 +3,7 @@
 from tinysearch.native import Ptr, cast, f64, inline, routine
 from tinysearch.search.kernels.batch import NO_THRESHOLD, REJECTED, Batch, add_values, drop_hopeless, keep_if
 from tinysearch.search.kernels.clauses import EXCLUDED, OPTIONAL, REQUIRED, CompoundScorer, Frame
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.formula import score_of
 from tinysearch.search.kernels.leaves import probe_leaf, rewind_leaf
 from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, SYNONYM, Scorer, is_compound
@@ -46,6 +47,7 @@ def apply_clauses(node: CompoundScorer, first: int, end: int, needed: float) -> 
     frame = node.frame
     candidates, scores = frame.candidates, frame.scores
     for i in range(first, end):
+        check_time(node.scorer.run.deadline)
         clause = node.clauses[i]
         child, least = clause.scorer, needed - clause.rest
         found = candidates if clause.role == REQUIRED else frame.found

@@ -5,6 +5,7 @@ from tinysearch.native import Ptr, Ref, Struct, cast, i64, inline, routine, size
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.clauses import Clause, CompoundScorer, Frame
 from tinysearch.search.kernels.collector import begin_collecting
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.doc_set_scorer import mark_term
 from tinysearch.search.kernels.maxscore import follow, follow_stream
 from tinysearch.search.kernels.passes import Pass, plan_pass, retire_lead
@@ -56,6 +57,7 @@ def rank_segments(plan: Pass, roots: Ptr[Root], k: int) -> None:
         for number in range(run.corpus.count):
             root = roots[number].scorer
             if root.cost and root.bound >= run.collector.threshold:
+                check_time(run.deadline)
                 plan_pass(plan, root)
                 if plan.lead.bound + plan.others.scorer.bound >= run.collector.threshold:
                     make_pass(plan)

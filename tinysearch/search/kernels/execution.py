@@ -29,6 +29,7 @@ from tinysearch.native.arena import allocate, reset
 from tinysearch.search.kernels.batch import NO_THRESHOLD
 from tinysearch.search.kernels.clauses import Frame
 from tinysearch.search.kernels.collector import rank, score_in
+from tinysearch.search.kernels.deadline import Deadline
 from tinysearch.search.kernels.evaluator import Root, count_segment, mark_segment, new_pass, rank_segments
 from tinysearch.search.kernels.lookup import document_frequency, look_up, weigh
 from tinysearch.search.kernels.opening import open_scorer
@@ -112,9 +113,9 @@ def evaluate(run: Run, k: int, matches: Ptr[i64]) -> None:
 
 
 @kernel
-def execute(run: Run, program: Ptr[u8], goal: int, k: int, matches: Ptr[i64]) -> int:
+def execute(run: Run, program: Ptr[u8], goal: int, k: int, matches: Ptr[i64], deadline: Deadline) -> int:
     """Return the size of the output."""
-    run.output.size, run.goal = 0, goal
+    run.output.size, run.goal, run.deadline = 0, goal, deadline
     while cast(i64, program)[0]:
         reset(run.arena)
         program = read_query(run, program)

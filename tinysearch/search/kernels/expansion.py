@@ -31,7 +31,10 @@ from tinysearch.native import (
     size_of,
     u8,
 )
+from tinysearch.search.kernels.deadline import Deadline, check_time
 from tinysearch.search.kernels.run import SegmentView
+
+TERMS_A_CHECK = 64  # Of the time.
 
 
 class Member(Struct):
@@ -72,7 +75,9 @@ def word_here(found: Members, cursor: TermCursor, spelt: bool, size: int) -> int
 
 
 @inline
-def next_word(found: Members, cursor: TermCursor, spelt: bool, size: int) -> int:
+def next_word(found: Members, cursor: TermCursor, spelt: bool, size: int, deadline: Deadline) -> int:
+    if cursor.ordinal % TERMS_A_CHECK == 0:
+        check_time(deadline)
     next_term(cursor)
     return word_here(found, cursor, spelt, size)
 

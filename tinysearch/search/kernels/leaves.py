@@ -8,6 +8,7 @@ from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Failure, Ptr, Struct, cast, f64, fail, inline, routine
 from tinysearch.search.kernels.batch import Batch, begin_batch, keep_if, number_from
 from tinysearch.search.kernels.condition_scorer import ConditionScorer, list_condition, probe_condition
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.doc_set_scorer import DocSetScorer, finish_set, list_set, probe_set, rewind_set
 from tinysearch.search.kernels.phrase_scorer import (
     PhraseScorer,
@@ -90,6 +91,7 @@ def list_next(leaf: Scorer, batch: Batch, needed: float) -> bool:
         return list_term(cast(TermScorer, leaf)[0], batch, needed)
     if leaf.kind == PHRASE:
         return list_phrase(cast(PhraseScorer, leaf)[0], batch, needed)
+    check_time(leaf.run.deadline)  # As listing a term does.
     if leaf.kind == DOC_SET:
         return list_set(cast(DocSetScorer, leaf)[0], batch, needed)
     if leaf.kind == CONDITION:

@@ -30,6 +30,7 @@ from tinysearch.native import (
     u8,
     u32,
 )
+from tinysearch.search.kernels.deadline import Deadline, check_time
 from tinysearch.search.kernels.expansion import Members, add_member, end_segment, seek_words, word_here
 from tinysearch.search.kernels.run import Corpus, SegmentView
 
@@ -196,10 +197,11 @@ def walk_range(walk: Walk, segment: SegmentView, spelt: bool) -> None:
 
 
 @kernel
-def find_near(walk: Walk, corpus: Corpus, word: Ptr[u8]) -> None:
+def find_near(walk: Walk, corpus: Corpus, word: Ptr[u8], deadline: Deadline) -> None:
     """Add the words within `walk.edits` of this one to `walk.found`."""
     read_word(walk, word)
     for number in range(corpus.count):
         for spelt in range(walk.found.ranges):
+            check_time(deadline)
             walk_range(walk, corpus.segments[number], spelt == 1)
         end_segment(walk.found)

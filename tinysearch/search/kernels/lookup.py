@@ -23,6 +23,7 @@ from tinysearch.native import (
 )
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.batch import Batch
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.formula import idf_of
 from tinysearch.search.kernels.postings import SegmentTerm, open_term
 from tinysearch.search.kernels.program import (
@@ -99,12 +100,14 @@ def locate(run: Run, terms: Ptr[Term], count: int) -> None:
     corpus, cursor = run.corpus, local(TermCursor)
     blocks = cast(i64, allocate(run.arena, 8 * count * corpus.count))
     for number in range(corpus.count):
+        check_time(run.deadline)
         dictionary = corpus.segments[number].text.dictionary
         for i in range(count):
             block = find_block(cursor, dictionary, terms[i].latest.text, terms[i].latest.size)
             prefetch_block(dictionary, block)
             blocks[number * count + i] = block
     for number in range(corpus.count):
+        check_time(run.deadline)
         text = corpus.segments[number].text
         for i in range(count):
             term, weight = terms[i].segments[number], terms[i].latest

@@ -12,6 +12,7 @@ from tinysearch.search.kernels.clauses import (
     summarise,
 )
 from tinysearch.search.kernels.condition_scorer import ConditionScorer
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.doc_set_scorer import DocSet, DocSetScorer
 from tinysearch.search.kernels.formula import on_grid
 from tinysearch.search.kernels.leaves import UNKNOWN_KIND, AllScorer
@@ -169,6 +170,7 @@ def open_scorer(run: Run, segment: SegmentView, place: int) -> Scorer:
     """The scorer of the weight at `place`. Its cost is 0 if it matches nothing here."""
     weight = weights_of(run)[place]
     opcode, instruction = weight.opcode, weight.instruction
+    check_time(run.deadline)
     if opcode == OP_TERMS:
         term = weight.scorers[segment.number]
         if term.scorer.cost:

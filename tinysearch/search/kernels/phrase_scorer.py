@@ -7,6 +7,7 @@ from tinysearch.codec.norms import length_of
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Ptr, Struct, f64, inline, routine, stack
 from tinysearch.search.kernels.batch import Batch, keep_if, keep_values_from
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.formula import ROUNDING_ROOM, normalised
 from tinysearch.search.kernels.positions import NO_POSITION, Word, phrase_frequency
 from tinysearch.search.kernels.postings import find
@@ -114,6 +115,7 @@ def finish_phrase(phrase: PhraseScorer, batch: Batch, base: Ptr[f64], needed: fl
     first, enough = phrase.words[0].scorer, NO_POSITION if phrase.scorer.scored else 1
     kept = 0
     for i in range(batch.count):
+        check_time(phrase.scorer.run.deadline)
         t = 0.0
         for place in range(first.field_count):
             field = first.fields[place].scorer

@@ -5,6 +5,7 @@ from tinysearch.codec.postings import TextIndex
 from tinysearch.native import Buffer, Ptr, Ref, Struct, fill, i64, inline, u8
 from tinysearch.native.arena import Arena, allocate
 from tinysearch.search.kernels.collector import Collector
+from tinysearch.search.kernels.deadline import Deadline
 
 # What a run is for: the best k, a bitmap of the matches, their number, or its terms' document frequencies.
 RANK, MATCH, COUNT, FREQUENCIES = 0, 1, 2, 3
@@ -29,6 +30,7 @@ class Run(Struct):
 
     output: Buffer
     goal: int
+    deadline: Ref[Deadline]
     corpus: Ref[Corpus]
     grid: float  # See `on_grid`.
     arena: Arena  # For all that lasts as long as the query.

@@ -31,6 +31,7 @@ from tinysearch.native import (
 )
 from tinysearch.native.arena import allocate
 from tinysearch.search.kernels.batch import NO_THRESHOLD, Batch, begin_batch, keep_values_from
+from tinysearch.search.kernels.deadline import check_time
 from tinysearch.search.kernels.formula import (
     COUNT_SLOTS,
     ROUNDING_ROOM,
@@ -198,6 +199,7 @@ def next_above(impacts: Ptr[u8], block: int, blocks: int, hopeless: int) -> int:
 @routine
 def list_term(scorer: TermScorer, batch: Batch, needed: float) -> bool:
     """List the next block whose bound reaches `needed`, if there is one."""
+    check_time(scorer.scorer.run.deadline)
     postings, block = scorer.term.postings, scorer.block + 1
     while True:
         if scorer.hopeless:

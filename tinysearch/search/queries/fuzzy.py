@@ -13,6 +13,7 @@ from tinysearch.search.queries.combination import BooleanWeight, across_groups, 
 from tinysearch.search.queries.expansion import ExpansionWeight
 from tinysearch.search.queries.words import StopWordsWeight
 from tinysearch.search.reader import IndexReader
+from tinysearch.search.timeouts import current_deadline
 from tinysearch.search.weight import QueryContext, Weight
 
 MOST_WORDS = 50
@@ -68,6 +69,6 @@ def _within(reader: IndexReader, group: CombinedFields, word: str, edits: int) -
     walk = Walk(len(word), edits)
     found = walk.found
     found.ranges = 1 + group.analyzer.chain.spellings
-    find_near(walk, reader.corpus, pointer(utf8.encode(word)))
+    find_near(walk, reader.corpus, pointer(utf8.encode(word)), current_deadline())
     description = f"a word within {edits} edit{'s' * (edits != 1)} of {word!r}"
     return ExpansionWeight(group, reader, found, description, MOST_WORDS)

@@ -11,6 +11,7 @@ from tinysearch.schema import Keyword
 from tinysearch.search.compiler import FILTER
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.deadline import Deadline
 from tinysearch.search.kernels.expansion import (
     Members,
     add_member,
@@ -33,6 +34,7 @@ from tinysearch.search.queries.filter import FilterWeight
 from tinysearch.search.queries.match import Match
 from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.reader import IndexReader
+from tinysearch.search.timeouts import current_deadline
 from tinysearch.search.weight import QueryContext, Weight
 
 
@@ -83,7 +85,7 @@ def _unfinished(reader: IndexReader, group: CombinedFields, text: str | tuple[st
 def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
     has_spellings, start = group.analyzer.chain.spellings, utf8.encode(typed.bare)
     found = Members(1 + has_spellings)
-    find_starting(found, reader.corpus, pointer(start + PADDING), len(start))
+    find_starting(found, reader.corpus, pointer(start + PADDING), len(start), current_deadline())
     weight = ExpansionWeight(group, reader, found, f"a word that starts with {typed.bare!r}")
     if has_spellings or typed.term.startswith(typed.bare):
         return weight
@@ -91,7 +93,9 @@ def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weigh
 
 
 @kernel
-def find_starting(found: Members, corpus: Corpus, start: Ptr[u8], start_size: int) -> None:
+def find_starting(
+    found: Members, corpus: Corpus, start: Ptr[u8], start_size: int, deadline: Deadline
+) -> None:
     cursor = local(TermCursor)
     for number in range(corpus.count):
         for each in range(found.ranges):
@@ -99,5 +103,5 @@ def find_starting(found: Members, corpus: Corpus, start: Ptr[u8], start_size: in
             size = seek_words(found, cursor, corpus.segments[number], spelt, start, start_size)
             while size:
                 add_member(found, cursor, size, word_end(found.term.data, size, spelt) > start_size + spelt)
-                size = next_word(found, cursor, spelt, start_size)
+                size = next_word(found, cursor, spelt, start_size, deadline)
         end_segment(found)

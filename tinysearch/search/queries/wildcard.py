@@ -8,6 +8,7 @@ from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.terms import TermCursor
 from tinysearch.native import Ptr, inline, kernel, local, pointer, u8
 from tinysearch.search.fields import CombinedFields
+from tinysearch.search.kernels.deadline import Deadline
 from tinysearch.search.kernels.expansion import (
     Members,
     add_member,
@@ -21,6 +22,7 @@ from tinysearch.search.queries.base import TextQuery
 from tinysearch.search.queries.combination import BooleanWeight, across_groups, best_of
 from tinysearch.search.queries.expansion import ExpansionWeight
 from tinysearch.search.reader import IndexReader
+from tinysearch.search.timeouts import current_deadline
 from tinysearch.search.weight import QueryContext, Weight
 
 ANY, ONE = 0xFD, 0xFE  # What * and ? become in a pattern. UTF-8 has neither byte.
@@ -61,7 +63,7 @@ def _pattern(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
 def _fitting(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
     pattern, found = _encode(group, text), Members(1 + group.analyzer.chain.spellings)
     literal = len(re.split(b"[%c%c]" % (ANY, ONE), pattern, maxsplit=1)[0])
-    find_fitting(found, reader.corpus, pointer(pattern + PADDING), len(pattern), literal)
+    find_fitting(found, reader.corpus, pointer(pattern + PADDING), len(pattern), literal, current_deadline())
     return ExpansionWeight(group, reader, found, f"a word that fits {text!r}")
 
 
@@ -109,7 +111,9 @@ def fits(term: Ptr[u8], size: int, pattern: Ptr[u8], length: int, start: int) ->
 
 
 @kernel
-def find_fitting(found: Members, corpus: Corpus, pattern: Ptr[u8], length: int, literal: int) -> None:
+def find_fitting(
+    found: Members, corpus: Corpus, pattern: Ptr[u8], length: int, literal: int, deadline: Deadline
+) -> None:
     """The pattern's first `literal` bytes are plain."""
     cursor, last = local(TermCursor), pattern[max(length - 1, 0)]
     is_open = last == ANY or last == ONE
@@ -124,5 +128,5 @@ def find_fitting(found: Members, corpus: Corpus, pattern: Ptr[u8], length: int, 
                     term + spelt, end - spelt, pattern, length, literal
                 ):
                     add_member(found, cursor, size, 0)
-                size = next_word(found, cursor, spelt, literal)
+                size = next_word(found, cursor, spelt, literal, deadline)
         end_segment(found)

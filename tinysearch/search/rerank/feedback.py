@@ -18,6 +18,7 @@ from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion
 from tinysearch.search.rerank.query_terms import query_terms
+from tinysearch.search.timeouts import time_left
 from tinysearch.search.weight import QueryContext, Weight
 from tinysearch.segments.write.inference import present
 
@@ -82,6 +83,7 @@ def _relevance_model(group: CombinedFields, best: Hits, boost: float) -> dict[st
     """How likely each term is in a relevant document, up to a factor."""
     model: dict[str, float] = {}
     for hit in best:
+        time_left()
         # A BM25 score stands for the logarithm of the odds that the document is relevant.
         odds = math.exp((hit.score - best.scores[0]) / boost)
         counts = _term_counts(group, hit.doc)
