@@ -520,12 +520,12 @@ class Search:
         results = []
         for group in self.groups(query):
             if words := group.analyzer.words(last):
-                *whole, part = [part.forms for word in words for part in word.parts]
+                readings = [[part for word in words for part in word.parts]]
+                readings += [words[0].readings[-1]] * (len(words) == 1)
                 choices = [
-                    starting(group, part.bare) + self.all_of(group.term(forms.term) for forms in whole)
+                    starting(group, end.forms.bare) + self.all_of(group.term(t.forms.term) for t in whole)
+                    for *whole, end in readings
                 ]
-                if len(words) == 1 and not words[0].is_simple:
-                    choices.append(starting(group, words[0].tokens[-1].forms.bare))
                 results.append(self.best_of(choices))
         result, before = self.across_groups(results), Match(" ".join(earlier), "and", fields=query.fields)
         found = [(group, word) for group in self.groups(query) for word in group.analyzer.words(before.text)]
@@ -564,8 +564,8 @@ class Search:
             )
 
         def word_near(group, word):
-            parts = self.all_of(near(group, part.forms.bare) for part in word.parts)
-            return parts if word.is_simple else np.fmax(parts, near(group, word.tokens[-1].forms.bare))
+            readings = word.parts, word.readings[-1]
+            return self.best_of([self.all_of(near(group, t.forms.bare) for t in own) for own in readings])
 
         results = []
         for group in self.groups(query):

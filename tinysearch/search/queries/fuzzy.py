@@ -50,11 +50,10 @@ class Fuzzy(TextQuery):
         )
 
     def _word(self, reader: IndexReader, group: CombinedFields, word: Word) -> Weight:
-        """A compound matches by all its parts, or joined."""
-        parts = [self._near(reader, group, part.forms) for part in word.parts]
-        if word.is_simple:
-            return parts[0]
-        return best_of([BooleanWeight(must=parts), self._near(reader, group, word.tokens[-1].forms)])
+        """A compound matches by all its parts, or joined as far as it joins."""
+        readings = dict.fromkeys((word.parts, word.readings[-1]))
+        choices = [[self._near(reader, group, token.forms) for token in reading] for reading in readings]
+        return best_of([BooleanWeight(must=own) if len(own) > 1 else own[0] for own in choices])
 
     def _near(self, reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
         edits = min(MOST_EDITS, len(typed.bare) // LETTERS_AN_EDIT) if self.edits is None else self.edits

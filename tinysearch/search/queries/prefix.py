@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tinysearch import utf8
 from tinysearch.analysis.chain import Forms
+from tinysearch.analysis.words import Reading, terms_of
 from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.terms import TermCursor
 from tinysearch.native import Ptr, kernel, local, pointer, u8
@@ -73,13 +74,16 @@ def _unfinished(reader: IndexReader, group: CombinedFields, text: str | tuple[st
     words = group.analyzer.words(text)
     if not words:
         return None
-    *earlier, last = [part.forms for word in words for part in word.parts]
-    weight = _starting(reader, group, last)
-    if earlier:
-        weight = BooleanWeight(must=[weight, TermsWeight(group, [forms.term for forms in earlier])])
-    if len(words) > 1 or words[0].is_simple:
+    parts = tuple(part for word in words for part in word.parts)
+    weight = _reading(reader, group, parts)
+    if len(words) > 1 or (joined := words[0].readings[-1]) == parts:
         return weight
-    return best_of([weight, _starting(reader, group, words[0].tokens[-1].forms)])
+    return best_of([weight, _reading(reader, group, joined)])
+
+
+def _reading(reader: IndexReader, group: CombinedFields, reading: Reading) -> Weight:
+    last, earlier = _starting(reader, group, reading[-1].forms), list(terms_of(reading[:-1]))
+    return BooleanWeight(must=[last, TermsWeight(group, earlier)]) if earlier else last
 
 
 def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
