@@ -7,7 +7,7 @@ from tinysearch.analysis.chain import Forms
 from tinysearch.analysis.words import Reading, terms_of
 from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.terms import TermCursor
-from tinysearch.native import Ptr, kernel, local, pointer, u8
+from tinysearch.native import Ptr, inline, kernel, local, pointer, u8
 from tinysearch.schema import Keyword
 from tinysearch.search.compiler import FILTER
 from tinysearch.search.conditions import Range
@@ -87,18 +87,45 @@ def _reading(reader: IndexReader, group: CombinedFields, reading: Reading) -> We
 
 
 def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
-    has_spellings, start = group.analyzer.chain.spellings, utf8.encode(typed.bare)
-    found = Members(1 + has_spellings)
-    find_starting(found, reader.corpus, pointer(start + PADDING), len(start), current_deadline())
-    weight = ExpansionWeight(group, reader, found, f"a word that starts with {typed.bare!r}")
-    if has_spellings or typed.term.startswith(typed.bare):
-        return weight
-    return best_of([weight, TermsWeight(group, [typed.term])])  # It has only stems, which may be shorter.
+    weight = _expansion(reader, group, typed.bare)
+    if not group.analyzer.chain.spellings:  # It has only stems, which may be shorter.
+        is_covered = typed.term.startswith(typed.bare)
+        return weight if is_covered else best_of([weight, TermsWeight(group, [typed.term])])
+    # What follows decides whether a word's bare form keeps its punctuation: o'ne starts oneill, but not one.
+    if (closed := typed.bare.replace("'", "").replace(",", "")) != typed.bare:
+        return best_of([weight, _expansion(reader, group, closed, typed.written)])
+    return weight
+
+
+def _expansion(reader: IndexReader, group: CombinedFields, bare: str, written: str = "") -> Weight:
+    """The words whose bare forms start with `bare`, and that start with `written` as they are written."""
+    found = Members(1 + group.analyzer.chain.spellings)
+    start, spelling = utf8.encode(bare), utf8.encode(written)
+    sought = pointer(start + PADDING), len(start), pointer(spelling), len(spelling)
+    find_starting(found, reader.corpus, *sought, current_deadline())
+    description = (
+        f"a spelling that starts with {written!r}" if written else f"a word that starts with {bare!r}"
+    )
+    return ExpansionWeight(group, reader, found, description)
+
+
+@inline
+def starts_with(word: Ptr[u8], size: int, start: Ptr[u8], start_size: int) -> bool:
+    same = 0
+    while same < min(size, start_size) and word[same] == start[same]:
+        same += 1
+    return same == start_size
 
 
 @kernel
 def find_starting(
-    found: Members, corpus: Corpus, start: Ptr[u8], start_size: int, deadline: Deadline
+    found: Members,
+    corpus: Corpus,
+    start: Ptr[u8],
+    start_size: int,
+    written: Ptr[u8],
+    written_size: int,
+    deadline: Deadline,
 ) -> None:
     cursor = local(TermCursor)
     for number in range(corpus.count):
@@ -106,6 +133,8 @@ def find_starting(
             spelt = each == 1
             size = seek_words(found, cursor, corpus.segments[number], spelt, start, start_size)
             while size:
-                add_member(found, cursor, size, word_end(found.term.data, size, spelt) > start_size + spelt)
+                end = word_end(found.term.data, size, spelt)
+                if starts_with(found.term.data + end + 1, size - end - 1, written, written_size):
+                    add_member(found, cursor, size, end > start_size + spelt)
                 size = next_word(found, cursor, spelt, start_size, deadline)
         end_segment(found)
