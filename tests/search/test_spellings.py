@@ -100,3 +100,12 @@ def test_synonyms_add_their_frequencies_as_one_word_would():
     searcher = searcher_of(MemoryDirectory(), texts, analyzer=Analyzer(synonyms=[["tv", "television"]]))
     twice, mixed, other, once = searcher.search("television").scores
     assert twice == mixed == other > once
+
+
+@pytest.mark.parametrize("analyzer", ["english", "german", "spanish", "greek", "russian"])
+@pytest.mark.parametrize(
+    ("word", "pattern"),
+    [("café", "*fé"), ("Größe", "grö*e"), ("Ελλάδα", "*λάδα"), ("ёлка", "ёл?а"), ("O'Neill", "o'nei?l")],
+)
+def test_a_pattern_may_have_the_accents_of_any_language(analyzer, word, pattern):
+    assert found([word, "other"], Wildcard(pattern), analyzer) == [word]

@@ -59,7 +59,7 @@ class Pipeline:
 
     def bare(self, pattern: str) -> str:
         """Text folded as a word's bare form is, with no tokenizing or stemming."""
-        return run(self.chain.to_bare, run(self.chain.to_written, pattern))
+        return run([*self.chain.to_written, *self.chain.to_native, *self.chain.to_bare], pattern)
 
     def tokens(self, text: QueryText, heads: bytes = ANY_HEAD) -> list[Token]:
         spellings, numbers = self.find(text, heads)
