@@ -43,9 +43,9 @@ if TYPE_CHECKING:
     from tinysearch.search.queries.fuzzy import Fuzzy as Fuzzy
     from tinysearch.search.queries.match import Match as Match
     from tinysearch.search.queries.match_all import MatchAll as MatchAll
-    from tinysearch.search.queries.parser import parse as parse
     from tinysearch.search.queries.phrase import Phrase as Phrase
     from tinysearch.search.queries.prefix import Prefix as Prefix
+    from tinysearch.search.queries.syntax import parse as parse
     from tinysearch.search.queries.wildcard import Wildcard as Wildcard
     from tinysearch.search.rerank.feedback import RM3 as RM3
     from tinysearch.search.rerank.proximity import Proximity as Proximity
@@ -71,7 +71,7 @@ _MODULES = {
     "search.explanation": "Explanation",
     "search.rerank.feedback": "RM3",
     "search.hits": "Hit Hits",
-    "search.queries.parser": "parse",
+    "search.queries.syntax": "parse",
     "search.rerank.proximity": "Proximity",
     "search.conditions": "Range",
     "search.queries.base": "Query",

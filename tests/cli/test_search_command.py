@@ -29,6 +29,7 @@ def test_json_gives_the_librarys_hits(run, flags, keywords):
     ("line", "ids"),
     [
         ("'red kettle' --all", ["k1"]),
+        ("--syntax --all 'red ket*'", ["k1"]),
         ("--syntax 'title:kettle AND NOT red'", ["k2"]),
         ("'kettle (AND NOT red' --sort price", ["p1", "k1", "k2"]),
         ("kettle --filter brand=Acme --sort -year", ["p1", "k1"]),

@@ -22,6 +22,7 @@ from tinysearch import (
     QueryTimeoutError,
     Range,
     Searcher,
+    parse,
 )
 from tinysearch.distributed import ClusterSearcher, build
 
@@ -35,6 +36,7 @@ QUERIES = [
     Fuzzy("word33"),
     Bool(must="tea", should="word27", must_not={"tag": "tag4"}),
     MatchAll(),
+    parse('word3* -word30~1 tea" price:<4 price:x', lenient=True),
 ]
 
 

@@ -8,9 +8,21 @@ from pathlib import Path
 import pytest
 from small_indexes import searcher_of
 
-from tinysearch import Bool, Filter, Fuzzy, Match, MatchAll, Phrase, Prefix, Query, Range, Wildcard, limits
+from tinysearch import (
+    Bool,
+    Filter,
+    Fuzzy,
+    Match,
+    MatchAll,
+    Phrase,
+    Prefix,
+    Query,
+    Range,
+    Wildcard,
+    limits,
+    parse,
+)
 from tinysearch.errors import QueryError
-from tinysearch.search.queries.parser import parse
 
 
 @pytest.mark.parametrize(

@@ -174,10 +174,8 @@ def aids(feedback: bool, proximity: bool) -> dict[str, Any]:
 
 
 def query_from(text: str, syntax: bool, all_words: bool) -> "Query | str":
-    if syntax and all_words:
-        raise click.UsageError("--all is for plain words. With --syntax, join them by AND.")
     if syntax:
-        return tinysearch.parse(text)
+        return tinysearch.parse(text, operator="and" if all_words else "or")
     return tinysearch.Match(text, operator="and") if all_words else text
 
 

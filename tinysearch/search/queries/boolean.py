@@ -57,8 +57,9 @@ class Bool(Query):
         must, should = _weights(self.must, context, MUST), _weights(self.should, context, SHOULD)
         must_not, filter = _weights(self.must_not, context, FILTER), _weights(self.filter, context, FILTER)
         ranking: list[Weight] = []
-        if RankingWeight in map(type, should):
-            ranking = [weight for weight in should if type(weight) is RankingWeight]
+        if RankingWeight in map(type, must + should):
+            ranking = [weight for weight in must + should if type(weight) is RankingWeight]
+            must = [weight for weight in must if type(weight) is not RankingWeight]
             should = [weight for weight in should if type(weight) is not RankingWeight]
         only_excludes = must_not and not should and not ranking
         minimum = self.minimum_should_match or (0 if must or filter or only_excludes else 1)

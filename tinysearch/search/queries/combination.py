@@ -156,7 +156,7 @@ class BoostWeight(Weight):
 
 @dataclass(slots=True)
 class RankingWeight(BoostWeight):
-    """As a `should` of a `Bool`, it adds to the scores of the other clauses' matches, and makes none."""
+    """As a `must` or `should` of a `Bool`, it adds to the scores of the others' matches, and makes none."""
 
     boost: float = 1.0
 

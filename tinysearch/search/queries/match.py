@@ -17,6 +17,8 @@ from tinysearch.search.queries.words import MINOR, QueryWord, QueryWords, StopWo
 from tinysearch.search.templates import Form
 from tinysearch.search.weight import QueryContext, Weight
 
+Operator = Literal["or", "and"]
+
 
 def _ranked(matching: Weight, ranking: list[Weight]) -> Weight:
     return BooleanWeight(must=[matching], should=ranking) if ranking else matching
@@ -49,7 +51,7 @@ ANY_WORD, ALL_WORDS = Form(Pipeline.plain_words, _any_word), Form(Pipeline.plain
 class Match(TextQuery):
     """Plain words: any of them, all of them ("and"), or at least `minimum_should_match` of them."""
 
-    operator: Literal["or", "and"] = "or"
+    operator: Operator = "or"
     minimum_should_match: int = 1
     # The parser says here that the query has other words, so that these need not match if all are stop words.
     among_others: bool = field(default=False, kw_only=True, compare=False, repr=False)
@@ -73,7 +75,12 @@ class Match(TextQuery):
         if len(groups) == 1 and (weight := self._if_plain(context, groups[0])):
             return weight
         analysed = [(group, group.analyzer.words(self.tokens)) for group in groups]
-        if self.among_others and all(word.stop for _, words in analysed for word in words):
+        needs_stop_words = self.operator == "and" and context.occur == FILTER
+        if (
+            self.among_others
+            and not needs_stop_words
+            and all(word.stop for _, words in analysed for word in words)
+        ):
             found = [QueryWords(context.reader, group, words, False) for group, words in analysed]
             stops = [BooleanWeight(should=own.clauses(own.words), minimum=1) for own in found]
             return RankingWeight(across_groups(context, stops))

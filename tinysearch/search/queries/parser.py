@@ -21,7 +21,7 @@ from tinysearch.search.queries.base import Query
 from tinysearch.search.queries.boolean import Bool
 from tinysearch.search.queries.filter import Filter
 from tinysearch.search.queries.fuzzy import Fuzzy
-from tinysearch.search.queries.match import Match
+from tinysearch.search.queries.match import Match, Operator
 from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.queries.phrase import Phrase
 from tinysearch.search.queries.prefix import Prefix
@@ -29,30 +29,28 @@ from tinysearch.search.queries.wildcard import Wildcard
 
 _ENDS = r'(?=[\s()"\[{]|\Z)'
 _AND, _OR = rf"AND{_ENDS}|&&", rf"OR{_ENDS}|\|\|"
-_MODIFIER = rf"NOT{_ENDS}|[-+!](?=[^-+!\s)])"  # The signs of "a - b" and "--all" are text.
+MODIFIER = rf"NOT{_ENDS}|[-+!](?=[^-+!\s)])"  # The signs of "a - b" and "--all" are text.
 _FIELD = r'(?![“„])(?P<field>(?:[^\s()\[\]{}"^~:\\]++|\\.)++):'
 _WORD = r'(?P<word>(?:[^\s()\[\]{}"^~\\]++|\\.)++)'
 _QUOTED = r'"(?P<quoted>(?:[^"\\]++|\\.)*+)"'
 _CURLY = r'[“„”](?P<curly>(?:[^“„”"\\]++|\\.)*+)[“”"]'  # One that is never closed is text.
 
 
-def _pattern(source: str) -> re.Pattern[str]:
+def pattern(source: str) -> re.Pattern[str]:
     """It takes the white space after it too, so that the parser always stands at a token."""
     return re.compile(rf"(?:{source})\s*+", re.DOTALL)
 
 
 # A rule takes few matches, and asks which group matched: one match costs as much as the rest of a clause.
-_OPENING = _pattern(
-    rf"(?P<modifier>{_MODIFIER})?+\s*+(?:{_FIELD}|(?=(?P<operator>{_AND}|{_OR}|{_MODIFIER})))?+"
-)
-_OPERAND = _pattern(rf"(?P<group>\()|(?P<range>[\[{{])|{_QUOTED}|{_CURLY}|{_WORD}")
-_CONNECTIVE = _pattern(rf"(?P<and>{_AND})|(?P<or>{_OR})")
+_OPENING = pattern(rf"(?P<modifier>{MODIFIER})?+\s*+(?:{_FIELD}|(?=(?P<operator>{_AND}|{_OR}|{MODIFIER})))?+")
+_OPERAND = pattern(rf"(?P<group>\()|(?P<range>[\[{{])|{_QUOTED}|{_CURLY}|{_WORD}")
+CONNECTIVE = pattern(rf"(?P<and>{_AND})|(?P<or>{_OR})")
 # Words with no syntax in them, or after them, in one go.
-_BARE_WORDS = _pattern(rf"(?:(?!(?:AND|OR|NOT)\b)\w[\w']*+(?:\s++|(?=\))|\Z)(?![~^]|{_AND}|{_OR}))++")
-_BOUND = _pattern(f"{_QUOTED}|{_WORD}")
-_CLOSE, _TO, _CLOSE_RANGE = _pattern(r"\)"), _pattern(f"TO{_ENDS}"), _pattern(r"([\]}])")
-_COMPARISON = _pattern("([<>]=?)")
-_SUFFIX = _pattern(r'([~^])([^\s()\[\]{}"^~]*)')
+BARE_WORDS = pattern(rf"(?:(?!(?:AND|OR|NOT)\b)\w[\w']*+(?:\s++|(?=\))|\Z)(?![~^]|{_AND}|{_OR}))++")
+_BOUND = pattern(f"{_QUOTED}|{_WORD}")
+CLOSE, _TO, _CLOSE_RANGE = pattern(r"\)"), pattern(f"TO{_ENDS}"), pattern(r"([\]}])")
+_COMPARISON = pattern("([<>]=?)")
+_SUFFIX = pattern(r'([~^])([^\s()\[\]{}"^~]*)')
 _SIMPLE = re.compile("[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _NUMBER = re.compile(r"[0-9]++\.?[0-9]*+|\.[0-9]++")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -64,19 +62,6 @@ Occurrence = Literal["should", "must", "must_not"]
 
 
 Clause = tuple[Occurrence, Query]
-
-
-def parse(text: str) -> Query:
-    """The query that `text` spells in Lucene's syntax. A mistake raises `QueryError` with its column."""
-    if not isinstance(text, str):
-        raise QueryError(f"parse takes a string, got {text!r}.")
-    if not text.strip() or _BARE_WORDS.fullmatch(text):
-        return Match(" ".join(text.split()))
-    parser = Parser(text)
-    query = parser.group(None, 0)
-    if parser.at < len(text):
-        parser.fail("this ) closes nothing. Remove it, or write \\) for the character")
-    return query
 
 
 def _unescape(text: str) -> str:
@@ -107,8 +92,11 @@ def _is_punctuation(query: Query) -> bool:
 class Parser:
     """A recursive descent over the text, with a method for each rule of the grammar."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    outer_ending = ")"  # What ends the outermost group, as the end of the text does.
+
+    def __init__(self, text: str, operator: Operator, names: frozenset[str] | None) -> None:
+        self.text, self.operator, self.names = text, operator, names
+        self.joins_alternatives = operator == "and"  # Among optional clauses, an OR changes nothing.
         self.at = len(text) - len(text.lstrip())
 
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
@@ -140,14 +128,17 @@ class Parser:
         text, start = self.text, self.at
         words: list[Any] = []
         clauses: list[Clause] = []
-        follows_or = False
-        while follows_or or not (words or clauses) or text[self.at : self.at + 1] not in ")":
+        follows_or, ending = False, ")" if depth else self.outer_ending
+        alternatives: list[int] = []  # The places of the clauses that follow an OR.
+        while follows_or or not (words or clauses) or text[self.at : self.at + 1] not in ending:
             chain_start = self.at
-            if field is None and not follows_or and (bare := self.take(_BARE_WORDS)):
+            if field is None and not follows_or and (bare := self.take(BARE_WORDS)):
                 words += bare[0].split()
                 continue
             chain, precedes_or = self.chain(field, depth)
             occurrence, first = chain[0]
+            if follows_or and self.joins_alternatives:
+                alternatives.append(len(clauses))
             # In "a OR NOT b" and "NOT a OR b" the NOT offers an alternative. In "a NOT b OR c" it excludes.
             is_alternative = follows_or or (precedes_or and not (words or clauses))
             # A sign speaks to the whole group, and so do the ANDs after it.
@@ -156,33 +147,67 @@ class Parser:
                 clauses += _required(chain)
             elif len(chain) > 1 or occurrence == "must_not":
                 clauses.append(("should", self.combine(_required(chain), chain_start)))
-            elif _is_bare_word(first) and not (text[chain_start] == "(" or follows_or or precedes_or):
+            elif _is_bare_word(first) and not (
+                text[chain_start : chain_start + 1] == "(" or follows_or or precedes_or
+            ):
                 words.append(first.text)  # type: ignore[attr-defined]
             else:
                 clauses += chain
             follows_or = precedes_or
+        if alternatives:
+            clauses = self.join(clauses, set(alternatives), start)
+        return self.arrange(field, words, clauses, start)
+
+    def join(self, clauses: list[Clause], alternatives: set[int], at: int) -> list[Clause]:
+        """Make one clause of each run that ORs hold together."""
+        joinable = ("should", "must") if self.operator == "and" else ("should",)
+        runs: list[list[Clause]] = []
+        for place, (how, query) in enumerate(clauses):
+            if place in alternatives and how in joinable and runs[-1][0][0] in joinable:
+                runs[-1].append((how, query))
+            else:
+                runs.append([(how, query)])
+        return [
+            run[0] if len(run) == 1 else ("should", self.build(at, Bool, should=[query for _, query in run]))
+            for run in runs
+        ]
+
+    def arrange(self, field: str | None, words: list[str], clauses: list[Clause], at: int) -> Query:
+        """The query of a group's bare words and its other clauses."""
+        needs_all = self.operator == "and"
+        if needs_all:
+            clauses = _required(clauses)
         if words:  # As one query, their stop words only rank, as a plain string's do.
             has_others = any(how != "must_not" and not _is_punctuation(query) for how, query in clauses)
-            clauses.insert(0, ("should", Match(" ".join(words), among_others=has_others)))
-        return self.combine(clauses, start)
+            match = Match(" ".join(words), self.operator, among_others=has_others)
+            clauses.insert(0, ("must" if needs_all else "should", match))
+        return self.combine(clauses, at)
 
     def chain(self, field: str | None, depth: int) -> tuple[list[Clause], bool]:
         """Its clauses, and whether an OR follows."""
         clauses = [self.clause(field, depth)]
-        while (connective := self.take(_CONNECTIVE)) and connective["and"]:
+        while (connective := self.take(CONNECTIVE)) and connective["and"]:
             clauses.append(self.clause(field, depth))
         return clauses, connective is not None
 
     def clause(self, field: str | None, depth: int) -> Clause:
+        start = self.at
         modifier, named, operator = self.take(_OPENING).groups()  # type: ignore[union-attr]
         if named:
             field = None if named == "*" else _unescape(named)
+            if self.names is not None and field is not None and field not in self.names:
+                allowed = ", ".join(map(repr, sorted(self.names))) or "none"
+                self.fail(f"{field!r} cannot be searched here. The fields that can are {allowed}", start)
         elif operator:
             self.fail(f"a word must come before this {operator}. Add one, or put {operator} in quotes")
-        is_group, query = self.text.startswith("(", self.at), self.operand(field, depth)
-        if self.text.startswith(("~", "^"), self.at):
-            query = self.suffixed(query, is_group)
+        query = self.suffixed_operand(field, depth)
         return "should" if not modifier else "must" if modifier == "+" else "must_not", query
+
+    def suffixed_operand(self, field: str | None, depth: int) -> Query:
+        start, query = self.at, self.operand(field, depth)
+        if self.text.startswith(("~", "^"), self.at):
+            return self.suffixed(query, self.text[start] == "(")
+        return query
 
     def operand(self, field: str | None, depth: int) -> Query:
         if field is not None and (comparison := self.take(_COMPARISON)):
@@ -195,7 +220,7 @@ class Parser:
             if depth == limits.QUERY_NESTING:
                 self.fail(f"brackets nest more than {depth} deep. Flatten the query", found.start())
             query = self.group(field, depth + 1)
-            if not self.take(_CLOSE):
+            if not self.take(CLOSE):
                 self.fail("this ( is never closed. Add a )", found.start())
             return query
         if kind == "range":

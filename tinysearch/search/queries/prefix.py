@@ -9,7 +9,6 @@ from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.terms import TermCursor
 from tinysearch.native import Ptr, inline, kernel, local, pointer, u8
 from tinysearch.schema import Keyword
-from tinysearch.search.compiler import FILTER
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.kernels.deadline import Deadline
@@ -62,7 +61,7 @@ class Prefix(TextQuery):
         return NOTHING
 
     def _after(self, context: QueryContext, text: str | list[str], last: Weight) -> Weight:
-        match = Match(text, "and", fields=self.fields, among_others=context.occur != FILTER)
+        match = Match(text, "and", fields=self.fields, among_others=True)
         earlier = match.weight(context)
         if type(earlier) is RankingWeight or earlier.is_void():
             return BooleanWeight(must=[last], should=[earlier])
