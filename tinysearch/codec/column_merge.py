@@ -29,8 +29,9 @@ class ColumnInput:
         self.column, self.doc_map, self.tick = column, doc_map, tick
         # Each ordinal's new one. Until `values` are merged, just 1 where a live document has it.
         self.ordinals = np.zeros(len(column.values) + 1, np.uint32)
-        for _, ordinals in self._live_rows():
-            self.ordinals[ordinals] = 1
+        for pairs in column.pairs():
+            tick()
+            self.ordinals[pairs[doc_map.renumber(pairs & DOC_MASK) != DROPPED] >> DOC_BITS] = 1
 
     def values(self) -> Iterator[tuple[Array, Array]]:
         """The values that live documents hold, with their old ordinals."""
@@ -48,14 +49,11 @@ class ColumnInput:
             yield (renumbered[docs != DROPPED],)
 
     def rows(self) -> Iterator[tuple[Array, Array]]:
-        return ((counts, self.ordinals[ordinals]) for counts, ordinals in self._live_rows())
-
-    def _live_rows(self) -> Iterator[tuple[Array, Array]]:
         for start, end in blocks(self.doc_map.size):
             self.tick()
             counts, ordinals = self.column.rows(start, end)
             live = self.doc_map.kept(start, end)
-            yield counts[live], ordinals[live.repeat(counts)]
+            yield counts[live], self.ordinals[ordinals[live.repeat(counts)]]
 
 
 def merge_columns(

@@ -9,6 +9,8 @@ A value's ordinal is its rank, from 1, among the segment's distinct values; ordi
     ordinals   each document's ordinal; with `offsets`, all its ordinals, ascending
     offsets    only if a document has several values: where each one's ordinals start, and the last one's end
 
+A sparse column has neither of the last two on disk. Its reader sorts them out of `docs`.
+
 So a filter is ranges of ordinals, which can be tested a document at a time or listed from `docs`.
 """
 
@@ -22,6 +24,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import schema, utf8
+from tinysearch.codec.sparse import Holders, first_entry, is_sparse, point_holders
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
 from tinysearch.native.padding import WORD_PADDING
@@ -61,6 +64,19 @@ class Table(Struct):
     ends: Numbers
     values: Ptr[u8]
     has_floats: bool
+    holders: Holders
+    is_ragged: bool  # If not, a document's number is its place in `ordinals`.
+
+
+@inline
+def places_of(column: Table, doc: int) -> tuple[int, int]:
+    """Where a document's ordinals start and end, in a ragged column."""
+    if not column.holders.docs:
+        return number_at(column.offsets, doc), number_at(column.offsets, doc + 1)
+    first = end = first_entry(column.holders, doc)
+    while column.holders.docs[end] == doc:
+        end += 1
+    return first, end
 
 
 def _numbers(array: Array | None) -> Numbers:
@@ -85,14 +101,18 @@ class Keywords:
 class Column:
     """One field of one segment."""
 
-    def __init__(self, parts: dict[str, Array]) -> None:
-        self.parts = parts
+    def __init__(self, parts: dict[str, Array], documents: int) -> None:
+        self.parts, self.documents = parts, documents
         self.values: Any = parts["values"].data  # A sequence of Python values.
         if "ends" in parts:
             keywords = Keywords(parts["values"], parts["ends"])
             few = len(keywords) <= DECODED_KEYWORDS
             self.values = [keywords[index] for index in range(len(keywords))] if few else keywords
-        self.several = "offsets" in parts
+        self.several = "offsets" in parts  # Whether a document may have more than one value.
+        self._holders: Array | None = None  # The document of each of a sparse column's ordinals.
+        if "ordinals" not in parts:
+            self._holders, parts["ordinals"] = by_document(np.concatenate(list(self.pairs())))
+            self.several = bool((self._holders[1:] == self._holders[:-1]).any())
         arrays = map(parts.get, ("docs", "starts", "ordinals", "offsets", "ends"))
         self._numbers = list(map(_numbers, arrays))  # The table holds copies, which keep nothing alive.
         self.table = Table(len(self.values), *self._numbers)
@@ -100,6 +120,9 @@ class Column:
             pointer(parts["values"], WORD_PADDING),
             parts["values"].dtype.kind == "f",
         )
+        self.table.is_ragged = self.several or self._holders is not None
+        if self._holders is not None:
+            point_holders(self.table.holders, self._holders, documents)
         self.address = ctypes.addressof(self.table)
 
     def take(self, ordinals: Array) -> Array:
@@ -121,6 +144,9 @@ class Column:
     def rows(self, start: int, end: int) -> tuple[Array, Array]:
         """For a run of documents: how many values each has, and all their ordinals."""
         ordinals = self.parts["ordinals"]
+        if self._holders is not None:
+            first, last = self._holders.searchsorted(np.array([start, end], np.uint32))
+            return np.bincount(self._holders[first:last] - start, minlength=end - start), ordinals[first:last]
         if self.several:
             offsets = self.parts["offsets"][start : end + 1].astype(np.int64)
             return np.diff(offsets), ordinals[offsets[0] : offsets[-1]]
@@ -135,17 +161,18 @@ class Column:
             return self
         # Rounding may make two values one, which changes the ordinals.
         pairs = np.concatenate(list(self.pairs()))
-        documents = len(self.parts["offsets"]) - 1 if self.several else len(self.parts["ordinals"])
         writer, file = ColumnsWriter(), io.BytesIO()
         out = ContainerWriter(file.write)
         writer.add("", schema.Float(), pairs & DOC_MASK, self.take(pairs >> DOC_BITS))
-        writer.write(out, documents)
+        writer.write(out, self.documents)
         size, checksum = out.finish()
         return Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
 
 
 _NOTHING = np.zeros(0, np.uint8)
-EMPTY = Column({"values": _NOTHING, "docs": _NOTHING, "starts": np.zeros(2, np.uint8), "ordinals": _NOTHING})
+EMPTY = Column(
+    {"values": _NOTHING, "docs": _NOTHING, "starts": np.zeros(2, np.uint8), "ordinals": _NOTHING}, 0
+)
 
 
 class Columns:
@@ -165,7 +192,7 @@ class Columns:
                 return EMPTY
             layout = self.layouts[name].items()
             parts = {part: self._container.array(_section(name, part), dtype) for part, dtype in layout}
-            column = self._opened.setdefault(name, Column(parts))
+            column = self._opened.setdefault(name, Column(parts, self.documents))
         return column.as_floats if type(field) is schema.Float else column
 
     def check(self) -> None:
@@ -197,10 +224,20 @@ def _is_sound(column: Column, documents: int) -> bool:
         if (np.diff(pairs, prepend=previous) <= 0).any() or (pairs & DOC_MASK).max() >= documents:
             return False
         balance, previous = balance + digest(pairs), pairs[-1]
+    if column.table.holders.docs:
+        return True
     for start, end in blocks(documents):
         counts, ordinals = column.rows(start, end)
         balance -= digest(ordinals.astype(np.int64) << DOC_BITS | np.arange(start, end).repeat(counts))
     return balance % (1 << 64) == 0
+
+
+def by_document(pairs: Array) -> tuple[Array, Array]:
+    """The documents of some pairs, ascending, and their ordinals."""
+    pairs = np.sort((pairs & DOC_MASK) << 32 | pairs >> DOC_BITS)
+    ordinals = np.zeros(len(pairs) + WORD_PADDING, np.uint32)[: len(pairs)]
+    ordinals[:] = pairs & 0xFFFFFFFF
+    return (pairs >> 32).astype(np.uint32), ordinals
 
 
 def blocks(count: int) -> Iterator[tuple[int, int]]:
@@ -216,7 +253,7 @@ class Content(NamedTuple):
 
     values: Iterable[Array]  # Distinct and ascending; at least one.
     pairs: Iterable[Array]  # As `Column.pairs` gives them.
-    rows: Iterable[tuple[Array, Array]]  # As `Column.rows` gives them, for every document.
+    rows: Iterable[tuple[Array, Array]]  # As `Column.rows` gives them, for every document. Unread if sparse.
     several: bool  # Whether a document may have more than one value.
 
 
@@ -263,6 +300,8 @@ def _write_column(out: ContainerWriter, name: str, documents: int, content: Cont
         first, last = pairs[0] >> DOC_BITS, pairs[-1] >> DOC_BITS
         frequencies[first : last + 1] += np.bincount((pairs >> DOC_BITS) - first).astype(np.uint32)
     write_running_sum("starts", [frequencies[start:end] for start, end in blocks(len(frequencies))])
+    if is_sparse(int(frequencies.sum()), documents):
+        return layout
 
     dtype, sizes = begin("ordinals", np.min_scalar_type(distinct)), []
     for counts, ordinals in content.rows:
@@ -322,6 +361,6 @@ class ColumnsWriter:
             values, ranks = np.unique(given, return_inverse=True)
         pairs = np.sort((ranks + 1) << DOC_BITS | docs)
         pairs = pairs[np.diff(pairs, prepend=0) != 0]  # A document may list a value twice.
-        by_document = np.sort((pairs & DOC_MASK) << 32 | pairs >> DOC_BITS)
-        counts = np.bincount(by_document >> 32, minlength=documents)
-        return Content([values], [pairs], [(counts, by_document & 0xFFFFFFFF)], several=counts.max() > 1)
+        holders, ordinals = by_document(pairs)
+        rows = ((np.bincount(holders, minlength=documents), ordinals) for _ in range(1))
+        return Content([values], [pairs], rows, several=bool((holders[1:] == holders[:-1]).any()))

@@ -1,7 +1,6 @@
 """The number that each live document of a merge's inputs has in the merged segment."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,10 +63,6 @@ class DocMap:
     def kept(self, start: int, end: int) -> NDArray[np.bool_]:
         """Whether each document from `start` to `end` is."""
         return flags_of(self._live, start, end)
-
-    def select(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Of a value for each document, those of the documents that are kept."""
-        return values if self._live is None else values[self.kept(0, self.size)]
 
     def renumber(self, docs: NDArray[np.int64]) -> NDArray[np.int64]:
         """The new number of each document, or DROPPED."""

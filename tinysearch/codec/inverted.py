@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.impacts import impact_slope
+from tinysearch.codec.norms import FieldNorms
 from tinysearch.codec.ordering import compare_bytes
 from tinysearch.codec.postings import (
     BLOCK_ROOM,
@@ -89,10 +90,6 @@ def _drain(stream: Stream, write: Callable[[Any], object]) -> None:
     stream.buffer.size = 0
 
 
-def norms_section(field: str) -> str:
-    return f"norms:{field}"
-
-
 @kernel
 def count_sound_terms(index: TextIndex, term: Ptr[u8], previous: Ptr[u8]) -> int:
     """How many terms there are before the first that is out of order, or whose documents are."""
@@ -145,11 +142,14 @@ class InvertedIndex:
         """Room to spell any of the terms, with its padding."""
         return np.zeros(self.longest_term + WORD_PADDING, np.uint8)
 
-    def lengths(self, field: TextField) -> NDArray[Any]:
-        return self._container.array(norms_section(field.name), f"<u{field.width}")
+    def norms(self, name: str) -> FieldNorms:
+        width = self.fields[self.field_numbers[name]].width
+        return FieldNorms.read(self._container, name, width, self.documents)
 
-    def totals_of(self, docs: NDArray[Any] | slice) -> Totals:
-        chosen = ((field.name, self.lengths(field)[docs]) for field in self.fields)
+    def totals_of(self, docs: NDArray[Any] | None = None) -> Totals:
+        """Of these documents, or of all."""
+        norms = ((name, self.norms(name)) for name in self.field_numbers)
+        chosen = ((name, field.lengths if docs is None else field.of(docs)) for name, field in norms)
         return {name: (int(np.count_nonzero(lengths)), int(lengths.sum())) for name, lengths in chosen}
 
     def check(self) -> None:
@@ -159,5 +159,5 @@ class InvertedIndex:
             != self.terms
         ):
             raise self._container.damaged("its terms or postings are out of order")
-        if self.totals_of(slice(None)) != self.totals:
+        if self.totals_of() != self.totals:
             raise self._container.damaged("its norms do not add up to its totals")

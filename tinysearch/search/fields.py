@@ -8,7 +8,6 @@ import numpy as np
 
 from tinysearch.analysis import Pipeline
 from tinysearch.codec.impacts import impact_scale
-from tinysearch.codec.norms import point_norms
 from tinysearch.lazy import lazy
 from tinysearch.native import pointer
 from tinysearch.search.kernels.formula import COUNT_SLOTS, TINY, FieldScorer, SegmentFields, SimilarityScorer
@@ -103,7 +102,7 @@ class CombinedFields:
             own.base, own.slope = max(1 - field.b, TINY), field.b / field.mean_length
             stored = segment.text.fields[own.number]
             own.impact_scale = own.weight * impact_scale(own.base, own.slope, stored.slope)
-            point_norms(own.norms, segment.text.lengths(stored))
+            segment.text.norms(field.name).point(own.norms)
         scorer.fields, scorer.count = pointer(scorers), len(present)
         if present:
             tables = segment.counted

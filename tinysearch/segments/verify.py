@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -65,22 +66,29 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
     end = 0
     for records in stored.batches():
         start, end = end, end + len(records.sizes)
-        lacking = {name: ~_is_indexed(segment, name, start, end) for name in fields}
-        suspects = np.logical_or.reduce([np.zeros(end - start, bool), *lacking.values()])
-        bounds = records.bounds.tolist() if suspects.any() else []
-        for doc in np.flatnonzero(suspects).tolist():
-            for name, value in unpack(records.data[bounds[doc] : bounds[doc + 1]]).items():
-                if name in fields and lacking[name][doc] and _has_terms(fields[name], value):
-                    raise _not_indexed(segment, start + doc, name)
+        docs, bounds = np.arange(start, end), records.bounds.tolist()
+        is_suspect = np.zeros(len(docs), np.bool_)
+        for name in fields:
+            is_suspect |= ~_is_indexed(segment, name, docs)
+            if is_suspect.all():
+                break
+        held: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        for place in np.flatnonzero(is_suspect).tolist():
+            for name, value in unpack(records.data[bounds[place] : bounds[place + 1]]).items():
+                held[name][start + place] = value
+        for name in held.keys() & fields:
+            docs = np.array(list(held[name]))
+            for doc in docs[~_is_indexed(segment, name, docs)].tolist():
+                if _has_terms(fields[name], held[name][doc]):
+                    raise _not_indexed(segment, doc, name)
 
 
-def _is_indexed(segment: Segment, name: str, start: int, end: int) -> NDArray[np.bool_]:
-    """Whether each of these documents has a token or a value in the field."""
-    for field in segment.text.fields:
-        if field.name == name:
-            return segment.text.lengths(field)[start:end].astype(np.bool_)
-    counts, _ = segment.columns.get(name).rows(start, end)
-    return counts.astype(np.bool_)
+def _is_indexed(segment: Segment, name: str, docs: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each of these documents, which ascend, has a token or a value in the field."""
+    if name in segment.text.field_numbers:
+        return segment.text.norms(name).of(docs).astype(np.bool_)
+    counts, _ = segment.columns.get(name).rows(docs[0], docs[-1] + 1)
+    return counts[docs - docs[0]].astype(np.bool_)
 
 
 def _has_terms(field: Text | Column, value: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinysearch.codec.bitmaps import BATCH_ROOM, BATCH_WORDS, list_batch
-from tinysearch.codec.columns import Array, Column, Table, number_at
+from tinysearch.codec.columns import Array, Column, Table, number_at, places_of
 from tinysearch.errors import QueryError
 from tinysearch.native import Ptr, i64, kernel, pointer, stack, u32
 from tinysearch.schema import Schema
@@ -23,9 +23,10 @@ def count_ordinals(column: Table, matches: Ptr[i64], words: int, counts: Ptr[u32
     docs = stack(u32, BATCH_ROOM)
     for start in range(0, words, BATCH_WORDS):
         count = list_batch(matches, start, words, docs)
-        if column.offsets.width:
+        if column.is_ragged:
             for i in range(count):
-                for at in range(number_at(column.offsets, docs[i]), number_at(column.offsets, docs[i] + 1)):
+                first, end = places_of(column, docs[i])
+                for at in range(first, end):
                     counts[number_at(column.ordinals, at)] += 1
         else:
             for i in range(count):

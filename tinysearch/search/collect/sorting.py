@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tinysearch.codec.bitmaps import BATCH_ROOM, BATCH_WORDS, get_bit, list_batch
-from tinysearch.codec.columns import DOC_BITS, DOC_MASK, Array, Table, number_at
+from tinysearch.codec.columns import DOC_BITS, DOC_MASK, Array, Table, number_at, places_of
 from tinysearch.errors import QueryError
 from tinysearch.native import (
     Ptr,
@@ -57,9 +57,9 @@ class Best(Struct):
 def ordinal_of(key: Key, doc: int) -> int:
     """The ordinal that the document sorts by; 0 if it has none."""
     column = key.column
-    if not column.offsets.width:
+    if not column.is_ragged:
         return number_at(column.ordinals, doc)
-    first, end = number_at(column.offsets, doc), number_at(column.offsets, doc + 1)
+    first, end = places_of(column, doc)
     return number_at(column.ordinals, end - 1 if key.descending else first) if first < end else 0
 
 

@@ -1,7 +1,7 @@
 """The scorer of a filter on a column. It tests a document's ordinals, or lists those of the wanted ones."""
 
 from tinysearch.codec.bitmaps import get_bit, set_bit
-from tinysearch.codec.columns import number_at
+from tinysearch.codec.columns import number_at, places_of
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Struct, inline, routine
 from tinysearch.search.kernels.batch import NO_THRESHOLD, Batch, begin_batch, keep_if
@@ -31,10 +31,11 @@ def admits(condition: Condition, ordinal: int) -> int:
 @routine
 def probe_condition(scorer: ConditionScorer, wanted: Batch, found: Batch) -> None:
     condition, column, kept = scorer.condition, scorer.condition.column, 0
-    if column.offsets.width:
+    if column.is_ragged:
         for i in range(wanted.count):
-            doc, passes = wanted.docs[i], 0
-            for at in range(number_at(column.offsets, doc), number_at(column.offsets, doc + 1)):
+            first, end = places_of(column, wanted.docs[i])
+            passes = 0
+            for at in range(first, end):
                 passes |= admits(condition, number_at(column.ordinals, at))
             kept = keep_if(wanted, i, found, kept, passes)
     elif condition.edge_count == 2:

@@ -164,7 +164,7 @@ def weigh(scorer: TermScorer, batch: Batch, block: int) -> None:
             read_written(term.postings, block, slot, cast(u32, frequencies))
         else:
             read_frequencies(term.postings, block, frame_start(term, block, slot), cast(u32, frequencies))
-        gather_lengths(field.norms, batch.docs, count, lengths)
+        gather_lengths(field.norms, batch.docs, frequencies, count, lengths)
         for i in range(in_fours(count)):
             values[i] = normalised(field, frequencies[i], lengths[i]) + (values[i] if place else 0.0)
 

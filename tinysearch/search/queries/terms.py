@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections import Counter
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tinysearch.search.compiler import Program, document_frequencies
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.fields import CombinedFields, SearchedField
@@ -60,7 +62,7 @@ class FormulaWeight(TextWeight):
             return None
         tf = round(score / raw.explain_idf(explainer).value)
         segment, doc = explainer.reader.locate(explainer.number)
-        length = int(segment.text.lengths(segment.text.fields[segment.text.field_numbers[field.name]])[doc])
+        [length] = segment.text.norms(field.name).of(np.array([doc])).tolist()
         scorer = FieldScorer(weight=field.weight, base=1 - field.b, slope=field.b / field.mean_length)
         share = normalised.function(scorer, tf, length)  # type: ignore[attr-defined]
         formula, inputs = self.group.similarity.explain_field(

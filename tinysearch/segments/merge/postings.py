@@ -1,14 +1,15 @@
 """Merges the inverted indexes of several segments, a term at a time, leaving out deleted documents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import IO
 
 import numpy as np
 
 from tinysearch.codec.bitpacking import LANES
-from tinysearch.codec.doc_map import DocMap, Renumbering, is_kept, new_number, prefetch_numbers
-from tinysearch.codec.inverted import InvertedIndex, TextField, norms_section, should_drain, write_postings
-from tinysearch.codec.norms import Norms, length_of, point_norms
+from tinysearch.codec.doc_map import DROPPED, DocMap, Renumbering, is_kept, new_number, prefetch_numbers
+from tinysearch.codec.inverted import InvertedIndex, TextField, should_drain, write_postings
+from tinysearch.codec.norms import Array, FieldNorms, Norms, length_of
 from tinysearch.codec.ordering import compare_bytes, sort_key
 from tinysearch.codec.positions import read_positions
 from tinysearch.codec.postings import (
@@ -155,7 +156,7 @@ def prefetch_documents(segment: MergeInput, docs: Ptr[u32], count: int) -> None:
     """In a large index each posting's norm is a trip to memory. The whole block takes it together."""
     for slot in range(segment.postings.field_count):
         norms = segment.norms[segment.postings.fields[slot]]
-        for i in range(count):
+        for i in range(0 if norms.holders.docs else count):
             prefetch(norms.data + (docs[i] << norms.shift))
     prefetch_numbers(segment.renumbering, docs, count)
 
@@ -251,22 +252,26 @@ def merge_text(
 
 
 def _merge_norms(inputs: Inputs, name: str, out: ContainerWriter) -> TextField:
-    found = [next((field for field in index.fields if field.name == name), None) for index, _ in inputs]
-    widest = max(filter(None, found), key=lambda field: field.width)
+    holding = [(index, doc_map) for index, doc_map in inputs if name in index.field_numbers]
+
+    def held() -> Iterator[tuple[Array, Array]]:
+        for index, doc_map in holding:
+            for docs, lengths in index.norms(name).held():
+                docs = doc_map.renumber(docs)
+                yield docs[docs != DROPPED], lengths[docs != DROPPED]
+
     documents = tokens = 0
-    out.add(norms_section(name))
-    for field, (index, doc_map) in zip(found, inputs, strict=True):
-        lengths = doc_map.select(index.lengths(field) if field else np.zeros(index.documents, np.uint8))
-        documents += int(np.count_nonzero(lengths))
-        tokens += int(lengths.sum())
-        out.write(lengths.astype(f"<u{widest.width}", copy=False))
+    for _, lengths in held():
+        documents, tokens = documents + len(lengths), tokens + int(lengths.sum())
+    widest = max((index.fields[index.field_numbers[name]] for index, _ in holding), key=attrgetter("width"))
+    FieldNorms.from_held(inputs[-1][1].end, held(), documents, widest.width).write(out, name)
     return widest._replace(documents=documents, tokens=tokens)
 
 
 def _open_input(segment: MergeInput, index: InvertedIndex, doc_map: DocMap, names: list[str]) -> None:
     norms = Norms.array(len(index.fields))
     for field, field_norms in zip(index.fields, norms, strict=True):
-        point_norms(field_norms, index.lengths(field))
+        index.norms(field.name).point(field_norms)
     segment.index, segment.norms = pointer(index.native), pointer(norms)
     segment.new_fields = pointer(np.array([names.index(field.name) for field in index.fields], np.uint16))
     segment.renumbering, segment.term = pointer(doc_map.native), pointer(index.term_buffer())

@@ -14,8 +14,8 @@ from tinysearch.analysis import analyzer_of
 from tinysearch.analysis.chain import Chain
 from tinysearch.analysis.spellings import TermList, add_terms
 from tinysearch.analysis.tokenizer import WINDOW
-from tinysearch.codec.inverted import TextField, norms_section, write_postings
-from tinysearch.codec.norms import Norms, norm_width, point_norms
+from tinysearch.codec.inverted import TextField, write_postings
+from tinysearch.codec.norms import FieldNorms, Norms, norm_width
 from tinysearch.codec.varints import Reader
 from tinysearch.native import pointer
 from tinysearch.native.padding import WORD_PADDING
@@ -47,7 +47,6 @@ class Inverter:
         self._chains: list[Chain] = []  # By number.
         self._vocabularies: dict[Chain, Vocabulary] = {}
         self._scanned = Scanned()
-        self._documents = 0
 
     def add(self, texts: io.BytesIO, places: list[int], docs: range, schema: Schema) -> None:
         """Add consecutive documents. This overwrites `texts`.
@@ -62,7 +61,6 @@ class Inverter:
         texts.write(bytes(WINDOW))
         reader, fields = Reader(pointer(texts.getbuffer())), pointer(self._field_scanners())
         scan_texts(self._scanned, reader, docs.start, docs.stop, pointer(numbers[entries]), fields)
-        self._documents = docs.stop
 
     def _number_of(self, name: str, field: Field) -> int:
         assert isinstance(field, Text)
@@ -80,8 +78,7 @@ class Inverter:
             2 * vocabulary.slots.size + 3 * vocabulary.spellings.size + 80 * vocabulary.count
             for vocabulary in list(self._vocabularies.values())
         )
-        norms = 2 * len(self._fields) * self._documents
-        return TOKEN_BYTES * self._scanned.spans.size + 3 * self._scanned.runs.size + spellings + norms
+        return TOKEN_BYTES * self._scanned.spans.size + 3 * self._scanned.runs.size + spellings
 
     def write(self, out: ContainerWriter, documents: int) -> None:
         """Write the text sections. Nothing can be added after."""
@@ -96,13 +93,12 @@ class Inverter:
         by_field = np.argsort(numbers, kind="stable")
         ends = np.cumsum(np.bincount(numbers, minlength=len(names)))
         for number, (name, chosen) in enumerate(zip(names, np.split(by_field, ends), strict=False)):
-            lengths = np.bincount(runs["doc"][chosen], runs["length"][chosen], documents + WORD_PADDING)
-            width = norm_width(int(lengths.max()))
-            totals = int(np.count_nonzero(lengths)), int(lengths.sum())
-            fields.append(TextField(name, self._fields[name].positions, width, *totals))
-            lengths = lengths.astype(f"<u{width}")
-            out.add(norms_section(name), lengths[:documents])
-            point_norms(norms[number], lengths)
+            docs, lengths = _lengths(runs if len(names) == 1 else runs[chosen])
+            width = norm_width(int(lengths.max(initial=0)))
+            fields.append(TextField(name, self._fields[name].positions, width, len(docs), int(lengths.sum())))
+            field_norms = FieldNorms.from_held(documents, [(docs, lengths)], len(docs), width)
+            field_norms.write(out, name)
+            field_norms.point(norms[number])
 
         if len(names) > 1:
             runs = runs[np.argsort(runs["doc"] << FIELD_BITS | numbers, kind="stable")]
@@ -146,3 +142,10 @@ class Inverter:
         for field, chain in zip(fields, self._chains, strict=True):
             field.words = pointer(own_words[chain])
         return words
+
+
+def _lengths(runs: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The documents that have a token in one field's runs, and how many each has."""
+    firsts = np.flatnonzero(np.diff(runs["doc"], prepend=-1))
+    docs, lengths = runs["doc"][firsts], np.add.reduceat(runs["length"], firsts)
+    return docs[lengths != 0], lengths[lengths != 0]
