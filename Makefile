@@ -7,7 +7,7 @@ RUN = $(VENV)/bin/python -m
 INSTALL = $(RUN) pip install --quiet --disable-pip-version-check
 KERNEL_TESTS = tests/native tests/codec tests/analysis/test_tokenizer.py tests/analysis/test_compounds.py tests/segments/test_merging.py \
 	tests/search/test_exactness.py tests/search/test_sorting.py \
-	tests/search/test_levenshtein.py
+	tests/search/test_levenshtein.py tests/segments/test_intake.py tests/test_sparse_fields.py
 
 .PHONY: help demo test checked lint wheel clean
 

@@ -1,10 +1,12 @@
 """The types of numpy, pandas, Arrow and Parquet mean what they show, or are refused by name."""
 
-from datetime import datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -125,3 +127,79 @@ def test_numpys_times_are_read_in_any_unit(tmp_path):
     times = [np.datetime64("2021"), np.datetime64("NaT", "s"), np.timedelta64(1, "Y"), np.timedelta64(1, "W")]
     expected = [datetime(2021, 1, 1), None, timedelta(days=365.2425), timedelta(weeks=1)]
     assert indexed(tmp_path, [{"id": 0, "x": times}]).get(0)["x"] == expected
+
+
+ROWS = [
+    {
+        "id": "a",
+        "text": "red tea",
+        "tags": ["x", "y"],
+        "by": {"name": "Zed"},
+        "n": 1,
+        "day": date(2021, 3, 1),
+    },
+    {
+        "id": "b",
+        "at": datetime(1969, 3, 1, 9, 30, 0, 5),
+        "utc": datetime(2021, 3, 1, tzinfo=UTC),
+        "sold": True,
+    },
+    {"id": "c", "text": "jam", "price": 0.5, **{f"more{n}": n for n in range(16)}},
+]
+ARROW = pa.table({name: [row.get(name) for row in ROWS] for row in ROWS for name in row})
+STREAMS = {
+    "arrow": lambda: ARROW,
+    "arrow in batches": lambda: ARROW.to_reader(2),
+    "polars": lambda: pl.from_arrow(ARROW),
+    "duckdb": lambda: duckdb.connect(config={"autoinstall_known_extensions": False}).from_arrow(ARROW),
+    "pandas on arrow": lambda: ARROW.to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas": lambda: ARROW.to_pandas(),
+}
+
+
+@pytest.mark.parametrize("way", STREAMS)
+def test_any_table_gives_what_its_rows_do_as_dicts(tmp_path, way):
+    searcher = indexed(tmp_path, STREAMS[way]())
+    assert list(searcher.documents()) == ROWS
+    for filter, ids in [
+        ({"by.name": "Zed"}, "a"),
+        ({"day": "2021-03-01"}, "a"),
+        ({"at": "1969", "utc": "2021"}, "b"),
+    ]:
+        assert searcher.search(filter).ids == [ids]
+
+
+def test_a_bad_row_is_refused_by_id_and_place_after_the_rows_before_it(tmp_path):
+    rows = frame(pd.Series([*range(5000), "n/a", 1], dtype=object))
+    with (
+        IndexWriter(tmp_path) as writer,
+        pytest.raises(DocumentError, match=r"'5000'.*holds integers") as caught,
+    ):
+        writer.add_many(rows)
+    assert caught.value.place == len(Searcher(tmp_path)) == 5000
+
+
+@pytest.mark.parametrize("kind", [list, iter, np.array, pd.Series, pl.Series])
+def test_a_searcher_of_strings_numbers_them(kind):
+    searcher = Searcher.of(kind(["a red kettle", "green tea"]))
+    assert searcher.search("tea").ids == ["1"] and searcher.get(0) == {"id": "0", "text": "a red kettle"}
+
+
+@pytest.mark.parametrize("kind", [list, pd.DataFrame, pl.DataFrame, pa.Table.from_pylist])
+def test_a_searcher_of_rows_keeps_their_ids_or_numbers_them(kind):
+    assert Searcher.of(kind([{"title": "jam"}, {"title": "tea"}])).search("tea").ids == ["1"]
+    assert Searcher.of(kind([{"id": "x", "title": "teas"}]), analyzer="plain").search("teas").ids == ["x"]
+
+
+def test_a_searcher_of_nothing_is_empty_and_one_string_is_refused():
+    assert Searcher.of([]).search("tea").ids == []
+    with pytest.raises(DocumentError, match="list of strings"):
+        Searcher.of("tea")
+
+
+def test_hits_make_a_data_frame():
+    hits = Searcher.of([{"text": "tea", "year": 2020, "score": "A"}, {"text": "tea and jam"}]).search("tea")
+    found = pd.DataFrame(hits)
+    assert list(found) == ["id", "score", "text", "year"] and found["year"][0] == 2020
+    assert list(found["id"]) == hits.ids and list(found["score"]) == list(hits.scores)
+    assert pd.DataFrame(hits[:0]).empty

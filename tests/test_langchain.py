@@ -212,3 +212,11 @@ def test_a_string_is_never_taken_for_another_tenants_number(tmp_path):
     with pytest.raises(QueryError, match="007"):
         retriever.invoke("tea", filter={"tenant": "007"})
     assert len(retriever.invoke("tea", filter={"tenant": "7"})) == 1
+
+
+def test_a_retriever_needs_no_path():
+    retriever = TinySearchRetriever.from_texts(["red tea", "jam"], metadatas=[{"tenant": "a"}, {}])
+    assert [found.metadata for found in retriever.invoke("tea", filter={"tenant": "a"})] == [{"tenant": "a"}]
+    empty, other = TinySearchRetriever(), TinySearchRetriever()
+    empty.add_documents([Document("tea")])
+    assert len(empty.invoke("tea")) == 1 and other.invoke("tea") == []

@@ -25,10 +25,10 @@ from tinysearch import (
     Stored,
     Text,
     compact,
+    limits,
     merge,
 )
 from tinysearch.schema import schema_from_dict, schema_to_dict
-from tinysearch.segments.write import intake
 
 
 def indexed(path, documents, schema=None, **options):
@@ -109,9 +109,13 @@ def test_changing_a_document_after_adding_it_changes_nothing(tmp_path):
         (Decimal(1), Float()),
         (True, Boolean()),
         (dt.date(2020, 1, 1), Date()),
-        ({"a": 1}, Stored()),
+        ({"a": 1}, None),
+        ([0.5] * 31, Float()),
+        ([0.5] * 32, Stored()),
+        ([1] * 32, Integer()),
         (b"x", Stored()),
-        ([["a"]], Stored()),
+        ([["a"]], Text()),
+        ([[1, 2]], Stored()),
         ([True, 2], Stored()),
         (None, None),
         ([], None),
@@ -170,13 +174,14 @@ def test_a_number_among_inferred_titles_is_searchable_text(tmp_path):
                 ({"\ud800": "x"}, "surrogates"),
                 ({f"field{i}": 1 for i in range(1000)}, "at most 1000 fields"),
                 ({"x": "x" * 300_000}, "takes more than"),
+                ({"text": "x" * 300_000}, "takes more than"),
             ]
         ],
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_refused_document_leaves_no_trace(document, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(intake, "DOCUMENT_BYTES", 200_000)
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 200_000)
     good = [{"id": "a", "text": "tea", "year": 2020, "size": 1}, {"id": "b", "text": "jam"}]
     with IndexWriter(tmp_path, {"title": Text(), "count": Integer()}) as writer:
         writer.add(good[0])

@@ -61,6 +61,7 @@ class DocumentError(TinysearchError, ValueError):
 
     id: str | None = None
     field: str | None = None
+    place: int | None = None  # Its index, if `add_many` was given a list or a table.
     expected: "Field | None" = None  # The field's definition, if the value does not fit it.
 
 

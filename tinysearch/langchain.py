@@ -1,4 +1,4 @@
-"""A LangChain retriever over an index on disk."""
+"""A LangChain retriever over an index on disk or in memory."""
 
 import dataclasses
 import hashlib
@@ -12,13 +12,16 @@ from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import storable
 from tinysearch.errors import DocumentError, QueryError, SchemaError, missing_extra
 from tinysearch.ids import check_id, one_or_many, spell
-from tinysearch.schema import Column, Field, Integer, Keyword, Schema, Stored, Text, is_stored
+from tinysearch.nesting import without
+from tinysearch.schema import Column, Field, Integer, Keyword, Schema, Stored, Text, has_keywords, is_stored
 from tinysearch.search.hits import Hit
 from tinysearch.search.queries.base import Query
 from tinysearch.search.queries.boolean import Bool
 from tinysearch.search.queries.filter import Filter
 from tinysearch.searcher import Searcher
-from tinysearch.segments.write.inference import infer_field, present
+from tinysearch.segments.write.inference import infer_field
+from tinysearch.store.memory import MemoryDirectory
+from tinysearch.values import present
 from tinysearch.writer import IndexWriter
 
 try:
@@ -37,7 +40,7 @@ NOTHING = Filter("id", ())
 
 
 class TinySearchRetriever(BaseRetriever):
-    """Searches the newest commit of the index at `path`, whoever wrote it.
+    """Searches the newest commit of the index at `path`, whoever wrote it, or of a new one in memory.
 
     `filter` maps metadata keys to a value, a list of values or a `Range`. `search_kwargs` go to
     `Searcher.search`. With `score_key`, each document's score is put in its metadata under that key.
@@ -46,16 +49,17 @@ class TinySearchRetriever(BaseRetriever):
     # A misspelt filter that was ignored would let every document through.
     model_config = {"extra": "forbid", "validate_assignment": True}  # noqa: RUF012 (pydantic's own)
 
-    path: Path
+    path: Path | MemoryDirectory | None = None
     k: int = 4
     filter: dict[str, Any] | None = None
     content_field: str = "text"
     score_key: str | None = None
     search_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies a default)
-    _opened: tuple[Path, Searcher] | None = None
+    _opened: tuple[Path | MemoryDirectory, Searcher] | None = None
 
     def model_post_init(self, context: Any) -> None:
-        self.path = self.path.absolute()  # It stays the same index when the working directory changes.
+        if isinstance(self.path, Path):
+            self.path = self.path.absolute()  # It stays the same index when the working directory changes.
         _check_names("search option", self.search_kwargs, SEARCH_OPTIONS)
         self._newest()
 
@@ -67,13 +71,14 @@ class TinySearchRetriever(BaseRetriever):
     def from_documents(
         cls,
         documents: Iterable[Document],
-        path: str | Path,
+        path: str | Path | MemoryDirectory | None = None,
         *,
         ids: Iterable[str] | None = None,
         analyzer: str | Analyzer | None = None,
         **settings: Any,
     ) -> Self:
-        """Add the documents to the index at `path`, which is created if need be."""
+        """Add the documents to the index at `path`, which is created if need be, or to one in memory."""
+        path = MemoryDirectory() if path is None else path
         _check_names("setting", settings, [*cls.model_fields, "ids", "analyzer"])
         with IndexWriter(path, analyzer=analyzer) as writer:
             name = settings.get("content_field", cls.model_fields["content_field"].default)
@@ -82,7 +87,7 @@ class TinySearchRetriever(BaseRetriever):
                 raise SchemaError(
                     f'"{name}" has the analyzer {field.analyzer!r}. Keep it, or use a new index.'
                 )
-        retriever = cls(path=Path(path), **settings)
+        retriever = cls(path=path if isinstance(path, MemoryDirectory) else Path(path), **settings)
         retriever.add_documents(documents, ids)
         return retriever
 
@@ -90,7 +95,7 @@ class TinySearchRetriever(BaseRetriever):
     def from_texts(
         cls,
         texts: Iterable[str],
-        path: str | Path,
+        path: str | Path | MemoryDirectory | None = None,
         *,
         metadatas: Iterable[dict[str, Any]] | None = None,
         **settings: Any,
@@ -115,12 +120,12 @@ class TinySearchRetriever(BaseRetriever):
             | {name: value for name, value in _named(document) if isinstance(columns.get(name), Column)}
             for document, id in _paired(documents, "ids", ids)
         ]
-        with IndexWriter(self.path, {METADATA: Stored(), **columns}) as writer:
+        with IndexWriter(self._location(), {METADATA: Stored(), **columns}) as writer:
             writer.add_many(records)
         return [str(record["id"]) for record in records]
 
     def delete(self, ids: Iterable[str]) -> None:
-        with IndexWriter(self.path) as writer:
+        with IndexWriter(self._location()) as writer:
             for id in one_or_many(ids):
                 writer.delete(id)
 
@@ -144,9 +149,15 @@ class TinySearchRetriever(BaseRetriever):
             None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **options
         )
 
+    def _location(self) -> Path | MemoryDirectory:
+        if self.path is None:
+            IndexWriter(directory := MemoryDirectory()).close()
+            self.path = directory
+        return self.path
+
     def _newest(self) -> Searcher:
         """The newest commit at `path`, which may have been assigned since the last call."""
-        opened, path = self._opened, self.path
+        opened, path = self._opened, self._location()
         if opened is None or opened[0] != path:
             self._opened = opened = path, Searcher(path)
         opened[1].refresh()
@@ -167,12 +178,16 @@ class TinySearchRetriever(BaseRetriever):
         first, *others = names
         if problem := _confusion(key, schema[first], value):
             raise QueryError(problem)
-        usable = [first, *(name for name in others if isinstance(schema[name], Column))]
+        usable = [
+            first,
+            *(name for name in others if isinstance(schema[name], Column) or has_keywords(schema[name])),
+        ]
         return Bool(should=[Filter(name, value) for name in usable]) if usable[1:] else Filter(first, value)
 
     def _document(self, hit: Hit) -> Document:
-        fields = {name: value for name, value in hit.doc.items() if name != "id"}
-        content = "\n".join(map(str, present(fields.pop(self.content_field, None))))
+        content = "\n".join(map(str, present(hit.fields.get(self.content_field))))
+        fields = without(hit.doc, self.content_field, keep_children=True)
+        del fields["id"]
         metadata = fields.get(METADATA, fields)
         if self.score_key:
             metadata[self.score_key] = hit.score

@@ -10,12 +10,21 @@ from tinysearch.analyzer import NO_LANGUAGE, RULES, Analyzer, analyzer_to_json, 
 from tinysearch.errors import SchemaError
 from tinysearch.parameters import check_parameter
 
+OVERFLOW = (
+    "*.*"  # The field of the nested values that no other takes: their text, and as keywords their paths.
+)
+MOST_FIELDS = limits.FIELDS + limits.NESTED_FIELDS + 1
+
 
 @dataclass(frozen=True)
 class Field:
-    """What all fields share. An `inferred` one was not declared, and bends to the values that follow."""
+    """What all fields share. An `inferred` one was not declared, and bends to the values that follow.
+
+    A `nested` one was inferred inside an object. What does not fit it overflows, and is not refused.
+    """
 
     inferred: bool = dataclasses.field(default=False, kw_only=True, compare=False, repr=False)
+    nested: bool = dataclasses.field(default=False, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for setting in dataclasses.fields(self):
@@ -30,6 +39,7 @@ class Field:
 class Text(Field):
     """Words to search and rank by: a string or a list of them. `k1` and `b` default to the similarity's.
 
+    With `keyword`, its strings are also filtered, sorted and counted whole, as an inferred field's are.
     `rules` is the version of the analyzer's rules that the field was indexed under. The index sets it.
     """
 
@@ -39,6 +49,7 @@ class Text(Field):
     b: float | None = None
     positions: bool = True
     stored: bool = True
+    keyword: bool = False
     rules: int = dataclasses.field(default=RULES, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -101,6 +112,20 @@ def is_stored(field: Field) -> bool:
     return not isinstance(field, Text | Column) or field.stored
 
 
+def has_keywords(field: Field | None) -> bool:
+    """Whether it is a text field to filter, sort and facet by."""
+    return isinstance(field, Text) and (field.keyword or (field.inferred and field.stored))
+
+
+def stored_parent(schema: Schema, name: str) -> str | None:
+    """The `Stored` field that a dotted name lies under, if there is one."""
+    while "." in name:
+        name = name.rpartition(".")[0]
+        if isinstance(schema.get(name), Stored):
+            return name
+    return None
+
+
 def schema_to_dict(schema: Schema) -> dict[str, dict[str, Any]]:
     """The schema as JSON holds it: `{"tag": {"type": "keyword", "stored": true, ...}}`."""
     return {name: _field_to_dict(field) for name, field in schema.items()}
@@ -111,6 +136,9 @@ def _field_to_dict(field: Field) -> dict[str, Any]:
     if isinstance(field, Text):
         settings["analyzer"] = analyzer_to_json(field.analyzer)
         del settings["rules"]
+    for flag in ("keyword", "nested"):
+        if not settings.get(flag):
+            settings.pop(flag, None)
     return settings
 
 
@@ -149,10 +177,23 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
             raise SchemaError(f"The field name {name!r} holds a lone surrogate. Rename the field.")
         if type(field) not in KINDS.values():
             raise SchemaError(f'Field "{name}" must be a field such as Text() or Keyword(), got {field!r}.')
+        if name == OVERFLOW and not (isinstance(field, Text) and field.nested and field.keyword):
+            raise SchemaError(f'The field "{name}" is built in. Choose another name.')
+        if (
+            name not in schema
+            and not (field.inferred or field.nested)
+            and (parent := stored_parent(schema, name))
+        ):
+            raise SchemaError(
+                f'Field "{name}" lies under "{parent}", which the index holds as Stored(), so its values '
+                "so far are not indexed. Leave it out of the schema, or declare it to `reindex`."
+            )
         held = schema.get(name, field)
         if isinstance(held, Text) and isinstance(field, Text):
             analyzer = field.analyzer if held.accepts(field.analyzer) else held.analyzer
             held = dataclasses.replace(held, analyzer=analyzer, weight=field.weight, k1=field.k1, b=field.b)
+            if held.stored:  # Older segments' keywords are read from their records.
+                held = dataclasses.replace(held, keyword=field.keyword)
         if held != field and not _widens(held, field) and not _widens(field, held):
             raise SchemaError(
                 f'Field "{name}" is {held!r} in the index and cannot become {field!r}. '
@@ -161,7 +202,7 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
         if not _yields(field, schema.get(name)):
             rules = getattr(schema.get(name), "rules", RULES)
             amended[name] = dataclasses.replace(field, rules=rules) if isinstance(field, Text) else field
-    if len(amended) > limits.FIELDS:
+    if sum(not field.nested for field in amended.values()) > limits.FIELDS or len(amended) > MOST_FIELDS:
         raise SchemaError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a Stored field.")
     return amended
 
@@ -198,9 +239,9 @@ def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:
     for path, schema in schemas.items():
         for name, field in schema.items():
             held = united.setdefault(name, field)
-            if _yields(held, field):
+            if _yields(held, field) or _adds_keywords(held, field):
                 united[name] = field
-            elif held != field and not _widens(field, held):
+            elif held != field and not _widens(field, held) and not _adds_keywords(field, held):
                 first = next(other for other, fields in schemas.items() if name in fields)
                 raise SchemaError(
                     f'Field "{name}" is {held!r} in {first} but {field!r} in {path}. '
@@ -212,6 +253,11 @@ def unite_schemas(schemas: Mapping[str, Schema]) -> dict[str, Field]:
 def _yields(field: Field, other: Field | None) -> bool:
     """Whether `other` stands where the two meet. What one side has settled must not bend again."""
     return _widens(field, other) or (field.inferred and field == other)
+
+
+def _adds_keywords(field: Field, other: Field) -> bool:
+    is_plain = isinstance(field, Text) and field.stored and not field.keyword
+    return is_plain and other == dataclasses.replace(field, keyword=True)  # type: ignore[call-arg]
 
 
 def _widens(narrow: Field, wide: Field | None) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import Any, Self
 
+from tinysearch.analyzer import Analyzer
 from tinysearch.errors import ClosedError
 from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
@@ -27,6 +28,7 @@ from tinysearch.sharding.root import open_commits
 from tinysearch.similarity import Similarity
 from tinysearch.store.directory import Directory, Location
 from tinysearch.store.locations import directories_at
+from tinysearch.store.memory import MemoryDirectory
 
 BATCH = 64  # Queries in one call of the kernel: enough to hide the call, few enough for Ctrl-C to be heard.
 
@@ -51,6 +53,25 @@ class Searcher:
     def __init__(self, path: Location | Sequence[Location]) -> None:
         by_path = {directory.path: directory for directory in directories_at(path)}
         self._adopt({directory: open_commits(directory) for directory in by_path.values()})
+
+    @classmethod
+    def of(
+        cls,
+        documents: Iterable[Any] | Any,
+        schema: Schema | None = None,
+        *,
+        analyzer: str | Analyzer | None = None,
+    ) -> Self:
+        """A searcher of strings, dicts or a table's rows, in memory. One with no id gets its place."""
+        from tinysearch.dataframes import numbered
+        from tinysearch.writer import IndexWriter
+
+        with IndexWriter(
+            directory := MemoryDirectory(), schema, analyzer=analyzer, merge_policy=None
+        ) as writer:
+            for part in numbered(documents):
+                writer.add_many(part)
+        return cls(directory)
 
     @classmethod
     def from_commits(cls, commits: Sequence[CommitPoint]) -> Self:

@@ -40,6 +40,16 @@ class Misfit(ValueError):
     """A value is not of its field's type. The message goes on from the field's name: "holds integers"."""
 
 
+def present(value: Any) -> list[Any]:
+    """A storable value's items, less those that stand for nothing: None and NaN."""
+    items = value if type(value) is list else (value,)
+    return [item for item in items if item is not None and not _is_nan(item)]
+
+
+def _is_nan(item: Any) -> bool:
+    return item.is_nan() if isinstance(item, Decimal) else type(item) is float and item != item
+
+
 def column_values(field: Column, value: Any) -> list[Any]:
     """One document's value, or list of values, as its column holds them. None, NaN and NaT are no value."""
     kind, given = type(field), type(value)
@@ -89,11 +99,17 @@ def _as_times(times: Any, kind: str) -> Any:
     """In nanoseconds, or out of Python's range, `tolist` gives bare integers."""
     if isinstance(times, np.datetime64) and isinstance(moment := times.item(), date):
         return moment if isinstance(moment, datetime) else datetime(moment.year, moment.month, moment.day)
-    days = np.asarray(times).astype(f"{kind}8[D]")[~np.isnat(times)].astype(np.int64).tolist()
-    least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
-    if days and not least <= min(days) <= max(days) <= most:
-        raise ValueError(OUT_OF_TIME)
+    check_times(times)
     return times.astype(f"{kind}8[us]").tolist()
+
+
+def check_times(times: Any) -> None:
+    """Raise ValueError unless Python can hold all these moments or spans."""
+    kind = times.dtype.kind
+    days = np.asarray(times).astype(f"{kind}8[D]")[~np.isnat(times)].astype(np.int64)
+    least, most = (EARLIEST // DAY, LATEST // DAY) if kind == "M" else (-LONGEST_DAYS, LONGEST_DAYS)
+    if len(days) and not least <= days.min() <= days.max() <= most:
+        raise ValueError(OUT_OF_TIME)
 
 
 def is_rounded(number: Any) -> bool:

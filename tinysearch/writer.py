@@ -4,24 +4,22 @@ import copy
 import os
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tinysearch.analyzer import Analyzer
-from tinysearch.codec.records import storable
-from tinysearch.dataframes import documents_of
+from tinysearch.dataframes import documents_of, is_table, tables_of
 from tinysearch.errors import ClosedError
 from tinysearch.ids import check_id
 from tinysearch.parameters import check_setting
 from tinysearch.schema import Schema
 from tinysearch.segments.merge.policy import MergePolicy
 from tinysearch.segments.progress import Progress, check_progress
-from tinysearch.segments.workers import this_thread
 from tinysearch.segments.write.committer import Committer
+from tinysearch.segments.write.feeder import Feeder
 from tinysearch.segments.write.guard import Guard
-from tinysearch.segments.write.intake import Batch
 from tinysearch.segments.write.settings import Settings, check_metadata
 from tinysearch.segments.write.transaction import Counts
 from tinysearch.similarity import Similarity
@@ -62,9 +60,9 @@ class IndexWriter:
         directory = directory_at(path)
         self.path = directory.path
         self._guard = Guard(self.path)
-        self._filling: Batch | None = None  # While an add or a delete is buffered, which bypasses the guard.
         self._closed = self._finished = False
         self._committer = Committer(directory, lock_timeout, settings, self._guard.pause)
+        self._feeder = Feeder(self._guard, self._committer)
         _open_writers.add(self)
 
     @property
@@ -86,37 +84,31 @@ class IndexWriter:
 
     def add(self, document: Mapping[str, Any]) -> None:
         """Add a document, in place of any with the same id."""
-        self._add_each((document,))
+        self._feeder.add_each((document,))
 
     def add_many(self, documents: Iterable[Mapping[str, Any]] | Any) -> None:
-        """Add each document of an iterable, or each row of a pandas data frame or an Arrow table."""
-        self._add_each(documents_of(documents))
+        """Add each document of an iterable, or each row of a pandas data frame or of any Arrow stream."""
+        if is_table(documents):
+            self._feeder.add_tables(tables_of(documents))
+        elif type(documents) is list or type(documents) is tuple:
+            self._feeder.add_list(documents)
+        else:
+            self._feeder.add_each(documents_of(documents))
+
+    def update(self, id: str | int, changes: Mapping[str, Any]) -> None:
+        """Give some fields of a document, committed or not, new values. It is then as if added anew."""
+        self._feeder.update(check_id(id), changes)
 
     def delete(self, id: str | int) -> None:
         """Delete the document with this id, if there is one."""
-        id, guard = check_id(id), self._guard
-        guard.check_thread()
-        with guard.mutex:
-            if guard.busy or self._filling:
-                self._run(guard.check_usable)
-            try:
-                batch = self._filling = self._committer.pending.builder.batch
-                guard.check_usable()
-                is_full = self._committer.pending.delete(id)
-                was_interrupted = self._filling is not batch
-            finally:
-                self._filling = None
-            if was_interrupted:  # It may have gone to a segment that a handler has committed since.
-                self.delete(id)
-            elif is_full:
-                self._change(self._committer.make_room)
+        self._feeder.delete(check_id(id))
 
     def delete_by_query(self, query: "str | Query | None" = None, *, filter: Any = None) -> int:
         """Delete every document that matches, committed or not. Return how many there were."""
         from tinysearch.search.matching import matching_documents
 
         match = partial(matching_documents, query=query, filter=filter)
-        return self._change(partial(self._committer.delete_matches, match))
+        return self._guard.change(partial(self._committer.delete_matches, match))
 
     def commit(self, metadata: Mapping[str, Any] | None = None) -> None:
         """Make all changes durable and visible at once. `metadata` stays until a later commit gives other.
@@ -130,22 +122,22 @@ class IndexWriter:
                 self._committer.commit(checked)
             self._committer.report_failed_merge()
 
-        self._run(commit)
+        self._guard.run(commit)
 
     def compact(self, segments: int = 1, *, progress: Progress | None = None) -> None:
         """Commit, merge down to at most `segments` segments with no deleted documents, and commit that."""
         check_setting("segments", segments, 1, whole=True)
         check_progress(progress)
-        self._change(partial(self._committer.compact, segments, progress))
+        self._guard.change(partial(self._committer.compact, segments, progress))
 
     def rollback(self) -> None:
         """Drop every change since the last commit. The writer stays open."""
-        self._run(self._rollback)
+        self._guard.run(self._rollback)
 
     def close(self) -> None:
         """Commit, wait for merges, and release the lock. If the commit fails, the writer stays open."""
         try:
-            self._run(self._close)
+            self._guard.run(self._close)
         except ClosedError:
             if not self._finished:  # Or a signal handler has closed it meanwhile, which is as good.
                 raise
@@ -158,7 +150,7 @@ class IndexWriter:
             if error is None:
                 self.close()
         finally:
-            self._run(self._abandon)
+            self._guard.run(self._abandon)
 
     def __del__(self) -> None:
         # Committing here could publish half a batch, as after an exception.
@@ -171,54 +163,6 @@ class IndexWriter:
         raise ClosedError(
             "A writer cannot go to another process. Send that process's documents here instead."
         )
-
-    def _add_each(self, documents: Iterable[Mapping[str, Any]]) -> None:
-        """Add past the guard, since holding signals would take longer than a document does.
-
-        A handler may therefore find one half added. `_run` then sets its batch aside, and it is added again.
-        """
-        guard, committer = self._guard, self._committer
-        if this_thread.is_worker:
-            guard.check_thread()
-        acquire, release = guard.mutex_calls  # It is free between documents, since a feed may block.
-        for document in documents:
-            try:
-                acquire()
-                if guard.busy or self._filling is not None:
-                    self._run(guard.check_usable)
-                try:
-                    batch = self._filling = committer.pending.builder.batch
-                    if guard.refusal:
-                        raise ClosedError(guard.refusal)
-                    size = committer.pending.intake.add(document, batch)
-                    was_interrupted = self._filling is not batch
-                finally:
-                    self._filling = None
-                if was_interrupted and batch.ids:
-                    self.add(storable(document))  # In plain values, whose reading cannot call the writer.
-                elif size >= committer.pending.batch_bytes:
-                    self._change(committer.make_room)
-            finally:
-                release()
-
-    def _run(self, call: Callable[[], T]) -> T:
-        """Every call but the buffering of an add or a delete goes through here."""
-
-        def alone() -> T:
-            interrupted, self._filling = self._filling, None
-            if interrupted and not self._guard.refusal:
-                with self._guard:
-                    self._committer.pending.set_batch_aside()
-            return call()
-
-        return self._guard.run(alone)
-
-    def _change(self, change: Callable[[], T]) -> T:
-        def guarded() -> T:
-            with self._guard:
-                return change()
-
-        return self._run(guarded)
 
     def _rollback(self) -> None:
         guard = self._guard
@@ -259,6 +203,7 @@ def _disown_writers() -> None:
         writer._guard.refusal = (
             f"The writer of {writer.path} belongs to the parent process. Write from there."
         )
+        writer._feeder = Feeder(writer._guard, writer._committer)
 
 
 if hasattr(os, "register_at_fork"):

@@ -7,10 +7,19 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from tinysearch import Boolean, CorruptIndexError, Float, Integer, Keyword
+from tinysearch import (
+    Boolean,
+    CorruptIndexError,
+    Float,
+    IndexWriter,
+    Integer,
+    Keyword,
+    MemoryDirectory,
+    Searcher,
+)
 from tinysearch.codec import columns as codec
 from tinysearch.codec.column_merge import merge_columns
-from tinysearch.codec.columns import Columns, ColumnsWriter, Content, write_columns
+from tinysearch.codec.columns import Columns, Content, content_of, write_columns
 from tinysearch.codec.doc_map import map_documents
 from tinysearch.store.container import Container, ContainerWriter
 
@@ -18,25 +27,24 @@ SCHEMA = {"tag": Keyword(), "tags": Keyword(), "count": Integer(), "price": Floa
 WORDS = ["", "a", "a\0", "ab", "B", "é", "\uffff", "茶", "🙂", "x" * 300]
 
 
-def written(write, damage=None):
+def written(write):
     file = io.BytesIO()
     out = ContainerWriter(file.write)
     write(out)
     size, checksum = out.finish()
     data = np.frombuffer(file.getbuffer(), np.uint8)
-    if damage is not None:
-        data[damage] ^= 1
     return Columns(Container("segment", data, size, checksum))
 
 
 def flushed(documents, schema=SCHEMA, damage=None):
-    writer = ColumnsWriter()
-    for start in range(0, len(documents), 100):
-        for name, field in schema.items():
-            batch = enumerate(documents[start : start + 100], start)
-            pairs = [(doc, value) for doc, document in batch for value in document.get(name, [])]
-            writer.add(name, field, [doc for doc, _ in pairs], [value for _, value in pairs])
-    return written(lambda out: writer.write(out, len(documents)), damage)
+    with IndexWriter(directory := MemoryDirectory(), schema, threads=1) as writer:
+        writer.add_many([{"id": id, **document} for id, document in enumerate(documents)])
+    [segment] = Searcher(directory).reader.segments
+    if damage is None:
+        return segment.columns
+    data = np.frombuffer(directory.read(segment.name), np.uint8).copy()
+    data[segment.mapped.container.sections[damage][0]] ^= 1
+    return Columns(Container("segment", data, *segment.mapped.file[1:]))
 
 
 def mapped(sources):
@@ -82,9 +90,7 @@ def test_each_document_keeps_its_distinct_values_in_order(count):
 
 @pytest.mark.parametrize("distinct", [254, 255, 256, 65_535, 65_536, 65_537])
 def test_widths_hold_their_largest_numbers(distinct):
-    writer = ColumnsWriter()
-    writer.add("count", Integer(), np.arange(distinct), -np.arange(distinct))
-    columns = merged([(written(lambda out: writer.write(out, distinct)), None)])
+    columns = merged([(flushed([{"count": -number} for number in range(distinct)]), None)])
     columns.check()
     column = columns.get("count")
     assert column.take(column.rows(0, distinct)[1]).tolist() == list(range(0, -distinct, -1))
@@ -123,13 +129,6 @@ def test_a_widened_field_reads_the_same_before_and_after_a_merge():
     assert read(columns, "n") == [[2**53], [3], [2**53], [3, 3.5]]
 
 
-def test_a_field_may_widen_between_batches():
-    writer = ColumnsWriter()
-    writer.add("n", Integer(), [0], [3])
-    writer.add("n", Float(), [1], [2.5])
-    assert read(written(lambda out: writer.write(out, 2)), "n") == [[3], [2.5]]
-
-
 def test_a_merge_can_be_cancelled():
     def tick():
         raise InterruptedError
@@ -149,30 +148,15 @@ def peak_bytes(work):
 
 def test_a_merge_holds_blocks_and_not_the_column(monkeypatch):
     monkeypatch.setattr(codec, "BLOCK", 4096)
-    count, writer = 500_000, ColumnsWriter()
-    writer.add("count", Integer(), np.arange(count), np.arange(count) % 7)
-    sources = [(written(lambda out: writer.write(out, count)), None)] * 8
+    count = 500_000
+    content = content_of(np.arange(7), np.arange(count) % 7, np.arange(count), count)
+    sources = [(written(lambda out: write_columns(out, count, [("count", content)])), None)] * 8
     peak = peak_bytes(lambda: merge_columns(mapped(sources), SCHEMA, ContainerWriter(len), lambda: None))
     assert peak < 8 * count * 2
 
 
-@pytest.mark.parametrize("field", [Integer(), Keyword()])
-def test_the_writer_counts_the_memory_that_it_will_need(field):
-    count, writer = 100_000, ColumnsWriter()
-
-    def work():
-        convert = str if field == Keyword() else int
-        for start in range(0, count, 1000):
-            docs = range(start, start + 1000)
-            writer.add("n", field, docs, [convert(doc * 7919) for doc in docs])
-        writer.write(ContainerWriter(len), count)
-
-    peak = peak_bytes(work)
-    assert 0.6 * peak < writer.bytes_used < 2 * peak
-
-
 def test_a_damaged_byte_is_found_on_first_use():
-    columns = flushed([{"count": [number]} for number in range(5000)], damage=20_000)
+    columns = flushed([{"count": [number]} for number in range(5000)], damage="column.docs:count")
     with pytest.raises(CorruptIndexError, match="checksum"):
         columns.get("count")
 

@@ -217,6 +217,9 @@ class Segment:
 
     def _read_field(self, name, positions, width, documents, tokens):
         norms = self._array(f"norms:{name}", {1: "B", 2: "H", 4: "I"}[width])
+        if f"norms.docs:{name}" in self._unread:
+            held = dict(zip(self._array(f"norms.docs:{name}", "I"), norms, strict=True))
+            norms = [held.get(doc, 0) for doc in range(self.size)]
         assert len(norms) == self.size and totals(norms) == [documents, tokens]
         slope = 0.75 * documents / max(tokens, 1)
         return SimpleNamespace(name=name, positions=positions, width=width, norms=norms, slope=slope)
@@ -252,13 +255,19 @@ class Segment:
         parts = {
             part: self._array(f"column.{part}:{name}", ARRAY_TYPES[type]) for part, type in types.items()
         }
-        values, ordinals = parts["values"], parts["ordinals"]
+        values, ordinals = parts["values"], parts.get("ordinals")
         if "ends" in parts:
             values = [bytes(text).decode("utf-8", "surrogatepass") for text in between(values, parts["ends"])]
         assert values == sorted(set(values))
-        rows = (
-            between(ordinals, parts["offsets"]) if "offsets" in parts else [[o] * (o > 0) for o in ordinals]
-        )
+        if ordinals is None:
+            rows = [[] for _ in range(self.size)]
+            for ordinal, docs in enumerate(between(parts["docs"], parts["starts"])):
+                for doc in docs:
+                    rows[doc].append(ordinal)
+        elif "offsets" in parts:
+            rows = between(ordinals, parts["offsets"])
+        else:
+            rows = [[o] * (o > 0) for o in ordinals]
         holders = [[] for _ in range(len(values) + 1)]
         for doc, row in zip(range(self.size), rows, strict=True):
             for ordinal in row:

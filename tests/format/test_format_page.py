@@ -79,7 +79,7 @@ def assert_holds(segment, schema, documents, live):
     assert segment.find("no such id") is None
     assert_text(segment, schema, documents)
     for name, field in schema.items():
-        if field["type"] in COLUMN_TYPES:
+        if field["type"] in COLUMN_TYPES or name in segment.columns:
             rows = [sorted(set(map(as_in_a_column, values_of(document, name)))) for document in documents]
             assert segment.columns.get(name, [[]] * segment.size) == rows
     stored = {name for name, field in schema.items() if field.get("stored", True)}

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from catalogue import COLUMNS, SHARES, build_catalogue, index_of, values_of
 
-from tinysearch import MatchAll, QueryError
+from tinysearch import MatchAll, QueryError, Text
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["segments", "compacted"])
@@ -47,4 +47,4 @@ def test_a_widened_field_counts_each_number_once(tmp_path):
 )
 def test_a_bad_facet_says_what_is_wrong(tmp_path, facets, message):
     with pytest.raises(QueryError, match=message):
-        index_of(tmp_path, [{"year": 2021}]).search("absent", facets=facets)
+        index_of(tmp_path, [{"year": 2021}], schema={"text": Text()}).search("absent", facets=facets)

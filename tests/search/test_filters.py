@@ -24,6 +24,7 @@ from tinysearch import (
     Range,
     Searcher,
     Stored,
+    Text,
     compact,
     parse,
 )
@@ -151,7 +152,7 @@ def test_parsed_filters_are_read_as_the_fields_type(tmp_path):
     ],
 )
 def test_a_bad_filter_says_what_is_wrong(tmp_path, wanted, message):
-    searcher = index_of(tmp_path, [{"year": 2021}], schema={"extra": Stored()})
+    searcher = index_of(tmp_path, [{"year": 2021}], schema={"extra": Stored(), "text": Text()})
     for query in ("tea", "absent"):
         with pytest.raises(QueryError, match=message):
             searcher.search(query, filter=wanted)

@@ -5,7 +5,7 @@ import random
 import pytest
 from catalogue import COLUMNS, SHARES, build_catalogue, index_of, values_of
 
-from tinysearch import MatchAll, QueryError
+from tinysearch import MatchAll, QueryError, Text
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["segments", "compacted"])
@@ -70,4 +70,4 @@ def test_a_widened_field_sorts_as_floats(tmp_path):
 )
 def test_a_bad_sort_says_what_is_wrong(tmp_path, sort, message):
     with pytest.raises(QueryError, match=message):
-        index_of(tmp_path, [{"year": 2021}]).search("absent", sort=sort)
+        index_of(tmp_path, [{"year": 2021}], schema={"text": Text()}).search("absent", sort=sort)

@@ -12,9 +12,9 @@ from indexes import SCHEMA, answers, answers_at, build, document, documents
 import tinysearch
 from tinysearch import CorruptIndexError, IncompatibleIndexError, IndexWriter, MergePolicy, Searcher
 from tinysearch.analysis import get_analyzer
-from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.maintenance import export
 from tinysearch.segments.manifest import HEADER, MAGIC
+from tinysearch.segments.write.column_writer import ColumnsWriter
 from tinysearch.segments.write.inverter import Inverter
 
 
@@ -149,10 +149,10 @@ def test_an_index_built_with_another_stemmer_can_be_read_but_not_searched_or_cha
 def test_check_finds_documents_that_were_stored_but_not_indexed(encoder, field, tmp_path, monkeypatch):
     """Release 0.1 wrote such segments when a signal handler committed between two steps of a batch."""
     with IndexWriter(tmp_path, SCHEMA, memory_mb=1, threads=1) as writer:
-        writer.add_many(map(document, range(300)))
+        writer.add_many(map(document, range(1000)))
         monkeypatch.setattr(encoder, "add", lambda *_: None)
     with pytest.raises(
-        CorruptIndexError, match=f"'{field}' of document '2..' is stored but not indexed"
+        CorruptIndexError, match=f"'{field}' of document '[1-9]..' is stored but not indexed"
     ) as error:
         tinysearch.check(tmp_path)
     assert error.value.path == str(next(tmp_path.glob("*.segment")))

@@ -9,11 +9,23 @@ from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from indexes import SCHEMA, answers, answers_at, document, orphans
 
 import tinysearch
-from tinysearch import Analyzer, IndexWriter, MemoryDirectory, MergePolicy, Searcher, Text
+from tinysearch import (
+    Analyzer,
+    Float,
+    IndexWriter,
+    Keyword,
+    MatchAll,
+    MemoryDirectory,
+    MergePolicy,
+    QueryError,
+    Range,
+    Searcher,
+    Text,
+)
 
 ids = st.integers(0, 15).map(str)
 policies = st.sampled_from(
@@ -22,6 +34,30 @@ policies = st.sampled_from(
 options = st.fixed_dictionaries(
     {"merge_policy": policies, "threads": st.sampled_from([1, 2]), "memory_mb": st.sampled_from([0.01, 256])}
 )
+UNSTORED = {"shelf": Keyword(stored=False), "by.rate": Float(stored=False)}
+extras = st.fixed_dictionaries(
+    {},
+    optional={
+        "label": st.sampled_from(["Green-Tea", "jam", "tea " * 99]),  # The last is too long for a column.
+        "shelf": st.lists(st.sampled_from("xy"), max_size=2),
+        "by": st.fixed_dictionaries({"age": st.sampled_from([3, 4, "old"])}, optional={"rate": st.just(0.5)}),
+    },
+)
+
+
+def column_answers(searcher):
+    """What each column gives, or that it raises."""
+    for name in ("label", "shelf", "by.age", "by.rate"):
+        try:
+            hits = searcher.search(MatchAll(), 99, sort=name, facets=[name])
+            yield hits.ids, hits.facets, searcher.count(filter={name: Range()})
+        except QueryError:
+            yield None
+
+
+def stored(document):
+    kept = {name: value for name, value in document.items() if name != "shelf"}
+    return kept | ({"by": {"age": kept["by"]["age"]}} if "by" in kept else {})
 
 
 class InMemory(RuleBasedStateMachine):
@@ -40,19 +76,27 @@ class InMemory(RuleBasedStateMachine):
     @initialize(options=options)
     def open(self, options, analyzer="english"):
         schema = SCHEMA | {"title": Text(analyzer, weight=2), "text": Text(analyzer)}
-        self.writer = IndexWriter(self.path, schema, **options)
+        self.writer = IndexWriter(self.path, schema | UNSTORED, **options)
         self.counts = Counter()
         self.commit()
 
-    @rule(ids=st.lists(ids, min_size=1, max_size=8), commit=st.booleans())
-    def add_or_replace(self, ids, commit):
+    @rule(ids=st.lists(ids, min_size=1, max_size=8), extra=extras, commit=st.booleans())
+    def add_or_replace(self, ids, extra, commit):
         for id in ids:
             self.version += 1
             self.counts["replaced" if self.live.pop(id, None) else "added"] += 1
-            self.live[id] = document(id, self.version)
+            self.live[id] = document(id, self.version) | extra
             self.writer.add(self.live[id])
         if commit:
             self.commit()
+
+    @precondition(lambda self: self.live)
+    @rule(place=st.integers(0, 15), changes=extras)
+    def update(self, place, changes):
+        id = list(self.live)[place % len(self.live)]
+        self.writer.update(id, changes)
+        self.live[id] = self.live.pop(id) | changes
+        self.counts["replaced"] += 1
 
     @rule(id=ids)
     def delete(self, id):
@@ -115,7 +159,8 @@ class InMemory(RuleBasedStateMachine):
             writer.add_many(self.live.values())
         found = answers(self.searcher)
         assert found == answers_at(fresh)
-        assert found[1] == list(self.live.values())
+        assert found[1] == list(map(stored, self.live.values()))
+        assert list(column_answers(self.searcher)) == list(column_answers(Searcher(fresh)))
 
     def teardown(self):
         if self.writer:

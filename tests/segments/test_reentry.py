@@ -3,6 +3,7 @@
 import contextlib
 import dis
 import itertools
+import linecache
 import os
 import random
 import signal
@@ -16,7 +17,7 @@ from indexes import SCHEMA, assert_sound, document, documents, orphans, restore
 import tinysearch
 from tinysearch import ClosedError, IndexWriter, LockedIndexError, MemoryDirectory, MergePolicy, Searcher
 from tinysearch.segments.merge import merger
-from tinysearch.segments.write.intake import Intake
+from tinysearch.segments.write.feeder import Feeder
 
 PACKAGE = os.path.dirname(tinysearch.__file__)
 RANDOM_LINES = int(os.environ.get("TINYSEARCH_TEST_LINES", 25))
@@ -42,7 +43,7 @@ class Program:
     def __init__(self, path):
         self.path, self.durable, self.pending = path, versions(path), {}
         self.unsure = set()  # Ids whose change was cut short, or raced with a rollback.
-        self.writer = IndexWriter(path, threads=1, memory_mb=0.02, merge_policy=MergePolicy(3))
+        self.writer = IndexWriter(path, threads=1, memory_mb=0.008, merge_policy=MergePolicy(3))
         self.refused = False
 
     def change(self, id, version):
@@ -179,13 +180,20 @@ def test_a_handler_at_random_lines_loses_nothing(job, action, by_signal, origina
 
 
 def test_ctrl_c_at_any_step_of_an_add_leaves_the_document_whole_or_absent():
+    def is_releasing(frame):
+        """Python looks for signals after a call of C, and not on its way there."""
+        return linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip() in (
+            "acquire()",
+            "release()",
+        )
+
     def trace(frame, event, _):
-        if frame.f_code is not Intake.add.__code__:
+        if frame.f_code is not Feeder.add_each.__code__:
             return None
         frame.f_trace_opcodes = True
         # No signal arrives at the NOP of a nested `try`, which Python 3.11 leaves outside every handler.
         is_step = event == "opcode" and frame.f_code.co_code[frame.f_lasti] != dis.opmap["NOP"]
-        if is_step and next(steps) == step:
+        if is_step and not is_releasing(frame) and next(steps) == step:
             raise KeyboardInterrupt
         return trace
 

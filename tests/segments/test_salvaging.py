@@ -28,8 +28,8 @@ from tinysearch import (
     check,
     salvage,
 )
-from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.segments import manifest
+from tinysearch.segments.write.column_writer import ColumnsWriter
 from tinysearch.store.container import CHUNK
 
 pytestmark = pytest.mark.usefixtures("use")

@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import operator
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -274,12 +273,11 @@ class Loader:
         every, at = self.job.commit_every, self.at
         while start < len(batch.documents):
             run = batch.documents[start : start + every - at.documents % every if every else None]
-            remaining = iter(run)
             try:
-                self.writer.add_many(remaining)
+                self.writer.add_many(run)
                 taken = added = len(run)
             except DocumentError as error:
-                added = len(run) - operator.length_hint(remaining) - 1
+                added = error.place or 0
                 source.refuse(batch.lines[start + added], _with_flag(error))
                 taken = added + 1
             start, at.documents = start + taken, at.documents + added

@@ -141,7 +141,7 @@ def _print_for_people(hits: "Hits", offset: int, texts: Sequence[str], sorted_by
 
 
 def _print_hit(hit: "Hit", rank: int, texts: Sequence[str], sorted_by: Sequence[str], width: int) -> None:
-    document = hit.doc
+    document = hit.fields
     values = [f"{name}={document[name]}" for name in sorted_by if document.get(name) is not None]
     details = styled(printable("  ".join([f"{hit.score:.3f}", *values])), dim=True)
     emit(f"{rank:>2}. {styled(printable(hit.id), fg='cyan')}  {details}")

@@ -18,8 +18,10 @@ from tinysearch.codec.columns import (
     write_columns,
 )
 from tinysearch.codec.doc_map import DROPPED, DocMap
-from tinysearch.schema import Float, Schema
+from tinysearch.schema import Float, Schema, Text, has_keywords
 from tinysearch.store.container import ContainerWriter
+
+MOST_READ = 8 << 20  # Compressed bytes of records.
 
 
 class ColumnInput:
@@ -64,6 +66,8 @@ def merge_columns(
     def contents() -> Iterator[tuple[str, Content]]:
         for name in dict.fromkeys(name for columns, _ in inputs for name in columns.layouts):
             field = schema.get(name)
+            if isinstance(field, Text) and not _is_worth_keeping(name, field, [each for each, _ in inputs]):
+                continue
             shares = [ColumnInput(columns.get(name, field), doc_map, tick) for columns, doc_map in inputs]
             if any(share.ordinals.any() for share in shares):
                 values = _merge_values(shares, floats=isinstance(field, Float))
@@ -72,6 +76,17 @@ def merge_columns(
                 yield name, Content(values, _merge_pairs(shares), rows, several)
 
     write_columns(out, inputs[-1][1].end if inputs else 0, contents())
+
+
+def _is_worth_keeping(name: str, field: Text, inputs: list[Columns]) -> bool:
+    """A text field's column is, if most documents have it and the others' is soon made."""
+    lacking = [columns for columns in inputs if columns.bytes_to_read(name)]
+    having = sum(columns.documents for columns in inputs if name in columns.layouts)
+    return (
+        has_keywords(field)
+        and sum(columns.documents for columns in lacking) <= having
+        and sum(columns.bytes_to_read(name) for columns in lacking) <= MOST_READ
+    )
 
 
 def _merge_values(shares: list[ColumnInput], floats: bool) -> Iterator[Array]:

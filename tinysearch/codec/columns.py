@@ -14,9 +14,9 @@ A sparse column has neither of the last two on disk. Its reader sorts them out o
 So a filter is ranges of ordinals, which can be tested a document at a time or listed from `docs`.
 """
 
+import bisect
 import ctypes
 import io
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 
 from tinysearch import schema, utf8
 from tinysearch.codec.sparse import Holders, first_entry, is_sparse, point_holders
+from tinysearch.codec.strings import Strings
 from tinysearch.lazy import lazy
 from tinysearch.native import Ptr, Struct, cast, i64, inline, pointer, u8
 from tinysearch.native.padding import WORD_PADDING
@@ -132,6 +133,12 @@ class Column:
             return np.array([values[ordinal - 1] for ordinal in ordinals.tolist()], object)
         return self.parts["values"].take(ordinals - 1)
 
+    def documents_with(self, value: Any) -> Array:
+        place = bisect.bisect_left(self.values, value)
+        is_held = place < len(self.values) and self.values[place] == value
+        first, end = self.parts["starts"][place + 1 : place + 3] if is_held else (0, 0)
+        return self.parts["docs"][first:end].astype(np.int64)
+
     def pairs(self) -> Iterator[Array]:
         """Every ordinal with each of its documents, ascending, in blocks."""
         docs, starts = self.parts["docs"], self.parts["starts"]
@@ -160,13 +167,9 @@ class Column:
         if values.dtype.kind == "f" or -EXACT_FLOATS <= values[0] <= values[-1] <= EXACT_FLOATS:
             return self
         # Rounding may make two values one, which changes the ordinals.
-        pairs = np.concatenate(list(self.pairs()))
-        writer, file = ColumnsWriter(), io.BytesIO()
-        out = ContainerWriter(file.write)
-        writer.add("", schema.Float(), pairs & DOC_MASK, self.take(pairs >> DOC_BITS))
-        writer.write(out, self.documents)
-        size, checksum = out.finish()
-        return Columns(Container("", np.frombuffer(file.getvalue(), np.uint8), size, checksum)).get("")
+        docs, ordinals = by_document(np.concatenate(list(self.pairs())))
+        floats, ranks = np.unique(values.astype(np.float64), return_inverse=True)
+        return built_column(floats, ranks[ordinals - 1], docs, self.documents)
 
 
 _NOTHING = np.zeros(0, np.uint8)
@@ -194,6 +197,10 @@ class Columns:
             parts = {part: self._container.array(_section(name, part), dtype) for part, dtype in layout}
             column = self._opened.setdefault(name, Column(parts, self.documents))
         return column.as_floats if type(field) is schema.Float else column
+
+    def bytes_to_read(self, name: str) -> int:
+        """Of stored records, to give a column that was not written."""
+        return 0
 
     def check(self) -> None:
         """Raise `CorruptIndexError` unless every column is in order and agrees with itself."""
@@ -251,7 +258,7 @@ def _section(name: str, part: str) -> str:
 class Content(NamedTuple):
     """What a column is written from. The streams are read to their ends in this order, a block at a time."""
 
-    values: Iterable[Array]  # Distinct and ascending; at least one.
+    values: Iterable[Array | Strings]  # Distinct and ascending; at least one.
     pairs: Iterable[Array]  # As `Column.pairs` gives them.
     rows: Iterable[tuple[Array, Array]]  # As `Column.rows` gives them, for every document. Unread if sparse.
     several: bool  # Whether a document may have more than one value.
@@ -281,15 +288,14 @@ def _write_column(out: ContainerWriter, name: str, documents: int, content: Cont
 
     distinct, lengths = 0, []
     for values in content.values:
-        if not distinct:
-            begin("values", np.dtype(np.uint8) if values.dtype == object else values.dtype)
-        distinct += len(values)
-        if values.dtype == object:
-            encoded = [value.encode("utf-8", utf8.ERRORS) for value in values.tolist()]
-            lengths.append(_narrowed(np.fromiter(map(len, encoded), np.int64, len(encoded))))
-            out.write(b"".join(encoded))
-        else:
-            out.write(values)
+        if isinstance(values, np.ndarray) and values.dtype == object:
+            values = Strings.of(values.tolist())
+        if not layout:
+            begin("values", np.dtype(np.uint8) if isinstance(values, Strings) else values.dtype)
+        if isinstance(values, Strings):
+            lengths.append(_narrowed(values.sizes))
+        distinct += len(values.sizes if isinstance(values, Strings) else values)
+        out.write(values.text if isinstance(values, Strings) else values)
     if lengths:
         write_running_sum("ends", lengths)
 
@@ -321,46 +327,25 @@ def _narrowed(counts: Array) -> Array:
     return counts.astype(np.min_scalar_type(counts.max(initial=0)))
 
 
-class ColumnsWriter:
-    """Gathers the values of a segment that is being built."""
-
-    VALUE_BYTES = 72  # At the peak of `write`.
-    KEYWORD_BYTES = 200  # For each distinct one, beside its text.
-
-    def __init__(self) -> None:
-        self.bytes_used = 0
-        self._batches: dict[str, list[tuple[Array, Array]]] = {}
-        self._keywords: dict[str, dict[str, int]] = {}  # Each is numbered as it first appears.
-
-    def add(
-        self, name: str, field: schema.Column, docs: Sequence[int] | Array, values: Sequence[Any] | Array
-    ) -> None:
-        """Add `values[i]`, as `column_values` gives it, to document `docs[i]`."""
-        if not len(docs):
-            return
-        if isinstance(field, schema.Keyword):
-            known = self._keywords.setdefault(name, {})
-            before = len(known)
-            values = [known.setdefault(value, len(known)) for value in values]
-            for keyword in itertools.islice(reversed(known), len(known) - before):
-                self.bytes_used += self.KEYWORD_BYTES + 3 * keyword.__sizeof__()
-        dtype = np.float64 if isinstance(field, schema.Float) else np.int64
-        self._batches.setdefault(name, []).append((np.array(docs, np.uint32), np.array(values, dtype)))
-        self.bytes_used += self.VALUE_BYTES * len(docs)
-
-    def write(self, out: ContainerWriter, documents: int) -> None:
-        write_columns(out, documents, ((name, self._content(name, documents)) for name in self._batches))
-
-    def _content(self, name: str, documents: int) -> Content:
-        docs, given = map(np.concatenate, zip(*self._batches[name], strict=True))
-        if known := self._keywords.get(name):
-            keywords = sorted(known)
-            values = np.array(keywords, object)
-            ranks = np.argsort([known[keyword] for keyword in keywords])[given]
-        else:
-            values, ranks = np.unique(given, return_inverse=True)
-        pairs = np.sort((ranks + 1) << DOC_BITS | docs)
+def content_of(values: Array | Strings, ranks: Array, docs: Array, documents: int) -> Content:
+    """From the distinct values, ascending. Document `docs[i]` has the one at `ranks[i]`; they ascend too."""
+    ordinals = ranks + 1
+    pairs = np.sort(ordinals << DOC_BITS | docs)
+    if several := bool((docs[1:] == docs[:-1]).any()):
         pairs = pairs[np.diff(pairs, prepend=0) != 0]  # A document may list a value twice.
-        holders, ordinals = by_document(pairs)
-        rows = ((np.bincount(holders, minlength=documents), ordinals) for _ in range(1))
-        return Content([values], [pairs], rows, several=bool((holders[1:] == holders[:-1]).any()))
+        docs, ordinals = by_document(pairs)
+        several = bool((docs[1:] == docs[:-1]).any())
+
+    def rows() -> Iterator[tuple[Array, Array]]:
+        yield np.bincount(docs, minlength=documents), ordinals
+
+    return Content([values], [pairs], rows(), several)
+
+
+def built_column(values: Array, ranks: Array, docs: Array, documents: int) -> Column:
+    """A column in memory, of what `content_of` takes."""
+    file = io.BytesIO()
+    out = ContainerWriter(file.write)
+    write_columns(out, documents, [("", content_of(values, ranks, docs, documents))])
+    size, checksum = out.finish()
+    return Columns(Container("", np.frombuffer(file.getbuffer(), np.uint8), size, checksum)).get("")

@@ -12,7 +12,7 @@ from typing import Any
 import dask
 from distributed import Client
 
-from tinysearch import limits, sources
+from tinysearch import sources
 from tinysearch.analysis import get_analyzer
 from tinysearch.analyzer import Analyzer
 from tinysearch.distributed.cluster import client_or_default, gather, run_each
@@ -25,6 +25,7 @@ from tinysearch.parameters import check_setting
 from tinysearch.schema import Field, Schema, amend_schema
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.progress import Progress, check_progress
+from tinysearch.segments.write.inference import GrowingSchema
 from tinysearch.sharding.root import MOST_SHARDS
 from tinysearch.sharding.routing import ids_by_shard
 from tinysearch.sharding.updates import Update, updating
@@ -136,15 +137,15 @@ def _route_and_index(
             spools = run_each(client, "route", route, _grouped(inputs), partial(report, total))
         else:
             total, spools = 0, _route_collection(client, router, inputs)
-        fields = dict(indexer.settings["schema"])
+        agreed = GrowingSchema(indexer.settings["schema"], router.analyzer)
         for name, field in (item for spool in spools for item in spool.inferred.items()):
-            if len(fields) < limits.FIELDS:
-                fields.setdefault(name, field)
+            if name not in agreed.fields and agreed.has_room(name, field.nested):
+                agreed.set(name, field)
         for share in shares:
             share.blocks.extend(block for spool in spools for block in spool.blocks[share.number])
         spooled = sum(block.size for share in shares for block in share.blocks)
         scale = total * (1 - ROUTING_SHARE) / spooled if total and spooled else 1
-        settings, total = indexer.settings | {"schema": fields}, total or spooled
+        settings, total = indexer.settings | {"schema": agreed.fields}, total or spooled
         index = dataclasses.replace(indexer, settings=settings, meter=meter, scale=scale).index
         results = run_each(client, "index", index, shares, partial(report, total))
     check_progress(progress)(total, total)

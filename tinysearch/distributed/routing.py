@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from tinysearch import limits, sources, utf8
+from tinysearch import sources, utf8
 from tinysearch.analyzer import Analyzer
 from tinysearch.codec.records import SCALARS, storable
 from tinysearch.dataframes import documents_of
@@ -16,8 +16,9 @@ from tinysearch.distributed.metering import Meter
 from tinysearch.distributed.spools import Block, SpoolWriter
 from tinysearch.errors import DocumentError
 from tinysearch.ids import check_id
-from tinysearch.schema import Field
-from tinysearch.segments.write.inference import infer_field
+from tinysearch.nesting import is_nested, leaves_of
+from tinysearch.schema import OVERFLOW, Field
+from tinysearch.segments.write.inference import GrowingSchema
 from tinysearch.sharding.routing import shard_of
 from tinysearch.sources.batch import Document
 from tinysearch.sources.options import DOCUMENTS
@@ -58,15 +59,15 @@ class Router:
     def _route(self, inputs: Iterable[tuple[sources.Source, Iterator[sources.Batch]]]) -> Spool:
         spool = Spool([[] for _ in range(self.shards)])
         name = new_name("spool")
-        known = {"id", *self.options.schema}
+        schema = GrowingSchema(self.options.schema, self.analyzer)
         with self.directory.create(name) as write:
             out = SpoolWriter(name, write, spool.blocks)
             for source, batches in inputs:
                 for batch in batches:
-                    if not _is_portable(batch.documents):
+                    if not (is_flat := _is_portable(batch.documents)):
                         batch = _make_portable(batch, source)
-                    if not all(map(known.issuperset, batch.documents)):
-                        self._infer(batch.documents, known, spool.inferred)
+                    if not (is_flat and all(map({"id", *schema.fields}.issuperset, batch.documents))):
+                        _infer(batch.documents, schema)
                     for shard, run in self._split(batch).items():
                         out.add(shard, (source.name, source.format in DOCUMENTS, *run))
                 spool.skipped += source.skipped
@@ -74,6 +75,9 @@ class Router:
                 spool.binary += source.is_binary
                 spool.rows |= source.rows
             out.flush()
+        spool.inferred = {
+            name: each for name, each in schema.fields.items() if name not in self.options.schema
+        }
         return spool
 
     def _split(self, batch: sources.Batch) -> dict[int, tuple[list[int], list[Document]]]:
@@ -84,14 +88,15 @@ class Router:
             documents.append(document)
         return runs
 
-    def _infer(self, documents: list[Document], known: set[str], inferred: dict[str, Field]) -> None:
-        """Note new fields, for all shards to agree on. Their writers refuse any that are left out here."""
-        for name, value in chain.from_iterable(map(dict.items, documents)):
-            if name in known or value is None or len(known) > limits.FIELDS:
-                continue
-            if utf8.is_well_formed(name) and (found := infer_field(value, self.analyzer)):
-                known.add(name)
-                inferred[name] = found
+
+def _infer(documents: list[Document], schema: GrowingSchema) -> None:
+    """Note new fields, for all shards to agree on. Their writers deal with any that are left out here."""
+    for document in documents:
+        for name, values in leaves_of(document, schema.opaque).items():
+            if name not in schema.fields and name not in ("id", OVERFLOW) and utf8.is_well_formed(name):
+                nested = is_nested(document, name, values)
+                if found := schema.infer(name, values, nested):
+                    schema.set(name, found)
 
 
 def _metered(source: sources.Source, meter: Meter) -> Iterator[sources.Batch]:

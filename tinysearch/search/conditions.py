@@ -1,5 +1,6 @@
 """Filters: a field's wanted values, checked and put as its column holds them."""
 
+import itertools
 import math
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
@@ -11,13 +12,25 @@ import numpy as np
 from tinysearch import utf8
 from tinysearch.codec.ids import join_ids
 from tinysearch.errors import QueryError
-from tinysearch.schema import Column, Float, Integer, Keyword, Schema, Text
+from tinysearch.schema import (
+    OVERFLOW,
+    Column,
+    Field,
+    Float,
+    Integer,
+    Keyword,
+    Schema,
+    Text,
+    has_keywords,
+    stored_parent,
+)
 from tinysearch.values import INTEGER_LIMIT, value_span
 
 if TYPE_CHECKING:
     from tinysearch.segments.segment import Segment
 
-ID_FIELD = Keyword()
+KEYWORD = Keyword()
+SHOWN_FIELDS = 50
 AFTER_ALL_STRINGS = b"\xfe"
 
 
@@ -49,23 +62,31 @@ class Range:
 
 def documents_with_ids(wanted: Any, segments: Sequence["Segment"]) -> list[list[int]]:
     """The documents of each segment that have one of the ids, ascending."""
-    joined, found = join_ids(spans("id", ID_FIELD, wanted)[0]), []
+    joined, found = join_ids(spans("id", KEYWORD, wanted)[0]), []
     for segment in segments:
         docs = np.sort(segment.ids.find_joined(joined))
         found.append(docs[np.diff(docs, prepend=-1) > 0].tolist())
     return found
 
 
-def column_field(schema: Schema, name: Any, action: str) -> Column:
-    """The field called `name`, if it is one to filter, sort or facet by."""
+def column_field(schema: Schema, name: Any, action: str, segments: Sequence["Segment"] = ()) -> Column:
+    """The field called `name`, if it is one to filter, sort or facet by, with all the segments' values."""
     field = schema.get(name) if isinstance(name, str) else None
-    if isinstance(field, Column):
-        return field
-    if name == "id":
+    if field and (isinstance(field, Column) or has_keywords(field)):
+        if not (cause := _unindexed(schema, name, field, segments)):
+            return field if isinstance(field, Column) else KEYWORD
+    elif name == "id":
         cause = "ids are not a column. Copy the id into a Keyword field"
     elif field is None:
-        names = ", ".join(map(repr, ["id", *schema]))
-        cause = f"the index has no such field. Its fields are {names}"
+        names = ", ".join(map(repr, itertools.islice(["id", *schema], SHOWN_FIELDS)))
+        cause = f"the index has no such field. Its fields are {names}" + ", ..." * (
+            len(schema) >= SHOWN_FIELDS
+        )
+    elif isinstance(field, Text) and field.stored:
+        cause = (
+            f"it is a text field. Open a writer with schema={{{name!r}: Text(keyword=True)}}, or index it "
+            f"with schema={{{name!r}: Keyword()}} or `tinysearch index --keyword {name}` in a new index"
+        )
     else:
         kind = "a text field" if isinstance(field, Text) else "only stored"
         cause = (
@@ -73,6 +94,22 @@ def column_field(schema: Schema, name: Any, action: str) -> Column:
             f"or `tinysearch index --keyword {name}`, in a new index"
         )
     raise QueryError(f"Cannot {action} {name!r}: {cause}.")
+
+
+def _unindexed(schema: Schema, name: str, field: Field, segments: Sequence["Segment"]) -> str | None:
+    """Why the field's column may lack values that live documents have at its path."""
+    parent = stored_parent(schema, name)
+    if parent is not None and (field.inferred or schema[parent].inferred):
+        return f"what documents have under {parent!r} is only stored. Index them again, to have its fields"
+    for segment in segments if OVERFLOW in schema else ():
+        docs = segment.live_among(segment.columns.get(OVERFLOW).documents_with(name))
+        if len(docs):
+            [id] = segment.ids.read(docs[:1])
+            return (
+                f"document {reprlib.repr(id)} has a value there that the field did not take. "
+                "Mend that document, or declare the field's type and index the documents again"
+            )
+    return None
 
 
 def listed_values(wanted: Any) -> Collection[Any]:

@@ -1,12 +1,13 @@
 """What a search returns."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tinysearch.nesting import flattened
 from tinysearch.search.compiler import read_hits, read_numbers, write_hits
 from tinysearch.search.highlight.marks import Marks, marks_of
 from tinysearch.search.highlight.snippets import Snippet, best_snippet
@@ -90,8 +91,11 @@ class Hits(Sequence["Hit"]):
         return f"{count:,} hit{'s' * (count != 1)}" + (f", the first {SHOWN} shown" if count > SHOWN else "")
 
 
-class Hit:
-    """One document of a search. `doc` and `snippet` read it from the index when first asked."""
+class Hit(Mapping[str, Any]):
+    """One document of a search. `doc` and `snippet` read it from the index when first asked.
+
+    As a mapping it has "id", "score" and the stored fields, so `pandas.DataFrame(hits)` has those columns.
+    """
 
     __slots__ = ("_doc", "_hits", "_number", "id", "score")
 
@@ -108,6 +112,11 @@ class Hit:
             self._doc = segment.document(doc, self.id)
         return self._doc
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The same by field, with dotted names in place of nested objects."""
+        return flattened(self.doc, self._hits._context.reader.schema)
+
     def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
         """The best passage of up to `length` characters, from `field` or any that was searched."""
         hits = self._hits
@@ -115,7 +124,19 @@ class Hit:
             hits._marks = marks_of(hits._context, hits._query)
         if field is not None:
             hits._context.reader.text_field(field)
-        return best_snippet(self.doc, hits._marks, field, length)
+        return best_snippet(self.fields, hits._marks, field, length)
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name) if name in ("id", "score") else self.doc[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({"id": None, "score": None, **self.doc})
+
+    def __len__(self) -> int:
+        return len(self.doc) + ("score" not in self.doc)
+
+    def __bool__(self) -> bool:
+        return True
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)

@@ -9,7 +9,6 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-from tinysearch.codec.columns import Columns
 from tinysearch.codec.doc_map import flags_of
 from tinysearch.codec.ids import IdColumn
 from tinysearch.codec.inverted import InvertedIndex, Totals
@@ -17,6 +16,7 @@ from tinysearch.codec.records import unpack
 from tinysearch.codec.stored_fields import Documents, Records
 from tinysearch.lazy import lazy
 from tinysearch.segments.manifest import Entry, File
+from tinysearch.segments.stored_columns import SegmentColumns
 from tinysearch.store.container import Container, corrupt
 from tinysearch.store.directory import Directory, new_name
 
@@ -52,7 +52,7 @@ class SegmentFile:
         self.container = Container(directory.path_of(file.name), directory.map(file.name), *file[1:])
         self.ids = IdColumn(self.container)
         self.text = InvertedIndex(self.container)
-        self.columns = Columns(self.container)
+        self.columns = SegmentColumns(self.container, self.text.field_numbers)
 
     @lazy
     def stored(self) -> Documents:

@@ -16,11 +16,11 @@ from tinysearch.codec.terms import TermCursor, read_term_info, seek
 from tinysearch.errors import CorruptIndexError
 from tinysearch.native import Ptr, kernel, local, pointer, stack, u8, u32
 from tinysearch.native.padding import WORD_PADDING
-from tinysearch.schema import Column, Schema, Text
+from tinysearch.nesting import flattened
+from tinysearch.schema import OVERFLOW, Column, Schema, Text, stored_parent
 from tinysearch.segments.manifest import Manifest
 from tinysearch.segments.segment import Segment
-from tinysearch.segments.write.inference import present
-from tinysearch.values import column_values
+from tinysearch.values import present
 
 WORD = re.compile("[A-Za-z0-9]")  # Text without these may have no token, and needs no analysis to pass.
 SAMPLE_STEP = 1024  # One document in so many is looked up by its words, and more in a small segment.
@@ -61,7 +61,12 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
     if {stored.firsts[-1], segment.text.documents, segment.columns.documents} != {segment.size}:
         raise damaged("its documents and its ids differ in number")
     fields = {
-        name: field for name, field in schema.items() if isinstance(field, Text | Column) and field.stored
+        name: field
+        for name, field in schema.items()
+        if isinstance(field, Text | Column)
+        and field.stored
+        and name != OVERFLOW
+        and stored_parent(schema, name) is None
     }
     end = 0
     for records in stored.batches():
@@ -74,12 +79,13 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
                 break
         held: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         for place in np.flatnonzero(is_suspect).tolist():
-            for name, value in unpack(records.data[bounds[place] : bounds[place + 1]]).items():
+            for name, value in flattened(unpack(records.data[bounds[place] : bounds[place + 1]])).items():
                 held[name][start + place] = value
-        for name in held.keys() & fields:
+        for name in filter(held.__contains__, fields):
             docs = np.array(list(held[name]))
+            overflowed = set(segment.columns.get(OVERFLOW).documents_with(name).tolist())
             for doc in docs[~_is_indexed(segment, name, docs)].tolist():
-                if _has_terms(fields[name], held[name][doc]):
+                if doc not in overflowed and _has_terms(fields[name], held[name][doc]):
                     raise _not_indexed(segment, doc, name)
 
 
@@ -88,12 +94,12 @@ def _is_indexed(segment: Segment, name: str, docs: NDArray[np.int64]) -> NDArray
     if name in segment.text.field_numbers:
         return segment.text.norms(name).of(docs).astype(np.bool_)
     counts, _ = segment.columns.get(name).rows(docs[0], docs[-1] + 1)
-    return counts[docs - docs[0]].astype(np.bool_)
+    return np.asarray(counts[docs - docs[0]], np.bool_)
 
 
 def _has_terms(field: Text | Column, value: Any) -> bool:
     if isinstance(field, Column):
-        return bool(column_values(field, value))
+        return any(type(item) is not dict for item in present(value))
     texts = map(str, present(value))
     return any(WORD.search(text) and analyzer_of(field).terms(text) for text in texts)
 
@@ -103,7 +109,12 @@ def _verify_terms(segment: Segment, fields: dict[str, Text]) -> None:
     step = min(SAMPLE_STEP, -(-segment.size // LEAST_SAMPLES))
     for doc in range(0, segment.size, step):
         for name, text in unpack(segment.mapped.stored.record(doc)).items():
-            if name in fields and type(text) is str and len(text) <= SAMPLED_LETTERS:
+            if (
+                name in fields
+                and not fields[name].nested
+                and type(text) is str
+                and len(text) <= SAMPLED_LETTERS
+            ):
                 for term in map(utf8.encode, analyzer_of(fields[name]).terms(text)[:SAMPLED_TERMS]):
                     if not has_posting(
                         segment.text.native, pointer(term + bytes(WORD_PADDING)), len(term), doc

@@ -43,7 +43,7 @@ def count_facets(
         raise QueryError(f"facets takes a list of field names, got {names!r}.")
     facets = {}
     for name in names:
-        field = column_field(schema, name, "facet on")
+        field = column_field(schema, name, "facet on", segments)
         parts = []
         for segment, bitmap in zip(segments, matches, strict=True):
             values, counts = _count(segment.columns.get(name, field), bitmap, segment.size)

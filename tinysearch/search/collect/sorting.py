@@ -183,7 +183,7 @@ def sorted_documents(
     segments: Sequence["Segment"], matches: Sequence[Array], schema: Schema, sort: Sort, k: int
 ) -> tuple[Array, Array]:
     """The first `k` matches (a bitmap for each segment), as their segments' numbers and their own."""
-    fields = sort_fields(schema, sort)
+    fields = sort_fields(schema, sort, segments)
     found = []
     for segment, bitmap in zip(segments, matches, strict=True):
         keys = array("q")
@@ -205,7 +205,9 @@ def _address(words: "array[int]") -> "Ptr[Key]":
     return words.buffer_info()[0]  # type: ignore[return-value]
 
 
-def sort_fields(schema: Schema, sort: Sort) -> list[tuple[str, Column, bool]]:
+def sort_fields(
+    schema: Schema, sort: Sort, segments: Sequence["Segment"] = ()
+) -> list[tuple[str, Column, bool]]:
     """Each key's name and field, and whether it descends."""
     names = [sort] if isinstance(sort, str) else sort
     if not isinstance(names, list | tuple) or not names:
@@ -216,7 +218,7 @@ def sort_fields(schema: Schema, sort: Sort) -> list[tuple[str, Column, bool]]:
     for name in names:
         descending = isinstance(name, str) and name.startswith("-") and name not in schema
         bare = name[1:] if descending else name
-        fields.append((bare, column_field(schema, bare, "sort by"), descending))
+        fields.append((bare, column_field(schema, bare, "sort by", segments), descending))
     return fields
 
 

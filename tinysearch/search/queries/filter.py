@@ -34,7 +34,7 @@ class FilterWeight(Weight):
         if self.field == "id":
             program.documents(documents_with_ids(self.value, reader.segments), occur)
         else:
-            field = column_field(reader.schema, self.field, "filter on")
+            field = column_field(reader.schema, self.field, "filter on", reader.segments)
             program.condition(self.field, field, *spans(self.field, field, self.value), occur, 0.0)
 
     def is_void(self) -> bool:

@@ -20,7 +20,7 @@ from tinysearch.search.rerank.interfaces import QueryExpansion
 from tinysearch.search.rerank.query_terms import query_terms
 from tinysearch.search.timeouts import time_left
 from tinysearch.search.weight import QueryContext, Weight
-from tinysearch.segments.write.inference import present
+from tinysearch.values import present
 
 READ_LENGTH = 50_000  # Characters of each field, so that a book among the hits does not cost seconds.
 LEAST_QUERY_WEIGHT = 0.01
@@ -86,7 +86,7 @@ def _relevance_model(group: CombinedFields, best: Hits, boost: float) -> dict[st
         time_left()
         # A BM25 score stands for the logarithm of the odds that the document is relevant.
         odds = math.exp((hit.score - best.scores[0]) / boost)
-        counts = _term_counts(group, hit.doc)
+        counts = _term_counts(group, hit.fields)
         scale = odds / (sum(counts.values()) or 1)
         for term, count in counts.items():
             model[term] = model.get(term, 0) + scale * count

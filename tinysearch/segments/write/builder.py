@@ -7,24 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from tinysearch.codec.columns import ColumnsWriter
 from tinysearch.codec.ids import write_ids
-from tinysearch.codec.stored_fields import DocumentsWriter, Records
+from tinysearch.codec.stored_fields import DocumentsWriter
 from tinysearch.errors import StorageError
 from tinysearch.native.memory import trim_heap
-from tinysearch.schema import Column, Schema
+from tinysearch.schema import Schema
 from tinysearch.segments.manifest import File
 from tinysearch.segments.segment import Bitmap, Segment, SegmentFile, to_bitmap
 from tinysearch.segments.workers import Workers
+from tinysearch.segments.write.batch import Batch, BatchPool
 from tinysearch.segments.write.buffered_updates import BufferedUpdates, Outcome
-from tinysearch.segments.write.intake import Batch
+from tinysearch.segments.write.column_writer import ColumnsWriter
 from tinysearch.segments.write.inverter import Inverter
 from tinysearch.store.container import ContainerWriter
 from tinysearch.store.directory import Directory, new_name
 
 QUEUED_BATCHES = 3
 TRIMMED_BYTES = 1 << 20  # A smaller segment leaves too little free memory to be worth returning.
-REUSED_BYTES = 16 << 20  # A batch that a huge document has swollen is let go.
 
 
 class SegmentBuilder:
@@ -33,10 +32,9 @@ class SegmentBuilder:
     The whole file is encoded in memory first, so that after a failed write nothing is lost.
     """
 
-    def __init__(self, threaded: bool, spent: list[Batch]) -> None:
-        """`spent` holds batches whose buffers can be used again. One builder after another shares it."""
+    def __init__(self, threaded: bool, batches: BatchPool) -> None:
         self.name = new_name("segment")
-        self.batch = Batch(spent.pop() if spent else None)
+        self.batch = batches.open(0)
         self.updates = BufferedUpdates()
         self._parts: list[Any] = []
         self._out = ContainerWriter(self._parts.append)
@@ -47,7 +45,8 @@ class SegmentBuilder:
         self._may_start_threads = threaded
         self._inverting = self._compressing = Workers()
         self._queued: deque[tuple[Batch, list[Future[None]]]] = deque()
-        self._spent = spent
+        self._batches = batches
+        self._schema: Schema = {}
         self._saving: Future[Segment] | None = None
         self._file: File | None = None
 
@@ -58,7 +57,7 @@ class SegmentBuilder:
 
     @property
     def size(self) -> int:
-        return self.updates.size + len(self.batch.ids)
+        return self.batch.end
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -74,16 +73,17 @@ class SegmentBuilder:
 
     def hand_over(self, schema: Schema, last: bool = False) -> None:
         """Encode the batch, and start another. A segment of one batch is not worth any threads."""
-        batch, start = self.batch, self.updates.size
-        if not batch.ids:
+        batch, self._schema = self.batch, schema
+        if batch.end == batch.first:
             return
-        self.updates.add(batch.ids)
-        self.batch = Batch(self._spent.pop() if self._spent else None)
+        batch.is_open = False
+        self.updates.add(batch.joined_ids(), batch.end - batch.first)
+        self.batch = self._batches.open(batch.end)
         if self._may_start_threads and not last:
             self._inverting, self._compressing = Workers(1, "invert"), Workers(1, "compress")
             self._may_start_threads = False
-        compressed = self._compressing.submit(lambda: self._compress(batch))
-        inverted = self._inverting.submit(lambda: self._index(batch, start, schema))
+        compressed = self._compressing.submit(lambda: self._documents.add(batch.stored()))
+        inverted = self._inverting.submit(lambda: self._index(batch, schema))
         self._queued.append((batch, [compressed, inverted]))
         while self._queued and (
             len(self._queued) > QUEUED_BATCHES or all(map(Future.done, self._queued[0][1]))
@@ -92,8 +92,8 @@ class SegmentBuilder:
 
     def start_saving(self, directory: Directory) -> None:
         """Go on to `save` in the background, once the last batch is handed over."""
-        self._spent.append(self.batch)
-        self.batch = Batch()
+        self._batches.take_back(self.batch)
+        self.batch = Batch(first=self.size, end=self.size)
         if self.updates.size:
             self._saving = self._inverting.submit(lambda: self._save(directory))
 
@@ -114,6 +114,7 @@ class SegmentBuilder:
             self._saving = None
 
     def stop(self) -> None:
+        self.batch.is_open = False
         self._compressing.stop()
         self._inverting.stop()
 
@@ -121,20 +122,13 @@ class SegmentBuilder:
         batch, tasks = self._queued.popleft()
         for task in tasks:
             task.result()
-        if batch.size < REUSED_BYTES:
-            self._spent.append(batch)
+        self._batches.take_back(batch)
 
-    def _compress(self, batch: Batch) -> None:
-        data = batch.records.getbuffer()[: batch.records.tell()]
-        self._documents.add(Records(data, np.array(batch.record_sizes)))
-
-    def _index(self, batch: Batch, start: int, schema: Schema) -> None:
+    def _index(self, batch: Batch, schema: Schema) -> None:
         inverter, columns = self._inverter, self._columns
         assert inverter is not None and columns is not None
-        inverter.add(batch.texts, batch.places, range(start, start + len(batch.ids)), schema)
-        for name, (docs, values) in batch.columns.items():
-            if isinstance(column := schema.get(name), Column):
-                columns.add(name, column, np.array(docs, np.int64) + start, values)
+        columns.add(batch, schema)
+        inverter.add(batch, schema)
         self._indexed_bytes = inverter.bytes_used + columns.bytes_used
 
     def _save(self, directory: Directory) -> Segment:
@@ -153,7 +147,7 @@ class SegmentBuilder:
         assert self._inverter is not None and self._columns is not None
         self._documents.finish()
         write_ids(self._out, self.updates.ids, self.updates.size, live)
-        self._columns.write(self._out, self.updates.size)
+        self._columns.write(self._out, self.updates.size, self._schema)
         self._inverter.write(self._out, self.updates.size)
         self._inverter, self._columns, self._indexed_bytes = None, None, 0
         return File(self.name, *self._out.finish())

@@ -15,6 +15,7 @@ from tinysearch.segments.segment import Bitmap
 from tinysearch.segments.write.guard import Stopped
 from tinysearch.segments.write.settings import Settings
 from tinysearch.segments.write.transaction import Counts, Transaction
+from tinysearch.segments.write.updating import Held
 from tinysearch.store.directory import Directory
 
 
@@ -51,6 +52,13 @@ class Committer:
         except BaseException as error:
             raise Stopped(error) from None
         return self.pending.delete_matches(matches)
+
+    def find(self, id: str) -> Held | None:
+        """What is held of the document that has this id now."""
+        if not self.pending.is_within_reach:
+            self._flush_and_merge()
+            self._tidy()
+        return self.pending.find(id)
 
     def commit(self, metadata: dict[str, Any] | None = None) -> None:
         self._flush_and_merge()

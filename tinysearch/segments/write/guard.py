@@ -57,6 +57,15 @@ class Guard:
         finally:
             signals.release()
 
+    def change(self, change: Callable[[], T]) -> T:
+        """Run a call that is one change."""
+
+        def guarded() -> T:
+            with self:
+                return change()
+
+        return self.run(guarded)
+
     def pause(self, callback: Callable[[], object] | None = None) -> None:
         """Let waiting handlers and the callback use the writer. Only for where its state is whole."""
         signals, rollbacks = self._signals, self.rollbacks

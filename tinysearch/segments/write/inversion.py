@@ -23,8 +23,8 @@ from tinysearch.segments.write.term_order import NO_TERM
 
 # An occurrence is one integer, doc | field | position, so that a term's occurrences sort as they are encoded.
 POSITION_BITS = 31
-FIELD_BITS = 10
-MAX_DOCUMENTS = 1 << 22
+FIELD_BITS = 11
+MAX_DOCUMENTS = 1 << 21
 
 # An occurrence's *form* is a byte: its reach, and this bit if it is not written as its term.
 INFLECTED = 0x80

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from tinysearch.analysis import analyzer_of
 from tinysearch.analysis.chain import Chain
 from tinysearch.analysis.spellings import TermList, add_terms
-from tinysearch.analysis.tokenizer import WINDOW
 from tinysearch.codec.inverted import TextField, write_postings
 from tinysearch.codec.norms import FieldNorms, Norms, norm_width
-from tinysearch.codec.varints import Reader
 from tinysearch.native import pointer
 from tinysearch.native.padding import WORD_PADDING
 from tinysearch.schema import Field, Schema, Text
+from tinysearch.segments.write.batch import SCANNED, Batch
 from tinysearch.segments.write.inversion import (
     FIELD_BITS,
     MAX_DOCUMENTS,
@@ -48,19 +47,14 @@ class Inverter:
         self._vocabularies: dict[Chain, Vocabulary] = {}
         self._scanned = Scanned()
 
-    def add(self, texts: io.BytesIO, places: list[int], docs: range, schema: Schema) -> None:
-        """Add consecutive documents. This overwrites `texts`.
-
-        It holds a packed map for each, from field names to strings or lists of them. `places` gives each
-        entry's field by its place in the schema.
-        """
-        entries, names = np.array(places, np.uint32), list(schema)
+    def add(self, batch: Batch, schema: Schema) -> None:
+        """Add its texts, and overwrite them."""
+        values, names = batch.held(), list(schema)
         numbers = np.zeros(len(schema), np.uint32)
-        for place in np.flatnonzero(np.bincount(entries)).tolist():
+        for place in np.flatnonzero(np.bincount(values["place"][values["use"] & SCANNED != 0])).tolist():
             numbers[place] = self._number_of(names[place], schema[names[place]])
-        texts.write(bytes(WINDOW))
-        reader, fields = Reader(pointer(texts.getbuffer())), pointer(self._field_scanners())
-        scan_texts(self._scanned, reader, docs.start, docs.stop, pointer(numbers[entries]), fields)
+        strings, fields = batch.strings.data, pointer(self._field_scanners())
+        scan_texts(self._scanned, pointer(values), len(values), strings, pointer(numbers), fields)
 
     def _number_of(self, name: str, field: Field) -> int:
         assert isinstance(field, Text)

@@ -3,9 +3,8 @@
 from tinysearch.analysis.stream import TokenStream, batch_of, has_more, next_batch, start_text
 from tinysearch.analysis.token_list import PART
 from tinysearch.analysis.tokenizer import lower_ascii
-from tinysearch.codec.records import is_at_list, read_length, skip_string
-from tinysearch.codec.varints import Reader
 from tinysearch.native import Buffer, Ptr, Ref, Struct, cast, extend, inline, kernel, size_of, u8, u32
+from tinysearch.segments.write.batch import SCANNED, SIZE_BITS, SIZE_MASK, Value
 from tinysearch.segments.write.vocabulary import Vocabulary, number_tokens
 
 
@@ -54,16 +53,19 @@ def scan_string(scanned: Scanned, field: FieldScanner, text: Ptr[u8], size: int)
 
 @kernel
 def scan_texts(
-    scanned: Scanned, reader: Reader, first: int, end: int, numbers: Ptr[u32], fields: Ptr[FieldScanner]
+    scanned: Scanned,
+    values: Ptr[Value],
+    count: int,
+    strings: Ptr[u8],
+    numbers: Ptr[u32],
+    fields: Ptr[FieldScanner],
 ) -> None:
-    """Scan the packed texts of documents `first` to `end`. `numbers` gives the field of each entry."""
-    for doc in range(first, end):
-        for _ in range(read_length(reader)):
-            skip_string(reader)  # The field's name.
-            for _ in range(read_length(reader) if is_at_list(reader) else 1):
-                run = cast(Run, extend(scanned.runs, size_of(Run)))[0]
-                run.doc, run.field, run.start = doc, numbers[0], scanned.spans.size
-                size = skip_string(reader)
-                run.length = scan_string(scanned, fields[run.field], reader.at - size, size)
-                run.size = scanned.spans.size - run.start
-            numbers += 1
+    """Scan the texts among a batch's values. `numbers` gives each field's, by its place in the schema."""
+    for i in range(count):
+        value = values[i]
+        if value.use & SCANNED:
+            run = cast(Run, extend(scanned.runs, size_of(Run)))[0]
+            run.doc, run.field, run.start = value.doc, numbers[value.place], scanned.spans.size
+            text = strings + (value.bits >> SIZE_BITS)
+            run.length = scan_string(scanned, fields[run.field], text, value.bits & SIZE_MASK)
+            run.size = scanned.spans.size - run.start

@@ -10,10 +10,13 @@ from tinysearch.schema import Field
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.segments.merge.manager import Pause, SegmentManager
 from tinysearch.segments.segment import Bitmap, from_bitmap
+from tinysearch.segments.write.batch import BatchPool
 from tinysearch.segments.write.builder import SegmentBuilder
-from tinysearch.segments.write.intake import Batch, Intake
+from tinysearch.segments.write.inference import GrowingSchema
+from tinysearch.segments.write.intake import Intake
 from tinysearch.segments.write.inversion import MAX_DOCUMENTS
 from tinysearch.segments.write.settings import Settings
+from tinysearch.segments.write.updating import Held, OpenDocuments, held_in_segment
 from tinysearch.sizes import file_size
 
 BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
@@ -43,11 +46,12 @@ class Transaction:
     def __init__(self, last: CommitPoint, settings: Settings, counts: Counts, pause: Pause) -> None:
         memory, threaded = settings.memory, settings.threaded
         schema = settings.schema_after(last.manifest)
-        self.intake = Intake(schema, settings.analyzer or last.manifest.analyzer)
+        self.intake = Intake(GrowingSchema(schema, settings.analyzer or last.manifest.analyzer))
         self.manager = SegmentManager(last, settings.merge_policy, threaded, pause)
-        self._spent: list[Batch] = []
-        self.builder = SegmentBuilder(threaded, self._spent)
-        self.batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
+        batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
+        self._batches = BatchPool(self.intake.routes, batch_bytes)
+        self.builder = SegmentBuilder(threaded, self._batches)
+        self._open = OpenDocuments(self.builder)
         self.settled = counts
         self._directory = last.directory
         self._memory = min(memory, (memory + OVERLAP_BYTES) // 2 if threaded else memory, SEGMENT_MEMORY)
@@ -56,7 +60,7 @@ class Transaction:
 
     @property
     def schema(self) -> dict[str, Field]:
-        return self.intake.schema
+        return self.intake.schema.fields
 
     @property
     def counts(self) -> Counts:
@@ -71,6 +75,20 @@ class Transaction:
     def is_flushed(self) -> bool:
         return self.builder.is_empty and not self._sealed
 
+    @property
+    def is_within_reach(self) -> bool:
+        """Whether each document is in the open batch or in a segment, and none on its way between."""
+        return not (self._sealed or self.builder.updates.size)
+
+    def find(self, id: str) -> Held | None:
+        """Only while all is within reach."""
+        if self._open.touches(id):
+            return self._open.held(id, self.schema)
+        for segment in self.manager.segments:
+            if (doc := segment.find(id)) >= 0:
+                return held_in_segment(segment, doc, self.schema)
+        return None
+
     def delete(self, id: str) -> bool:
         """Buffer a delete. Return whether it is time to make room."""
         builder = self.builder
@@ -83,11 +101,6 @@ class Transaction:
         deleted = self.manager.replace([segment.without(from_bitmap(bitmap)) for segment, bitmap in pairs])
         self.settled = self.settled.plus(deleted=deleted)
         return deleted
-
-    def set_batch_aside(self) -> None:
-        """Leave the batch and the intake to an add that was interrupted, and go on with copies."""
-        self.builder.batch = self.builder.batch.take_finished()
-        self.intake = Intake(self.schema, self.intake.analyzer)
 
     def make_room(self) -> bool:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
@@ -109,7 +122,7 @@ class Transaction:
         if not self.builder.is_empty:
             self._seal()
         self._settle()
-        self._spent.clear()
+        self._batches.clear()
 
     def close(self) -> None:
         for builder in (*self._sealed, self.builder):
@@ -118,7 +131,8 @@ class Transaction:
 
     def _seal(self) -> None:
         self._sealed.append(self.builder)
-        self.builder = SegmentBuilder(self._threaded, self._spent)
+        self.builder = SegmentBuilder(self._threaded, self._batches)
+        self._open = OpenDocuments(self.builder)
         self._sealed[-1].start_saving(self._directory)
 
     def _settle(self) -> None:
