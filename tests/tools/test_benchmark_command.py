@@ -69,6 +69,15 @@ def test_benchmark_prints_the_worst_trees_and_a_row_that_it_leaves_out(corpus, t
     assert "left out (it needs --chinese)" in table
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+def test_benchmark_indexes_documents_from_memory_and_nested_ones(corpus, tmp_path):
+    pytest.importorskip("matplotlib")
+    options = ["--engines=tinysearch", "--suite=documents", "--rows=Arrow|nested|code", "--passes=1"]
+    table = run("tools.benchmark", corpus, "--work", tmp_path / "work", *options)
+    assert "| index with metadata, from Arrow |" in table and "| index nested JSON |" in table
+    assert "left out (it needs --code)" in table
+
+
 def test_ratio_is_to_the_fastest_peer_of_each_pass():
     best, first = {"tinysearch": 10, "lucene": 25, "pisa": 40}, {"tinysearch": 20, "lucene": 90, "pisa": 40}
     assert "| lucene | 2.5x (2x) | 3x missed |" in markdown([Row("row", "µs", 3, best, first)], [])

@@ -26,6 +26,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     **{name: partial(searching.search_rows, cases=rows) for name, rows in cases.SUITES.items()},
     "odd-indexing": writing.odd_indexing,
     "indexing": writing.indexing,
+    "documents": writing.documents,
     "updates": writing.updates,
     "startup": startup.startup,
     "folder": startup.folder,
@@ -63,6 +64,7 @@ def opening(corpus: Corpus) -> Path:
 @click.option("--small-queries", type=FILE, help="Queries for the small corpus.")
 @click.option("--chinese", type=FILE, help="A corpus of Chinese text.")
 @click.option("--folder", type=FOLDER, help="A tree of files to index, such as Debian's linux-source.")
+@click.option("--code", type=FILE, help="A corpus of source code.")
 @click.option("--suite", "suites", callback=names(list(SUITES)), help=f"Some of: {', '.join(SUITES)}.")
 @click.option(
     "--rows", type=re.compile, default="", help="Run only the rows whose name this pattern is found in."
@@ -85,6 +87,7 @@ def main(
     small_queries: Path | None,
     chinese: Path | None,
     folder: Path | None,
+    code: Path | None,
     suites: list[str],
     rows: re.Pattern[str],
     engines: list[str],
@@ -111,8 +114,7 @@ def main(
         raise click.ClickException(str(error)) from error
     large = Corpus(corpus, work)
     corpora = {"large": large, "small": Corpus(small or opening(large), work)}
-    if chinese:
-        corpora["chinese"] = Corpus(chinese, work)
+    corpora |= {name: Corpus(path, work) for name, path in {"chinese": chinese, "code": code}.items() if path}
     tree_seed = random.randrange(1_000_000) if seed is None else seed
     bench = Bench(corpora, Queries(corpora, given, limit, seed or 0, tree_seed), rows, passes, work, folder)
     if "trees" in suites and bench.wants(cases.TREES.name):

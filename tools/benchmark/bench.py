@@ -19,7 +19,7 @@ from tools.benchmark.queries import Queries
 
 @dataclass
 class Bench:
-    corpora: dict[str, Corpus]  # "large", "small" and, if there is one, "chinese".
+    corpora: dict[str, Corpus]  # "large", "small" and, if they are given, "chinese" and "code".
     queries: Queries
     pattern: re.Pattern[str]
     passes: int

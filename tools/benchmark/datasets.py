@@ -4,8 +4,9 @@ import gzip
 import random
 import string
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice, repeat
 from pathlib import Path
@@ -24,6 +25,15 @@ NUMBERS = 1_000_000
 TENANTS = 100
 LABELS = 5000
 WIDE_FIELDS = tuple(f"field{n}" for n in range(200))
+SPARSE_FIELDS = 1000
+PRODUCT_TYPES = {
+    "brand": "keyword",
+    "category": "keyword",
+    "year": "integer",
+    "price": "float",
+    "stock": "boolean",
+    "added": "date",
+}
 KEPT = (string.ascii_letters + string.digits).encode()
 TO_WORDS = bytes(byte if byte in KEPT else ord(" ") for byte in range(256)).lower()
 TO_CYRILLIC = str.maketrans(string.ascii_lowercase, "абцдефгхижклмнопщрстувшчыз")
@@ -43,6 +53,12 @@ def read_lines(path: Path) -> Iterator[bytes]:
 def read_documents(path: str | Path) -> Iterator[Document]:
     with open(path, "rb", buffering=READ_BUFFER) as lines:
         yield from map(orjson.loads, lines)
+
+
+def read_lists(path: str | Path) -> Iterator[list[Document]]:
+    with open(path, "rb", buffering=READ_BUFFER) as lines:
+        while block := lines.readlines(READ_BUFFER // 8):
+            yield orjson.loads(b"[%b]" % b",".join(block))
 
 
 class Corpus:
@@ -143,6 +159,45 @@ def cyrillic(corpus: Corpus) -> Iterator[Document]:
     return ({"text": text.translate(TO_CYRILLIC)} for text in corpus.texts(corpus.size // 8))
 
 
+def products(corpus: Corpus) -> Iterator[Document]:
+    """A quarter of the texts, each with a title and six fields of metadata."""
+    rng, start = random.Random(0), datetime(2020, 1, 1, tzinfo=UTC)
+    for document in islice(raw(corpus), corpus.size // 4):
+        yield {
+            "title": " ".join(document["text"].split()[:TITLE_WORDS]),
+            "text": document["text"],
+            "brand": f"brand{rng.randrange(LABELS)}",
+            "category": f"category{rng.randrange(20)}",
+            "year": rng.randrange(1950, 2025),
+            "price": rng.randrange(100_000) / 100,
+            "stock": rng.random() < 0.8,
+            "added": start + timedelta(seconds=rng.randrange(100_000_000)),
+        }
+
+
+def nested(corpus: Corpus) -> Iterator[Document]:
+    """A quarter of the texts, each cut into a list of three objects, beside an object of metadata."""
+    rng = random.Random(0)
+    for document in islice(raw(corpus), corpus.size // 4):
+        words = document["text"].split()
+        step = len(words) // 3 + 1
+        yield {
+            "author": {"name": f"Author {rng.randrange(LABELS)}", "age": rng.randrange(18, 90)},
+            "post": {"steps": [{"text": " ".join(words[n * step :][:step])} for n in range(3)]},
+        }
+
+
+def short(corpus: Corpus) -> Iterator[Document]:
+    pieces = (
+        words[n : n + 6] for words in map(str.split, corpus.texts()) for n in range(0, len(words) - 5, 6)
+    )
+    return ({"text": " ".join(piece)} for piece in islice(pieces, corpus.size * 5 // 2))
+
+
+def sparse(corpus: Corpus) -> Iterator[Document]:
+    return ({f"number{n % SPARSE_FIELDS}": n % 997} for n in range(corpus.size * 6 // 5))
+
+
 @dataclass(frozen=True)
 class Layout:
     """How a dataset is indexed. Text always has positions, and an id can always be looked up."""
@@ -152,6 +207,8 @@ class Layout:
     analysis: Literal["whitespace", "stemming", "english", "chinese"] = "whitespace"
     stored: bool = False
     columns: bool = False  # The catalogue's number, tag and band, and its tenant and label, never stored.
+    types: Mapping[str, str] = field(default_factory=dict)  # Other fields to filter by, with their kinds.
+    nested: bool = False  # The objects `author`, to search and filter by, and `post`, to search.
 
 
 @dataclass(frozen=True)
@@ -175,4 +232,9 @@ DATASETS = {
     "identical": Dataset(identical),
     "wide": Dataset(wide, Layout(fields=WIDE_FIELDS)),
     "cyrillic": Dataset(cyrillic),
+    "cyrillic-stored": Dataset(cyrillic, Layout(analysis="stemming", stored=True)),
+    "products": Dataset(products, Layout(("title", "text"), "stemming", stored=True, types=PRODUCT_TYPES)),
+    "nested": Dataset(nested, Layout((), "stemming", stored=True, nested=True)),
+    "short": Dataset(short, Layout(analysis="stemming", stored=True)),
+    "sparse": Dataset(sparse, Layout((), "stemming", stored=True)),
 }

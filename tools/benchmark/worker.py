@@ -23,6 +23,9 @@ class Worker:
     def write(self, job: dict[str, Any]) -> None:
         self.driver.write(Write(layout=Layout(**job.pop("layout")), **job))
 
+    def hold(self, documents: str, form: str) -> None:
+        self.driver.hold(documents, form)
+
     def delete(self, index: str, ids: list[str]) -> None:
         self.driver.delete(index, ids)
 

@@ -1,6 +1,6 @@
 """The rows that write: indexing, size, compaction and updates. Each pass is in a new process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,20 +26,53 @@ def warmed(bench: Bench, engine: str, cores: int | None = None) -> Iterator[Proc
         yield process
 
 
-def index_rows(bench: Bench, name: str, dataset: str, cores: int, target: float) -> Iterator[Row]:
+def index_rows(
+    bench: Bench,
+    name: str,
+    dataset: str,
+    cores: int,
+    target: float,
+    *,
+    corpus: str = "large",
+    peers: Sequence[str] = FULL_TEXT_PEERS,
+    form: str | None = None,
+) -> Iterator[Row]:
+    """With a `form`, tinysearch takes the documents from memory that is not counted. Peers read the file."""
     if not bench.wants(name):
         return
-    time = Row(name, "s", target)
+    if corpus not in bench.corpora:
+        bench.notes.append(f"{name}: left out (it needs --{corpus})")
+        return
+    time = Row(name, "s", target if peers else None)
     memory = Row(f"{name}, peak anonymous memory", "MB", 1, {"limit": MEMORY_LIMIT_MB}, baseline="limit")
-    for engine in bench.engines(FULL_TEXT_PEERS) * bench.passes:
+    for engine in bench.engines(peers) * bench.passes:
         with bench.attempt(name, engine), bench.scratch() as path, warmed(bench, engine, cores) as process:
-            job = bench.job(path, dataset, threads=cores)
+            is_held = bool(form) and engine == OURS
+            job = bench.job(path, dataset, bench.corpora[corpus], threads=cores, held=is_held)
+            before = process.anonymous_mb()
+            if is_held:
+                process.ask("hold", documents=job.documents, form=form)
+            held = process.anonymous_mb() - before
             with sampling(process.anonymous_mb) as megabytes:
                 seconds = process.ask("write", job=job)["seconds"]
             time.first.setdefault(engine, seconds)
             time.best[engine] = min(seconds, time.best.get(engine, seconds))
-            memory.best[engine] = max(memory.best.get(engine, 0), *megabytes)
+            memory.best[engine] = max(memory.best.get(engine, 0), max(megabytes) - held)
     yield from (time, memory)
+
+
+def documents(bench: Bench) -> Iterator[Row]:
+    """Documents as people have them, under the default analyzer."""
+    yield from index_rows(bench, "index with metadata, from JSON Lines", "products", 2, 2)
+    for form in ("dicts", "Arrow", "pandas"):
+        yield from index_rows(bench, f"index with metadata, from {form}", "products", 2, 2, form=form)
+    yield from index_rows(bench, "index millions of six-word documents", "short", 2, 1.5)
+    yield from index_rows(bench, "index Cyrillic, stored", "cyrillic-stored", 2, 1.5)
+    # tantivy has no analyzer for Chinese.
+    yield from index_rows(bench, "index Chinese", "chinese", 2, 1.5, corpus="chinese", peers=["lucene"])
+    yield from index_rows(bench, "index source code", "raw", 2, 1.5, corpus="code")
+    yield from index_rows(bench, "index nested JSON", "nested", 2, 1.5)
+    yield from index_rows(bench, "index 1,000 sparse fields", "sparse", 2, 1, peers=())
 
 
 def indexing(bench: Bench) -> Iterator[Row]:

@@ -116,6 +116,12 @@ public class Lucene {
             case "number" -> document.add(new LongField(name, parser.getLongValue(), store));
             case "tag", "band" -> document.add(new KeywordField(name, parser.getText(), store));
             case "tenant", "label" -> document.add(new KeywordField(name, parser.getText(), Field.Store.NO));
+            case "brand", "category" -> document.add(new KeywordField(name, parser.getText(), store));
+            case "year" -> addNumber(document, name, parser.getLongValue());
+            case "price" -> addNumber(document, name, Double.doubleToLongBits(parser.getDoubleValue()));
+            case "stock" -> addNumber(document, name, parser.getBooleanValue() ? 1 : 0);
+            case "added" -> addNumber(document, name, java.time.Instant.parse(parser.getText()).toEpochMilli());
+            case "author", "post" -> addNested(document, name, parser);
             default -> document.add(new TextField(name, parser.getText(), store));
           }
         }
@@ -126,6 +132,31 @@ public class Lucene {
       if (commitEvery > 0 && added % commitEvery == 0) writer.commit();
     }
     return added;
+  }
+
+  // A column alone serves filters, sorts and facets, and is quicker to write than points are.
+  static void addNumber(Document document, String name, long number) {
+    document.add(NumericDocValuesField.indexedField(name, number));
+    document.add(new StoredField(name, number));
+  }
+
+  static void addNested(Document document, String path, JsonParser parser) throws IOException {
+    switch (parser.currentToken()) {
+      case START_OBJECT -> {
+        for (String key; (key = parser.nextFieldName()) != null; ) {
+          parser.nextToken();
+          addNested(document, path + "." + key, parser);
+        }
+      }
+      case START_ARRAY -> {
+        while (!parser.nextToken().isStructEnd()) addNested(document, path, parser);
+      }
+      case VALUE_NUMBER_INT -> addNumber(document, path, parser.getLongValue());
+      default -> {
+        document.add(new TextField(path, parser.getText(), Field.Store.YES));
+        if (path.startsWith("author")) document.add(new SortedDocValuesField(path, new BytesRef(parser.getText())));
+      }
+    }
   }
 
   static void delete(JsonNode request) throws IOException {

@@ -33,6 +33,7 @@ class Write:
     replace: bool = False  # Ids may be in the index already.
     merge: bool = True
     one_segment: bool = False  # Build for searching, with any amount of memory.
+    held: bool = False  # tinysearch takes what it was last asked to hold in memory, in place of the file.
 
 
 @dataclass(frozen=True)

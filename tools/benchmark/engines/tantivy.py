@@ -28,6 +28,14 @@ def schema(layout: Layout) -> Schema:
         builder.add_text_field("tag", fast=True, tokenizer_name="raw", index_option="basic")
         for name in ("band", "tenant", "label"):
             builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name, kind in layout.types.items():
+        if kind == "keyword":
+            builder.add_text_field(name, stored=True, fast=True, tokenizer_name="raw", index_option="basic")
+        else:  # A column alone serves filters, sorts and facets.
+            getattr(builder, f"add_{kind}_field")(name, stored=True, fast=True)
+    if layout.nested:
+        builder.add_json_field("author", stored=True, fast=True, tokenizer_name="en_stem")
+        builder.add_json_field("post", stored=True, tokenizer_name="en_stem")
     return builder.build()
 
 

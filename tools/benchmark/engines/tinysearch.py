@@ -2,12 +2,16 @@
 
 import zlib
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import tinysearch
 from tinysearch import Hits, IndexWriter, Keyword, Range, Searcher
-from tools.benchmark.datasets import TITLE_WEIGHT, Layout, read_documents
+from tinysearch.schema import KINDS
+from tools.benchmark.datasets import TITLE_WEIGHT, Layout, read_documents, read_lists
 from tools.benchmark.engines import Answer, Run, Search, Write
+
+HELD: list[Any] = []
 
 
 def schema(layout: Layout) -> dict[str, Any]:
@@ -21,7 +25,19 @@ def schema(layout: Layout) -> dict[str, Any]:
     if layout.columns:
         fields |= {"number": tinysearch.Integer(), "tag": Keyword(), "band": Keyword()}
         fields |= {"tenant": Keyword(stored=False), "label": Keyword(stored=False)}
-    return fields
+    return fields | {name: KINDS[kind]() for name, kind in layout.types.items()}
+
+
+def hold(documents: str, form: str) -> None:
+    """Keep the products in memory as a program would have them: as "dicts", "Arrow" or "pandas"."""
+    rows = [row | {"added": datetime.fromisoformat(row["added"])} for row in read_documents(documents)]
+    if form == "dicts":
+        HELD[:] = [rows]
+        return
+    import pyarrow as pa
+
+    table = pa.Table.from_pylist(rows)
+    HELD[:] = [table if form == "Arrow" else table.to_pandas()]
 
 
 def write(job: Write) -> None:
@@ -33,7 +49,8 @@ def write(job: Write) -> None:
                 if added % job.commit_every == 0:
                     writer.commit()
         else:
-            writer.add_many(read_documents(job.documents))
+            for documents in HELD if job.held else read_lists(job.documents):
+                writer.add_many(documents)
     if job.one_segment:
         compact(job.index)
 
