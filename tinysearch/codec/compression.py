@@ -5,6 +5,8 @@ zstandard's own batch calls are experimental, and conda-forge's build lacks them
 functions, through the cffi binding that zstandard ships.
 """
 
+import functools
+import threading
 from typing import Any
 
 import numpy as np
@@ -74,6 +76,21 @@ class Compressor:
             *self._addresses, pointer(blocks), pointer(sizes), len(sizes), pointer(out), len(out)
         )
         return out[: _checked(written)], sizes
+
+
+class _ThisThread(threading.local):
+    """Making a context takes longer than a small commit's documents do."""
+
+    def __init__(self) -> None:
+        self.compressor = functools.cache(functools.partial(Compressor, b""))
+
+
+_this_thread = _ThisThread()
+
+
+def plain_compressor(level: int) -> Compressor:
+    """This thread's compressor with no dictionary."""
+    return _this_thread.compressor(level)
 
 
 def decompress(frames: memoryview, dictionary: bytes, size: int) -> bytes:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tinysearch.codec.compression import Compressor, decompress
+from tinysearch.codec.compression import Compressor, decompress, plain_compressor
 from tinysearch.lazy import lazy
 from tinysearch.store.container import Container, ContainerWriter
 
@@ -86,8 +86,8 @@ class DocumentsWriter:
         self._out = out
         self._count = 0
         self._firsts, self._sizes, self._places, self._runs = array("I"), array("I"), array("H"), array("q")
-        self._compressor: Compressor | None = None
-        self._trained = False
+        self._trained: Compressor | None = None
+        self._is_in_run = False
         out.add("documents.data")
 
     def add(self, records: Records) -> None:
@@ -112,7 +112,7 @@ class DocumentsWriter:
         """Append all of another segment's blocks as they are."""
         _extend(self._runs, source.runs + np.array([len(self._firsts), 0]))
         self._append(source.firsts[:-1], source.sizes, source.places, source.firsts[-1])
-        self._compressor, self._trained = None, False
+        self._trained, self._is_in_run = None, False
         self._out.write(source.container.read("documents.data"))
 
     def finish(self) -> None:
@@ -132,12 +132,11 @@ class DocumentsWriter:
 
     def _compressor_for(self, data: bytes | memoryview, sizes: NDArray[np.int64]) -> Compressor:
         dictionary = b"" if self._trained else _train(data, sizes)
-        if dictionary or self._compressor is None:
+        if dictionary or not self._is_in_run:
             self._runs.extend((len(self._firsts), len(dictionary)))
             self._out.write(dictionary)
-            self._trained = bool(dictionary)
-            self._compressor = Compressor(dictionary, LEVEL)
-        return self._compressor
+            self._trained, self._is_in_run = Compressor(dictionary, LEVEL) if dictionary else None, True
+        return self._trained or plain_compressor(LEVEL)
 
 
 class Documents:
