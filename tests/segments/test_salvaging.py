@@ -278,3 +278,23 @@ def test_check_lists_all_the_damage(make, tmp_path):
     assert sorted(damage.path for damage in error.value.damage) == sorted(
         map(str, (first, second, third, deletes))
     )
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_damage_to_the_tables_of_stored_documents_loses_only_those_that_it_covers(tmp_path, runs):
+    """Each document is a block, so that each table has several chunks."""
+    draw, count = random.Random(0), 3000
+    with IndexWriter(tmp_path, {"data": tinysearch.Stored()}) as writer:
+        for id in range(count):
+            writer.add({"id": id, "data": f"{draw.random()} " + "filling " * 256})
+            if (id + 1) % (count // runs) == 0:
+                writer.commit()
+        writer.compact()
+    live, container = documents(tmp_path), newest(tmp_path).segments[0].mapped.container
+    sound, losses = container.data.tobytes(), []
+    for place in range(container.sections["documents.firsts"][0], container.sections["ids.text"][0], CHUNK):
+        rewrite(tmp_path / container.path, blotted(sound, place // CHUNK * CHUNK))
+        report, new = salvaged(tmp_path)
+        assert_accounted(live, report, new)
+        losses.append(report.lost)
+    assert len(losses) > 9 and all(0 < lost < count for lost in losses[:-1])

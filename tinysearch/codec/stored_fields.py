@@ -146,13 +146,16 @@ class Documents:
         self.container = container
         self.size = container.sections["documents.data"][1]
         # Memory views, which give single numbers several times faster than arrays do.
-        self.firsts = container.read("documents.firsts").cast("I")
-        self.sizes = container.read("documents.sizes").cast("I")
-        self.places = container.read("documents.places").cast("H")
-        self.runs = container.array("documents.runs", np.int64).reshape(-1, 2)
+        self.firsts = self._table("firsts").cast("I")
+        self.sizes = self._table("sizes").cast("I")
+        self.places = self._table("places").cast("H")
+        self.runs = np.frombuffer(self._table("runs"), np.int64).reshape(-1, 2)
         self._run_starts, self._dictionary_sizes = self.runs.T.tolist()
         # A decompressor serves one thread at a time, so each run keeps those that are free.
         self._idle: list[list[ZstdDecompressor]] = [[] for _ in self._run_starts]
+
+    def _table(self, name: str) -> memoryview:
+        return self.container.read(f"documents.{name}")
 
     @property
     def worth_copying(self) -> bool:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.ids import IdColumn, join_ids
+from tinysearch.codec.records import unpack
+from tinysearch.codec.stored_remains import RemainingDocuments
 from tinysearch.errors import CorruptIndexError
 from tinysearch.maintenance.rewriting import Batch
 from tinysearch.schema import Schema, is_stored
@@ -27,6 +29,9 @@ class Rescue:
         self.lost_ids: list[str] = []
         self.incomplete_ids: list[str] = []
         self._segment, self._live, self._columns = Segment(mapped), live, unstored_columns(schema)
+        self._stored: RemainingDocuments | None = None
+        with contextlib.suppress(CorruptIndexError):
+            self._stored = RemainingDocuments(mapped.container, len(live))
         # Text that is only in postings cannot be indexed again.
         self._lacks_text = any(name in schema and not is_stored(schema[name]) for name in mapped.text.totals)
 
@@ -46,8 +51,8 @@ class Rescue:
 
     def _read(self, doc: int, id: str | None) -> dict[str, Any] | None:
         with contextlib.suppress(CorruptIndexError):
-            if id:
-                return self._segment.document(doc, id)
+            if id and self._stored:
+                return {"id": id, **unpack(self._stored.record(doc))}
         self.lose(id)
         return None
 

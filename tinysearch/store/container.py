@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tinysearch.errors import CorruptIndexError
+from tinysearch.lazy import lazy
 from tinysearch.native import Failure, Ptr, Ref, Struct, fail, inline, kernel, pointer, u8, u32
 from tinysearch.native.padding import FILE_PADDING
 from tinysearch.store.hashing import hash_bytes
@@ -208,11 +209,24 @@ class Container:
         for start in range(0, self._chunks.size, STEP_BYTES):
             verify(self._chunks, start, min(start + STEP_BYTES, self._chunks.size))
 
-    def failing_sections(self) -> list[str]:
-        """Those that lie, at least in part, in a chunk with a wrong checksum."""
+    def remains_of(self, name: str, dtype: DTypeLike) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """A copy of a section that may be damaged, and whether each of its items is."""
+        start, length = self.sections[name]
+        items = self.data[start : start + length].copy().view(dtype)
+        is_damaged = np.zeros(len(items), np.bool_)
+        for offset in (self._failing_starts - start).tolist():
+            is_damaged[max(offset, 0) // items.itemsize : max(offset + CHUNK, 0) // items.itemsize] = True
+        return items, is_damaged
+
+    @lazy
+    def _failing_starts(self) -> NDArray[np.int64]:
         size = self._chunks.size
         checksums = np.frombuffer(self.data, np.uint32, -(-size // CHUNK), size)
-        failing = np.array(failing_chunks(self.data[:size], self._chunks.salt, checksums)) * CHUNK
+        return np.array(failing_chunks(self.data[:size], self._chunks.salt, checksums), np.int64) * CHUNK
+
+    def failing_sections(self) -> list[str]:
+        """Those that lie, at least in part, in a chunk with a wrong checksum."""
+        failing = self._failing_starts
         return [
             name
             for name, (start, length) in self.sections.items()
