@@ -62,6 +62,7 @@ def test_any_number_of_interruptions_gives_the_same_index(run, inputs, monkeypat
     while (result := interrupt(f"index parts {INPUTS} --resume", monkeypatch, commits)).exit_code:
         assert result.exit_code == 130
         if tinysearch.stats("parts").metadata == {"owner": "us"}:
+            assert "committed all its documents" in result.stderr
             break
         kept += 7 * commits
         assert f"committed its first {kept} documents. To go on" in result.stderr

@@ -34,6 +34,13 @@ def test_progress_comes_from_the_workers(client, tmp_path):
     assert steps == sorted(steps) and steps[-1] == (size, size) and any(0 < done < size for done, _ in steps)
 
 
+def test_the_workers_flushes_are_logged_here(client, tmp_path, caplog):
+    files = write_files(tmp_path, [{"id": number} for number in range(20)])
+    with caplog.at_level("INFO", "tinysearch"):
+        build(tmp_path / "index", files, shards=2, client=client)
+    assert (caplog.text.count("Flushed"), caplog.text.count("Commit 1 of")) == (2, 1)
+
+
 def test_a_cluster_with_no_workers_gives_a_notice_and_then_an_error(tmp_path, caplog):
     files = write_files(tmp_path, [{"id": "a"}])
     idle = LocalCluster(n_workers=0, host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0")

@@ -98,11 +98,18 @@ def _load_single(job: Job, found: Survey) -> tuple[Summary, Schema]:
     )
     with writer, _rare_collections(), progress_bar("Indexing") as show:
         loader = Loader(job, found, writer, show)
+        has_read_all = False
         try:
             loader.load_all()
+            has_read_all = True
+            commit_finished(writer)
         except (Exception, KeyboardInterrupt) as error:
             if job.commit_every:
-                error.add_note(what_is_kept(writer.metadata, loader.at.inputs))
+                error.add_note(
+                    what_is_kept(
+                        writer, loader.at.inputs, has_read_all and loader.at.documents >= job.commit_every
+                    )
+                )
             raise
     summary = replace(loader.summary, **vars(writer.counts))
     return replace(summary, replaced=summary.replaced - loader.restamped), writer.schema
@@ -202,7 +209,7 @@ class Loader:
         record_files = [path for path in self.files if self._holds_records(path)]
         is_resumable = job.commit_every or job.resume
         self.at = Checkpoint.starting(
-            writer, digest_of(job.paths, record_files) if is_resumable else None, job.resume
+            writer, digest_of(job.paths, record_files) if is_resumable else "", job.resume
         )
         self.bytes_done = self.notes_told = self.restamped = 0
 
@@ -214,7 +221,6 @@ class Loader:
             else:
                 self.load(path)
         self.finish()
-        commit_finished(self.writer)
 
     def load(self, path: Path) -> None:
         at, holds_records = self.at, self._holds_records(path)

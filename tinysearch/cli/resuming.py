@@ -3,10 +3,9 @@
 import dataclasses
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -17,6 +16,7 @@ from tinysearch.sources import STDIN
 from tinysearch.writer import IndexWriter
 
 KEY = "tinysearch.run"
+PIPE = "pipe "
 # The flags that have no say in which documents result.
 NEUTRAL = {"index", "files", "resume", "commit_every", "memory_mb", "threads", "lock_timeout", "as_json"}
 
@@ -25,7 +25,7 @@ NEUTRAL = {"index", "files", "resume", "commit_every", "memory_mb", "threads", "
 class Checkpoint:
     """It counts only files of records. A folder's documents are compared with the index instead."""
 
-    inputs: str | None  # A digest of the files and the flags. None if a pipe is among them.
+    inputs: str  # From `digest_of`.
     documents: int = 0  # Added so far.
     files: int = 0  # Read to their ends.
     records: int = 0  # Taken from the next one.
@@ -35,10 +35,10 @@ class Checkpoint:
     rows: dict[str, int] = field(default_factory=dict)  # The number of rows of each file that has shrunk.
 
     @classmethod
-    def starting(cls, writer: IndexWriter, inputs: str | None, resume: bool) -> "Checkpoint":
+    def starting(cls, writer: IndexWriter, inputs: str, resume: bool) -> "Checkpoint":
         if not resume:
             return cls(inputs)
-        if inputs is None:
+        if inputs.startswith(PIPE):
             raise click.UsageError("--resume cannot tell whether a pipe repeats itself. Index a file.")
         if KEY not in writer.metadata:
             tell_notes("no interrupted run has anything committed, so this one starts at the beginning.")
@@ -66,22 +66,27 @@ class Checkpoint:
 
 
 def commit_finished(writer: IndexWriter) -> None:
-    if (metadata := writer.metadata).pop(KEY, None):
-        writer.commit(metadata)
+    """The run's last commit, which leaves the metadata as the run found it."""
+    writer.commit({name: value for name, value in writer.metadata.items() if name != KEY})
 
 
-def what_is_kept(held: Mapping[str, Any], inputs: str | None) -> str:
-    """For the user whose run has just failed. `held` is the metadata of the last commit."""
-    checkpoint = held.get(KEY)
+def what_is_kept(writer: IndexWriter, inputs: str, has_read_all: bool) -> str:
+    """For the user whose run has just failed. Only the last commit can say: Ctrl-C may follow it at once."""
+    checkpoint = writer.metadata.get(KEY)
+    if has_read_all and not checkpoint:
+        return "The run has committed all its documents."
     if not checkpoint or checkpoint["inputs"] != inputs:
         return "Nothing of this run was committed."
     kept = f"The run has committed its first {counted(checkpoint['documents'], 'document')}."
-    return f"{kept} To go on from there with the same files, add --resume." if inputs else kept
+    return (
+        kept if inputs.startswith(PIPE) else f"{kept} To go on from there with the same files, add --resume."
+    )
 
 
-def digest_of(paths: Sequence[Path], record_files: Sequence[Path]) -> str | None:
+def digest_of(paths: Sequence[Path], record_files: Sequence[Path]) -> str:
+    """Of the files and the flags. With a pipe among them, no two runs have the same."""
     if any(path == STDIN or (path.exists() and not path.is_file()) for path in record_files):
-        return None
+        return PIPE + os.urandom(8).hex()
     flags = sorted(item for item in click.get_current_context().params.items() if item[0] not in NEUTRAL)
     stamps = [
         (status.st_size, status.st_mtime_ns) for status in map(os.stat, filter(Path.exists, record_files))

@@ -68,7 +68,8 @@ class Indexer:
                 self.meter.add(block.size * self.scale)
 
         # One thread, since Dask keeps the cores busy.
-        indexed.revision = self.staging.revise(share.number, change, threads=1, **self.settings)
+        with self.meter.forwarding_log():
+            indexed.revision = self.staging.revise(share.number, change, threads=1, **self.settings)
         indexed.skipped = sum(source.skipped for source in refusing.values())
         indexed.notes = tuple(note for source in refusing.values() for note in source.notes)
         return indexed
