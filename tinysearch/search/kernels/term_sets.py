@@ -22,8 +22,9 @@ from tinysearch.search.kernels.program import Instruction, Weight
 from tinysearch.search.kernels.scorer import BOOLEAN, DIS_MAX, TERM, Scorer, new_scorer, set_cost
 from tinysearch.search.kernels.term_scorer import TermScorer
 
-MOST_UNMERGED = 8
+MOST_UNMERGED = 48
 WORTH_SKIPPING = 2 * BLOCK  # Postings. A shorter list is merged, if there are others.
+STEEPER = 32  # Each unmerged word slows every probe, so the next needs this many more postings.
 
 
 @inline
@@ -64,7 +65,7 @@ def split_off_common(merged: DocSetScorer, node: CompoundScorer) -> None:
         for i in range(merged.word_count):
             if merit_of(merged.words[i]) > merit_of(best[0]):
                 best = merged.words + i
-        if merit_of(best[0]) <= WORTH_SKIPPING and not is_few:
+        if merit_of(best[0]) <= WORTH_SKIPPING + STEEPER * node.count and not is_few:
             return
         add_clause(node, take_member(merged, best), OPTIONAL)
 
