@@ -187,3 +187,12 @@ def test_a_missing_index_is_not_created(tmp_path):
     with pytest.raises(tinysearch.IndexNotFoundError):
         reindex(tmp_path / "absent")
     assert not files_in(tmp_path)
+
+
+def test_objects_that_were_only_stored_become_fields():
+    rows = [{"id": 1, "author": {"name": "Zed", "age": 40}}]
+    index = index_of(rows, {"author": tinysearch.Stored(inferred=True)})
+    reindex(index, {"author.age": Integer(stored=False)})
+    reindex(index)
+    assert Searcher(index).count("zed", filter={"author.age": 40}) == 1
+    assert documents(index) == [{"id": "1", "author": {"name": "Zed"}}]
