@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from tinysearch.schema import Text as Text
     from tinysearch.search.conditions import Range as Range
     from tinysearch.search.explanation import Explanation as Explanation
+    from tinysearch.search.fusion import fuse as fuse
     from tinysearch.search.highlight.snippets import Snippet as Snippet
     from tinysearch.search.hits import Hit as Hit
     from tinysearch.search.hits import Hits as Hits
@@ -70,6 +71,7 @@ _MODULES = {
     "schema": "Boolean Date Float Integer Keyword Stored Text",
     "search.explanation": "Explanation",
     "search.rerank.feedback": "RM3",
+    "search.fusion": "fuse",
     "search.hits": "Hit Hits",
     "search.queries.syntax": "parse",
     "search.rerank.proximity": "Proximity",
