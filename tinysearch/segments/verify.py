@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from tinysearch.segments.segment import Segment
 from tinysearch.values import present
 
 WORD = re.compile("[A-Za-z0-9]")  # Text without these may have no token, and needs no analysis to pass.
+SHORT_MAP = 0x80  # In msgpack.
 SAMPLE_STEP = 1024  # One document in so many is looked up by its words, and more in a small segment.
 LEAST_SAMPLES = 8
 SAMPLED_TERMS = 8
@@ -68,15 +70,13 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
         and name != OVERFLOW
         and stored_parent(schema, name) is None
     }
-    end = 0
+    end, indexed = 0, _count_indexed(segment, fields)
     for records in stored.batches():
         start, end = end, end + len(records.sizes)
-        docs, bounds = np.arange(start, end), records.bounds.tolist()
-        is_suspect = np.zeros(len(docs), np.bool_)
-        for name in fields:
-            is_suspect |= ~_is_indexed(segment, name, docs)
-            if is_suspect.all():
-                break
+        # A short map's first byte has its number of keys. With nesting, a key may stand for several fields.
+        keys = np.frombuffer(records.data, np.uint8)[records.bounds[:-1]] - np.int64(SHORT_MAP)
+        is_whole = (indexed[start:end] == keys) & (keys < 16) & all("." not in name for name in fields)
+        is_suspect, bounds = (indexed[start:end] < len(fields)) & ~is_whole, records.bounds.tolist()
         held: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         for place in np.flatnonzero(is_suspect).tolist():
             for name, value in flattened(unpack(records.data[bounds[place] : bounds[place + 1]])).items():
@@ -87,6 +87,18 @@ def _verify_documents(segment: Segment, schema: Schema) -> None:
             for doc in docs[~_is_indexed(segment, name, docs)].tolist():
                 if doc not in overflowed and _has_terms(fields[name], held[name][doc]):
                     raise _not_indexed(segment, doc, name)
+
+
+def _count_indexed(segment: Segment, names: Iterable[str]) -> NDArray[np.uint16]:
+    """In how many of these fields each document has a token or a value."""
+    counts = np.zeros(segment.size, np.uint16)
+    for name in names:
+        if name in segment.text.field_numbers:
+            for docs, _ in segment.text.norms(name).held():
+                counts[docs] += 1
+        else:
+            counts[segment.columns.get(name).parts["docs"]] += 1  # Once, however often a document is listed.
+    return counts
 
 
 def _is_indexed(segment: Segment, name: str, docs: NDArray[np.int64]) -> NDArray[np.bool_]:
