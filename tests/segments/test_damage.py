@@ -161,12 +161,13 @@ def test_check_finds_documents_that_were_stored_but_not_indexed(encoder, field, 
 def test_check_finds_a_segment_whose_terms_lead_to_the_wrong_documents(tmp_path, monkeypatch):
     """Release 0.1 wrote such a segment when a signal handler made it invert the same tokens twice."""
 
-    def mixed_up(texts):
-        texts.getbuffer()[:] = texts.getvalue().replace(b"tea", b"jam")
-        return texts
+    def mixed_up(batch):
+        strings = batch.strings.view()
+        strings.data[:] = strings.tobytes().replace(b"tea", b"jam")
+        return batch
 
     real = Inverter.add
-    monkeypatch.setattr(Inverter, "add", lambda self, texts, *rest: real(self, mixed_up(texts), *rest))
+    monkeypatch.setattr(Inverter, "add", lambda self, batch, *rest: real(self, mixed_up(batch), *rest))
     with pytest.raises(CorruptIndexError, match="stored but not indexed"):
         tinysearch.check(build(tmp_path, range(300)))
 
