@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.impacts import impact_slope
-from tinysearch.codec.norms import FieldNorms
+from tinysearch.codec.norms import FieldNorms, Norms
 from tinysearch.codec.ordering import compare_bytes
 from tinysearch.codec.postings import (
     BLOCK_ROOM,
@@ -133,8 +133,10 @@ class InvertedIndex:
         index.positions = pointer(container.region("positions"))
         index.has_positions = pointer(bytes(field.positions for field in self.fields))
         index.dictionary.blocks = pointer(container.region("terms"))
-        index.dictionary.keys = pointer(container.read("term_keys"))
-        index.dictionary.offsets = pointer(container.read("term_offsets"))
+        index.dictionary.keys = pointer(container.unverified("term_keys"))
+        index.dictionary.keys_region = pointer(container.region("term_keys"))
+        index.dictionary.offsets = pointer(container.unverified("term_offsets"))
+        index.dictionary.offsets_region = pointer(container.region("term_offsets"))
         index.dictionary.count = self.terms
         return index
 
@@ -145,6 +147,11 @@ class InvertedIndex:
     def norms(self, name: str) -> FieldNorms:
         width = self.fields[self.field_numbers[name]].width
         return FieldNorms.read(self._container, name, width, self.documents)
+
+    def point_norms(self, name: str, norms: Norms) -> None:
+        """For a search, which must call `verify_lengths` before it reads any."""
+        width = self.fields[self.field_numbers[name]].width
+        FieldNorms.point_unverified(self._container, name, width, self.documents, norms)
 
     def totals_of(self, docs: NDArray[Any] | None = None) -> Totals:
         """Of these documents, or of all."""

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch.codec.sparse import Holders, first_entry, is_sparse, point_holders
-from tinysearch.native import Ptr, Struct, cast, i32, inline, pointer, routine, u8, u16, u32
+from tinysearch.native import Ptr, Ref, Struct, cast, i32, inline, pointer, routine, u8, u16, u32
 from tinysearch.native.padding import WORD_PADDING
-from tinysearch.store.container import Container, ContainerWriter
+from tinysearch.store.container import CHUNK, Container, ContainerWriter, Region, verified
 
 Array = NDArray[Any]
 
 BLOCK = 1 << 20  # Documents handled at a time.
+LOOKS_A_CHUNK = 8  # After so many lengths for each chunk, most have been read: all are verified, and once.
 
 
 class Norms(Struct):
@@ -25,6 +26,9 @@ class Norms(Struct):
     shift: int
     mask: int
     holders: Holders
+    region: Ref[Region]
+    size: int  # In bytes.
+    looks: int  # How many more lengths to verify one by one; 0 once all are known to be sound.
 
 
 class FieldNorms:
@@ -38,6 +42,19 @@ class FieldNorms:
         listed = f"norms.docs:{name}"
         docs = container.array(listed, np.uint32) if listed in container.sections else None
         return cls(documents, container.array(f"norms:{name}", f"<u{width}"), docs)
+
+    @classmethod
+    def point_unverified(
+        cls, container: Container, name: str, width: int, documents: int, norms: Norms
+    ) -> None:
+        """`read` and `point`, but leaving the lengths of a field that is not sparse to `verify_lengths`."""
+        if f"norms.docs:{name}" in container.sections:
+            cls.read(container, name, width, documents).point(norms)
+            return
+        lengths = np.frombuffer(container.unverified(f"norms:{name}"), f"<u{width}")
+        cls(documents, lengths).point(norms)
+        norms.region, norms.size = pointer(container.region(f"norms:{name}")), lengths.nbytes
+        norms.looks = 1 + LOOKS_A_CHUNK * lengths.nbytes // CHUNK
 
     @classmethod
     def from_held(
@@ -89,6 +106,22 @@ def norm_width(longest: int) -> int:
 
 
 @routine
+def verify_some(norms: Norms, docs: Ptr[u32], count: int) -> None:
+    looks = max(norms.looks - count, 0)
+    for i in range(count):
+        verified(norms.region, docs[i] << norms.shift, 1 << norms.shift)
+    if not looks:
+        verified(norms.region, 0, norms.size)
+    norms.looks = looks
+
+
+@inline
+def verify_lengths(norms: Norms, docs: Ptr[u32], count: int) -> None:
+    if norms.looks:
+        verify_some(norms, docs, count)
+
+
+@routine
 def sparse_length_of(norms: Norms, doc: int) -> int:
     entry = first_entry(norms.holders, doc)
     return (
@@ -108,6 +141,7 @@ def length_of(norms: Norms, doc: int) -> int:
 @inline
 def gather_lengths(norms: Norms, docs: Ptr[u32], frequencies: Ptr[i32], count: int, out: Ptr[i32]) -> None:
     """`length_of` the documents with a frequency, in a loop for each width: half the instructions."""
+    verify_lengths(norms, docs, count)
     if norms.holders.docs:
         for i in range(count):
             out[i] = sparse_length_of(norms, docs[i]) if frequencies[i] else 0

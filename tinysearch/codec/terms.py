@@ -116,6 +116,9 @@ class Dictionary(Struct):
     keys: Ptr[i64]
     offsets: Ptr[i64]  # One more than there are blocks.
     count: int
+    # Of those two arrays. A search of the keys is right if the two that it ends between are sound.
+    keys_region: Ref[Region]
+    offsets_region: Ref[Region]
 
 
 class TermCursor(Struct):
@@ -149,8 +152,10 @@ def prefetch_block(dictionary: Dictionary, block: int) -> None:
 
 @routine
 def enter_block(cursor: TermCursor) -> None:
-    offsets = cursor.dictionary.offsets + cursor.ordinal // BLOCK_TERMS
-    cursor.reader.at = verified(cursor.dictionary.blocks, offsets[0], offsets[1] - offsets[0])
+    dictionary, block = cursor.dictionary, cursor.ordinal // BLOCK_TERMS
+    verified(dictionary.keys_region, 8 * block, 16)  # After the last key come the offsets.
+    offsets = cast(i64, verified(dictionary.offsets_region, 8 * block, 16))
+    cursor.reader.at = verified(dictionary.blocks, offsets[0], offsets[1] - offsets[0])
     size = read_varint(cursor.reader)
     cursor.infos.at, cursor.info_ordinal = cursor.reader.at + size, cursor.ordinal - 1
 

@@ -102,7 +102,7 @@ class CombinedFields:
             own.base, own.slope = max(1 - field.b, TINY), field.b / field.mean_length
             stored = segment.text.fields[own.number]
             own.impact_scale = own.weight * impact_scale(own.base, own.slope, stored.slope)
-            segment.text.norms(field.name).point(own.norms)
+            segment.text.point_norms(field.name, own.norms)
         scorer.fields, scorer.count = pointer(scorers), len(present)
         if present:
             tables = segment.counted

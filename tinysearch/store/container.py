@@ -46,7 +46,7 @@ class Chunks(Struct):
 
 
 class Region(Struct):
-    """A section as kernels see it. They reach its bytes only through `verified`."""
+    """A section as kernels see it. They rely on its bytes only after `verified`."""
 
     chunks: Ref[Chunks]
     start: int
@@ -198,6 +198,11 @@ class Container:
         if 0 in self._flags[start >> CHUNK_BITS : (end + CHUNK - 1) >> CHUNK_BITS]:
             verify(self._chunks, start, end)
         return self.data.data[start:end]
+
+    def unverified(self, name: str) -> memoryview:
+        """A whole section, for kernels that verify what they rely on through its `region`."""
+        base, size = self.sections[name]
+        return self.data.data[base : base + size]
 
     def array(self, name: str, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
         """A whole section, verified, in place."""

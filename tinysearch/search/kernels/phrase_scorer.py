@@ -3,7 +3,7 @@
 Between the two, the words' frequencies bound the phrase's, which rules most documents out.
 """
 
-from tinysearch.codec.norms import length_of
+from tinysearch.codec.norms import length_of, verify_lengths
 from tinysearch.codec.postings import BLOCK
 from tinysearch.native import Ptr, Struct, f64, inline, routine, stack
 from tinysearch.search.kernels.batch import Batch, keep_if, keep_values_from
@@ -113,6 +113,8 @@ def finish_phrase(phrase: PhraseScorer, batch: Batch, base: Ptr[f64], needed: fl
         else:
             screen_exact(phrase, batch, base, needed - phrase.lift)
     first, enough = phrase.words[0].scorer, NO_POSITION if phrase.scorer.scored else 1
+    for place in range(first.field_count):
+        verify_lengths(first.fields[place].scorer.norms, batch.docs, batch.count)
     kept = 0
     for i in range(batch.count):
         check_time(phrase.scorer.run.deadline)
