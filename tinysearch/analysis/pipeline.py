@@ -28,6 +28,7 @@ class Pipeline:
         self.stop_weight = STOP_WEIGHT if rules > 1 else 0.0
         self.verbatim, self.version = self.chain.verbatim, self.chain.version
         self.forms: Callable[[str], Forms] = Memo(self.chain.forms).__getitem__
+        self._unless_stop = Memo(self._term_unless_stop).__getitem__
         self._plain = PlainWords(self)
 
     @lazy
@@ -75,10 +76,12 @@ class Pipeline:
 
     def query_terms(self, text: QueryText) -> list[str]:
         """The terms that let a document match these words. Stop words' do only if there are no others."""
-        found = list(map(self.forms, self.find(text).spellings))
-        return [forms.term for forms in found if forms.written not in self.stop_words] or [
-            forms.term for forms in found
-        ]
+        spellings = self.find(text).spellings
+        return list(filter(None, map(self._unless_stop, spellings))) or self.terms(text)
+
+    def _term_unless_stop(self, spelling: str) -> str:
+        forms = self.forms(spelling)
+        return "" if forms.written in self.stop_words else forms.term
 
     def plain_terms(self, text: str) -> list[str]:
         """A quick `terms`, for the texts that `PlainWords` takes."""

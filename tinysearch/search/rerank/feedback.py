@@ -1,8 +1,9 @@
 """RM3 pseudo-relevance feedback: the most telling words of the best hits join the query."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from numbers import Real
 from typing import Any
 
@@ -81,38 +82,43 @@ def _require_stored(reader: IndexReader, group: CombinedFields) -> None:
 
 def _relevance_model(group: CombinedFields, best: Hits, boost: float) -> dict[str, float]:
     """How likely each term is in a relevant document, up to a factor."""
-    model: dict[str, float] = {}
+    model: defaultdict[str, float] = defaultdict(float)
+    highest = float(best.scores[0])
     for hit in best:
         time_left()
         # A BM25 score stands for the logarithm of the odds that the document is relevant.
-        odds = math.exp((hit.score - best.scores[0]) / boost)
-        counts = _term_counts(group, hit.fields)
-        scale = odds / (sum(counts.values()) or 1)
-        for term, count in counts.items():
-            model[term] = model.get(term, 0) + scale * count
-    return {term: likelihood for term, likelihood in model.items() if likelihood}
+        odds = math.exp((hit.score - highest) / boost)
+        document = hit.fields
+        fields = [(field.weight, _terms_of(group, document.get(field.name))) for field in group.fields]
+        scale = odds / (sum([weight * len(terms) for weight, terms in fields]) or 1)
+        for weight, terms in fields:
+            if share := scale * weight:
+                for term in terms:
+                    model[term] += share
+    return model
 
 
-def _term_counts(group: CombinedFields, document: dict[str, Any]) -> dict[str, float]:
-    """Each term's count in the searched fields, by their weights. Stop words are left out."""
-    counts: dict[str, float] = {}
-    for field in group.fields:
-        value = document.get(field.name)
-        if group.analyzer.verbatim and isinstance(value, list):
-            terms = group.analyzer.query_terms(tuple(map(str, present(value[:READ_LENGTH]))))
-        else:
-            terms = group.analyzer.query_terms("\n".join(map(str, present(value)))[:READ_LENGTH])
-        for term, count in Counter(terms).items():
-            counts[term] = counts.get(term, 0) + field.weight * count
-    return counts
+def _terms_of(group: CombinedFields, value: Any) -> list[str]:
+    """Stop words are left out."""
+    if group.analyzer.verbatim and isinstance(value, list):
+        return group.analyzer.query_terms(tuple(map(str, present(value[:READ_LENGTH]))))
+    return group.analyzer.query_terms("\n".join(map(str, present(value)))[:READ_LENGTH])
 
 
 def _most_telling(
     reader: IndexReader, group: CombinedFields, model: dict[str, float], count: int
 ) -> dict[str, float]:
     """The terms that would add most to a score, with their shares of the likelihood."""
-    frequencies = document_frequencies(reader, group, list(model))
-    worth = {term: model[term] * idf(reader.size, n) for term, n in frequencies.items() if n}
-    chosen = sorted(worth, key=lambda term: (-worth[term], term))[:count]
+    likeliest, size = sorted(model, key=model.__getitem__, reverse=True), reader.size
+
+    def ranked(terms: list[str]) -> list[tuple[float, str]]:
+        frequencies = document_frequencies(reader, group, terms)
+        return sorted([(-model[term] * idf(size, n), term) for term, n in frequencies.items() if n])
+
+    # Of the less likely terms, only those are looked up that would be chosen if they were as rare as can be.
+    best = ranked(likeliest[: 2 * count])[:count]
+    least = -best[-1][0] / idf(size, 1) * (1 - 1e-9) if len(best) == count else 0.0
+    best += ranked(list(takewhile(lambda term: model[term] >= least, likeliest[2 * count :])))
+    chosen = [term for _, term in sorted(best)[:count]]
     total = sum(model[term] for term in chosen)
     return {term: model[term] / total for term in chosen}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tinysearch.analysis import Pipeline
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.base import Query
 from tinysearch.search.queries.boolean import Bool
@@ -21,17 +22,21 @@ def query_terms(context: QueryContext, query: Query) -> dict[CombinedFields, lis
     """For each group, the words and parts in the `Match` and `Phrase` clauses that score, less stop words."""
     words: dict[CombinedFields, list[QueryTerm]] = {}
     for clause, boost in _scoring_clauses(query, 1.0):
-        leaves = clause.weight(context).leaves()
-        is_text = any(isinstance(leaf, TextWeight) for leaf in leaves)
+        leaves = () if clause.fields is None else clause.weight(context).leaves()
+        is_text = clause.fields is None or any(isinstance(leaf, TextWeight) for leaf in leaves)
         for group in context.groups_of(clause.fields, isinstance(clause, Phrase)) if is_text else ():
-            parts = [part.forms for word in group.analyzer.words(clause.tokens) for part in word.parts]
-            stop_words = group.analyzer.stop_words
-            terms = [part.term for part in parts if part.written not in stop_words] or [
-                part.term for part in parts
-            ]
-            if terms:
-                words.setdefault(group, []).extend(QueryTerm(term, boost) for term in terms)
+            if terms := _telling_terms(group.analyzer, clause.tokens):
+                words.setdefault(group, []).extend([QueryTerm(term, boost) for term in terms])
     return words
+
+
+def _telling_terms(analyzer: Pipeline, text: str | tuple[str, ...]) -> list[str]:
+    if isinstance(text, str) and 0 < len(lists := analyzer.plain_words(text)) <= 2:
+        return lists[0]
+    parts = [part.forms for word in analyzer.words(text) for part in word.parts]
+    return [part.term for part in parts if part.written not in analyzer.stop_words] or [
+        part.term for part in parts
+    ]
 
 
 def _scoring_clauses(query: Query, boost: float) -> Iterator[tuple[Match | Phrase, float]]:
