@@ -291,7 +291,10 @@ class Oracle:
         docs = np.flatnonzero(matched(result)).tolist()
         for key in reversed(sort):
             descending, name = key.startswith("-"), key.removeprefix("-")
-            values = {doc: values_of(self.documents[doc], name) for doc in docs}
+            values = {
+                doc: [result[doc]] if name == "_score" else values_of(self.documents[doc], name)
+                for doc in docs
+            }
             pick = max if descending else min
             ranked = sorted(filter(values.get, docs), key=lambda doc: pick(values[doc]), reverse=descending)
             docs = ranked + [doc for doc in docs if not values[doc]]
@@ -319,10 +322,10 @@ class Search:
             Wildcard: self.wildcard,
             Fuzzy: self.fuzzy,
             Bool: lambda query: self.bool(query, occur),
-            Filter: self.filter,
+            Filter: lambda query: self.filter(query) + 1,
             MatchAll: lambda _: self.zeros + 1,
         }
-        return query.boost * kinds[type(query)](query)
+        return (query.boost or 0) * kinds[type(query)](query)
 
     def where(self, condition):
         return np.where(condition, self.zeros, np.nan)

@@ -11,6 +11,7 @@ from tinysearch.analyzer import Analyzer
 from tinysearch.errors import ClosedError
 from tinysearch.ids import sought_id
 from tinysearch.schema import Schema
+from tinysearch.search.collect.facets import Facets
 from tinysearch.search.collect.sorting import Sort
 from tinysearch.search.executor import Searches
 from tinysearch.search.explanation import Explanation
@@ -98,7 +99,7 @@ class Searcher:
 
     def search(
         self,
-        query: Clause,
+        query: Clause | None,
         k: int = 10,
         *,
         offset: int = 0,
@@ -106,13 +107,14 @@ class Searcher:
         fields: Fields | None = None,
         filter: Clause | None = None,
         sort: Sort | None = None,
-        facets: Sequence[str] | None = None,
+        facets: Facets | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
         timeout: float | None = None,
     ) -> Hits:
         """The best `k` documents after the first `offset`. A string is plain words, and never raises.
 
+        With `None` for the query, every document matches.
         `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
         without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
         counts the values of fields over all matches. `feedback` takes `RM3`, and `rescore` `Proximity`.
@@ -120,6 +122,8 @@ class Searcher:
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
             k, offset = check_count("k", k), check_count("offset", offset)
+        if query is None:
+            query = MatchAll()
         searches, end = self._searches, offset + k
         if sort is None and facets is None and feedback is None and rescore is None and timeout is None:
             hits = searches.get(similarity, fields, filter).top(query, end)
@@ -140,7 +144,7 @@ class Searcher:
         fields: Fields | None = None,
         filter: Clause | None = None,
         sort: Sort | None = None,
-        facets: Sequence[str] | None = None,
+        facets: Facets | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
         timeout: float | None = None,

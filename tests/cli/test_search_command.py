@@ -38,6 +38,7 @@ def test_json_gives_the_librarys_hits(run, flags, keywords):
         ("--filter brand!=Acme", ["k2", "s1"]),
         ("--filter id=p1", ["p1"]),
         ("--sort brand --sort -price", ["k1", "p1", "k2", "s1"]),
+        ("kettle --sort brand --sort _score", ["p1", "k1", "k2"]),
         ("zzz", []),
         ("''", []),
     ],

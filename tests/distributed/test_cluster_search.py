@@ -13,6 +13,7 @@ from tinysearch import (
     Bool,
     ClosedError,
     CorruptIndexError,
+    Filter,
     Fuzzy,
     Match,
     MatchAll,
@@ -36,6 +37,7 @@ QUERIES = [
     Fuzzy("word33"),
     Bool(must="tea", should="word27", must_not={"tag": "tag4"}),
     MatchAll(),
+    Bool(must="tea", should=Filter("tag", "tag1", boost=2)),
     parse('word3* -word30~1 tea" price:<4 price:x', lenient=True),
 ]
 
@@ -57,7 +59,7 @@ def single(tmp_path_factory):
 
 
 def described(results):
-    return repr([(hits.ids, hits.scores.tolist(), hits.facets) for hits in results])
+    return repr([(hits.ids, hits.scores.tolist(), hits.facets, hits.total) for hits in results])
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,7 @@ def described(results):
         {"filter": {"price": Range(lt=4)}, "facets": ["tag", "price"]},
         {"filter": Fuzzy("word33"), "k": 0, "facets": "tag"},
         {"sort": ["-tag", "price"], "k": 200, "offset": 5},
+        {"sort": ["price", "-_score"], "facets": {"tag": 2, "price": [Range(ge=3), Range(lt=5)]}},
     ],
     ids=lambda options: "-".join(options),
 )
@@ -88,6 +91,7 @@ def test_counts_documents_and_snippets(client, path, single):
         for hit, expected in zip(searcher.search("tea word30"), single.search("tea word30"), strict=True):
             assert (hit.doc, hit.snippet()) == (expected.doc, expected.snippet())
         assert searcher.search("word30", feedback=RM3()) == single.search("word30", feedback=RM3())
+        assert searcher.search(None, filter={"tag": "tag1"}) == single.search(None, filter={"tag": "tag1"})
         assert searcher.search_many([]) == []
         with pytest.raises(QueryError, match="no such field"):
             searcher.search("tea", filter={"yaer": 1})

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 from tinysearch import (
     BM25,
@@ -209,13 +210,14 @@ class Searches:
         return Wildcard("".join(letters), **self.settings())
 
     def condition(self):
-        return self.pick(
+        condition = self.pick(
             Filter("tag", self.pick("common", "middling", "rare", "nobody", ["rare", "middling"], [])),
             Filter("percent", Range(lt=self.pick(1, 10, 50, 90, 100))),
             Filter("price", self.pick(Range(), Range(gt=500, le=501), Range(ge=100))),
             Filter("new", True),
             Filter("id", [document["id"] for document in self.random.choices(self.documents, k=5)]),
         )
+        return replace(condition, boost=self.pick(None, None, 0.5, 4))
 
     def everything(self):
         return MatchAll(boost=self.boost())

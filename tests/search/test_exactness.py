@@ -195,3 +195,19 @@ def test_sorted_hits_and_facets_are_the_oracles(corpus, kind):
             assert hits.ids == [corpus.oracle.ids[doc] for doc in docs]
             assert_close(hits.scores, expected[docs], options["similarity"])
             assert hits.facets == {"tag": corpus.oracle.facets(expected, "tag")}
+
+
+@pytest.mark.parametrize(
+    "sort", [["-_score", "price"], ["_score"], ["tag", "-_score"], ["-price", "new", "_score", "percent"]]
+)
+def test_the_score_sorts_among_other_keys(corpus, sort):
+    for query, options in searches(corpus, "plain", 2) + searches(corpus, "condition", 1):
+        with noting(query, options):
+            whole = corpus.searcher.search(query, EVERY, **options)
+            scores = np.full(len(corpus.documents), np.nan)
+            scores[[corpus.numbers[id] for id in whole.ids]] = whole.scores
+            docs = corpus.oracle.sorted(scores, sort)
+            for searcher, k in ((corpus.searcher, 0), (corpus.searcher, 3), (corpus.joined, 40)):
+                hits = searcher.search(query, k, sort=sort, **options)
+                assert bits(hits) == ([corpus.oracle.ids[doc] for doc in docs[:k]], scores[docs[:k]].tolist())
+                assert hits.total == len(whole)

@@ -184,7 +184,7 @@ def nested(depth, boost=1):
 
 
 REFUSALS = [
-    (lambda s: s.search(None), "A query is a string"),
+    (lambda s: s.search(3.5), "A query is a string"),
     (lambda s: s.search("tea", -1), "k must be"),
     (lambda s: s.search("tea", 2.5), "k must be"),
     (lambda s: s.search("tea", offset=-1), "offset must be"),

@@ -52,7 +52,10 @@ MARK = "\x01"  # Stands at both ends of a highlight while lines are wrapped. Pri
 @query_options
 @filter_option
 @click.option(
-    "--sort", multiple=True, metavar="[-]FIELD", help="Order by a field; -FIELD descends. Repeatable."
+    "--sort",
+    multiple=True,
+    metavar="[-]FIELD",
+    help="Order by a field or _score; -FIELD descends. Repeatable.",
 )
 @click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count matches by value. Repeatable.")
 @click.option("--count", "only_count", is_flag=True, help="Print only how many documents match.")
@@ -94,7 +97,8 @@ def search(
             count = searcher.count(query, fields=keywords["fields"], filter=condition)
             emit_json({"count": count} if as_json else count)
             return
-        sorted_by = [spelt(name.removeprefix("-"), schema) for name in sort]
+        keys = [name.removeprefix("-") for name in sort]
+        sorted_by = [name if name == "_score" else spelt(name, schema) for name in keys]
         order = ["-" * given.startswith("-") + name for given, name in zip(sort, sorted_by, strict=True)]
         counted = [spelt(name, schema) for name in facets]
         hits = searcher.search(

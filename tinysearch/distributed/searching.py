@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,12 +14,14 @@ from tinysearch.codec.columns import Array
 from tinysearch.distributed.cluster import POLL_SECONDS, client_or_default, gather, submit
 from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
 from tinysearch.schema import Field
-from tinysearch.search.collect.facets import add_counts
-from tinysearch.search.collect.sorting import Sort, SortKey, sort_keys, sort_order
-from tinysearch.search.executor import Searches
+from tinysearch.search.collect.facets import Facets, Wanted, add_counts, read_facets
+from tinysearch.search.collect.score_sorting import keys_of
+from tinysearch.search.collect.sorting import Sort, SortKey, sort_order
+from tinysearch.search.executor import Recount, Searches
 from tinysearch.search.fields import Fields
 from tinysearch.search.hits import Hits
 from tinysearch.search.queries.base import Clause, check_count, list_queries
+from tinysearch.search.queries.boolean import as_query
 from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics
@@ -86,10 +88,7 @@ class OpenShard:
         if sort is None:
             keys = [SortKey(scores, np.zeros(len(scores), bool), descending=True)]
         else:
-            reader = self.searcher.reader
-            bases = np.array(reader.bases)
-            segments = bases.searchsorted(numbers, "right") - 1
-            keys = sort_keys(reader.segments, segments, numbers - bases[segments], reader.schema, sort)
+            keys = keys_of(self.searcher.reader, numbers, scores, sort)
         ids = [id for hits in results for id in hits.ids]
         facets = [hits.facets for hits in results]
         return Page(list(map(len, results)), ids, scores, numbers + self.base, keys, facets)
@@ -98,7 +97,7 @@ class OpenShard:
 class ClusterSearcher(Searcher):
     """A `Searcher` whose `search`, `search_many` and `count` run on the workers, which keep the shards open.
 
-    Everything else, and each hit's document and snippet, is read from the files by this process.
+    All else, such as a hit's document and snippet, and `hits.total`, is read from the files by this process.
     """
 
     _held: tuple[IndexReader, list[Any]] | None  # A reader, and the future of each of its shards.
@@ -113,9 +112,9 @@ class ClusterSearcher(Searcher):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.reader and Searcher._restore, (self._commits,)  # A client does not pickle.
 
-    def search(self, query: Clause, k: int = 10, **options: Any) -> Hits:
+    def search(self, query: Clause | None, k: int = 10, **options: Any) -> Hits:
         """As `Searcher.search`. Each call pays for two rounds of tasks, so prefer `search_many`."""
-        return self.search_many([query], k, **options)[0]
+        return self.search_many([MatchAll() if query is None else query], k, **options)[0]
 
     def search_many(
         self,
@@ -128,7 +127,7 @@ class ClusterSearcher(Searcher):
         fields: Fields | None = None,
         filter: Clause | None = None,
         sort: Sort | None = None,
-        facets: Sequence[str] | None = None,
+        facets: Facets | None = None,
         timeout: float | None = None,
         **aids: Any,
     ) -> list[Hits]:
@@ -144,12 +143,17 @@ class ClusterSearcher(Searcher):
             return []
         ranking: dict[str, Any] = {"similarity": similarity, "fields": fields, "filter": filter}
         options: dict[str, Any] = {"threads": threads, "sort": sort, "facets": facets, **ranking}
-        second = partial(OpenShard.page, queries=queries, k=end, **options)
+        wanted = [] if facets is None else read_facets(facets)
+        # A value may be among the commonest of all and of no shard, so shards take no limit.
+        unlimited = {name: own if isinstance(own, list) else None for name, own in wanted} or None
+        for_shards: dict[str, Any] = {**options, "facets": unlimited}
+        second = partial(OpenShard.page, queries=queries, k=end, **for_shards)
         is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
         if is_plain and (
             pages := until(deadline, self._two_rounds, reader, shards, queries, ranking, second)
         ):
-            return _merge(context, queries, pages, slice(offset, end))
+            total = Recount(context, None if filter is None else as_query(filter))
+            return _merge(total, queries, pages, slice(offset, end), wanted)
         return Searcher.from_commits(reader.snapshots).search_many(
             queries, k, offset=offset, timeout=until(deadline, time_left), **options, **aids
         )
@@ -233,7 +237,9 @@ def _within(timeout: float | None, task: Callable[[OpenShard], T], shard: OpenSh
     return until(deadline_after(timeout), task, shard)
 
 
-def _merge(context: QueryContext, queries: list[Clause], pages: list[Page], wanted: slice) -> list[Hits]:
+def _merge(
+    total: Recount, queries: list[Clause], pages: list[Page], wanted: slice, facets: list[tuple[str, Wanted]]
+) -> list[Hits]:
     """Each query's hits from all shards, in order. One stable sort serves the whole batch."""
     owners = np.concatenate([np.arange(len(queries)).repeat(page.counts) for page in pages])
     keys = [SortKey(owners, np.zeros(len(owners), bool), descending=False)]
@@ -248,8 +254,9 @@ def _merge(context: QueryContext, queries: list[Clause], pages: list[Page], want
     results = []
     for place, query in enumerate(queries):
         found = slice(edges[place], edges[place + 1])
-        hits = Hits.of(context, query, *[column[found][wanted].tolist() for column in (ids, scores, numbers)])
+        columns = [column[found][wanted].tolist() for column in (ids, scores, numbers)]
+        hits = Hits.of(total.context, query, total, *columns)
         shares = [page.facets[place] for page in pages]
-        hits.facets = {name: add_counts([share[name] for share in shares]) for name in shares[0]}
+        hits.facets = {name: add_counts([share[name] for share in shares], own) for name, own in facets}
         results.append(hits)
     return results

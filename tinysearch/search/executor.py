@@ -1,19 +1,23 @@
 """Runs searches: a batch of queries in one call of the kernel, then sorting, facets and reranking."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tinysearch.search.collect.facets import count_facets
-from tinysearch.search.collect.sorting import Sort, sorted_documents
-from tinysearch.search.compiler import FILTER, MUST, Program, Runner
+from tinysearch.search.collect.facets import Facets, count_facets
+from tinysearch.search.collect.score_sorting import contenders, keys_of
+from tinysearch.search.collect.sorting import Sort, SortKey, has_score, sort_order, sorted_documents
+from tinysearch.search.compiler import FILTER, MUST, Program, Runner, read_numbers
 from tinysearch.search.conditions import Range
 from tinysearch.search.fields import Fields, fields_key
 from tinysearch.search.hits import Hits
 from tinysearch.search.queries.base import Clause, Query, settled
 from tinysearch.search.queries.boolean import as_filter, as_query
+from tinysearch.search.queries.filter import FilterWeight
 from tinysearch.search.queries.match import ANY_WORD
 from tinysearch.search.reader import KEPT_RANKINGS, IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer, check_steps
@@ -25,14 +29,26 @@ from tinysearch.similarity import Similarity
 SINGLE_VALUES = frozenset({str, int, float, bool, date, datetime, Range})
 
 
+@dataclass(frozen=True, slots=True)
+class Recount:
+    """Counts a search's matches later, for `Hits.total`. Unlike a `Search`, it pickles."""
+
+    context: QueryContext
+    filter: Query | None
+    feedback: QueryExpansion | None = None
+
+    def __call__(self, query: Clause) -> int:
+        return Search(self.context, self.filter).count(query, self.feedback)
+
+
 class Search:
     """The options of a search, checked and made ready for any number of queries."""
 
     def __init__(self, context: QueryContext, filter: Clause | None = None) -> None:
         self.context, self.reader = context, context.reader
-        weight = (
-            None if filter is None else as_filter(filter, self.reader.schema).weight(context.within(FILTER))
-        )
+        condition = None if filter is None else as_filter(filter, self.reader.schema)
+        weight = None if condition is None else condition.weight(context.within(FILTER))
+        self._total = Recount(context, condition)
         self._is_filtered = weight is not None
         self._runner = Runner(compile_weight(self.reader, weight, FILTER))
         self._templates = context.templates
@@ -41,17 +57,22 @@ class Search:
         owned: list[Program] = []
         if k > self.reader.size:
             k = self.reader.size
-        return Hits(self.context, query, self._runner.rank(self._clauses(query, owned), k))
+        return Hits(self.context, query, self._runner.rank(self._clauses(query, owned), k), self._total)
 
     def top_many(self, queries: Sequence[Clause], k: int) -> list[Hits]:
         owned: list[Program] = []
         records = self._runner.rank_many(
             [self._clauses(query, owned) for query in queries], min(k, self.reader.size)
         )
-        return [Hits(self.context, query, record) for query, record in zip(queries, records, strict=True)]
+        return [
+            Hits(self.context, query, record, self._total)
+            for query, record in zip(queries, records, strict=True)
+        ]
 
-    def count(self, query: Clause) -> int:
+    def count(self, query: Clause, feedback: QueryExpansion | None = None) -> int:
         owned: list[Program] = []
+        if feedback is not None:
+            return self._runner.count(self._expanded(query, feedback, owned))
         return self._runner.count(self._clauses(query, owned, FILTER))
 
     def arranged(
@@ -59,7 +80,7 @@ class Search:
         query: Clause,
         k: int,
         sort: Sort | None,
-        facets: Sequence[str] | None,
+        facets: Facets | None,
         feedback: QueryExpansion | None,
         rescore: Rescorer | None,
     ) -> Hits:
@@ -68,26 +89,39 @@ class Search:
         owned: list[Program] = []
         if feedback is not None or rescore is not None:
             check_steps(reader, sort, feedback, rescore)
-        if feedback is None:
-            clauses = self._clauses(query, owned)
-        else:
-            # Only hits that pass the filter lend words: otherwise the results would betray hidden documents.
-            best = self.top(query, feedback.documents)
-            clauses = self._compiled(feedback.expand(self.context, as_query(query), best), owned)
+        clauses = self._clauses(query, owned) if feedback is None else self._expanded(query, feedback, owned)
+        total = self._total if feedback is None else replace(self._total, feedback=feedback)
         matches = [] if sort is None and facets is None else self._runner.matches(clauses)
-        if sort is not None:
+        if sort is not None and has_score(reader.schema, sort):
+            hits = Hits(self.context, query, contenders(reader, self._runner, clauses, sort, k), total)
+            earlier = SortKey(hits.numbers, np.zeros(len(hits), bool), descending=False)
+            order = sort_order([*keys_of(reader, hits.numbers, hits.scores, sort), earlier])
+            hits = hits.take(order[:k].tolist())
+        elif sort is not None:
             segments, docs = sorted_documents(reader.segments, matches, reader.schema, sort, k)
             time_left()
             places = zip(segments.tolist(), docs.tolist(), strict=True)
-            hits = self._in_order(query, clauses, [reader.bases[segment] + doc for segment, doc in places])
+            numbers = [reader.bases[segment] + doc for segment, doc in places]
+            hits = self._in_order(query, clauses, numbers, total)
         elif rescore is not None:
-            hits = self._rescored(query, clauses, k, rescore)
+            hits = self._rescored(query, clauses, k, rescore, total)
         else:
-            hits = Hits(self.context, query, self._runner.rank(clauses, k))
+            hits = Hits(self.context, query, self._runner.rank(clauses, k), total)
         if facets is not None:
             time_left()
-            hits.facets = count_facets(reader.segments, matches, reader.schema, facets)
+            hits.facets = count_facets(
+                reader.segments, matches, reader.schema, facets, partial(self._count_within, clauses)
+            )
         return hits
+
+    def _expanded(self, query: Clause, feedback: QueryExpansion, owned: list[Program]) -> bytes:
+        # Only hits that pass the filter lend words: otherwise the results would betray hidden documents.
+        best = self.top(query, feedback.documents)
+        return self._compiled(feedback.expand(self.context, as_query(query), best), owned)
+
+    def _count_within(self, clauses: bytes, name: str, values: Range) -> int:
+        within = compile_weight(self.reader, FilterWeight(name, values), FILTER)
+        return self._runner.count(clauses + within.clauses)
 
     def _clauses(self, query: Any, owned: list[Program], occur: int = MUST) -> bytes:
         """The query's program. What that points to is added to `owned`."""
@@ -106,19 +140,19 @@ class Search:
         owned.append(compile_weight(self.reader, weight, occur))
         return owned[-1].clauses
 
-    def _in_order(self, query: Clause, clauses: bytes, numbers: list[int]) -> Hits:
+    def _in_order(self, query: Clause, clauses: bytes, numbers: list[int], total: Recount) -> Hits:
         """These matching documents, in this order."""
-        hits = Hits(self.context, query, rank_among(self.reader, clauses, numbers))
+        hits = Hits(self.context, query, rank_among(self.reader, clauses, numbers), total)
         places = dict(zip(hits.numbers.tolist(), range(len(numbers)), strict=True))
         return hits.take([places[number] for number in numbers])
 
-    def _rescored(self, query: Clause, clauses: bytes, k: int, rescorer: Rescorer) -> Hits:
+    def _rescored(self, query: Clause, clauses: bytes, k: int, rescorer: Rescorer, total: Recount) -> Hits:
         """It rescores those of the hits that are among the best of all, so that no filter changes a score."""
         depth = min(rescorer.depth, self.reader.size)
-        hits = Hits(self.context, query, self._runner.rank(clauses, max(k, depth)))
+        hits = Hits(self.context, query, self._runner.rank(clauses, max(k, depth)), total)
         if self._is_filtered:
-            best = Hits(self.context, query, Runner(Program(self.reader)).rank(clauses, depth))
-            depth = int(np.isin(hits.numbers, best.numbers).sum())
+            best = read_numbers(Runner(Program(self.reader)).rank(clauses, depth))
+            depth = int(np.isin(hits.numbers, best).sum())
         numbers, scores = hits.numbers, hits.scores.copy()
         scores[:depth] += rescorer.bonuses(self.context, as_query(query), numbers[:depth])
         hits.scores = scores

@@ -1,7 +1,7 @@
 """What a search returns."""
 
 import html
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -16,6 +16,8 @@ from tinysearch.search.weight import QueryContext
 
 SHOWN = 20
 
+Total = Callable[[Clause], int] | int  # What counts a query's matches, or the count once it is known.
+
 
 class Hits(Sequence["Hit"]):
     """Ranked documents: `ids`, `scores`, and a `Hit` for each. They outlive a refresh or a close.
@@ -23,20 +25,34 @@ class Hits(Sequence["Hit"]):
     `facets` maps each field that was asked for to its values' counts over all matches, largest first.
     """
 
-    __slots__ = ("_context", "_marks", "_query", "_record", "facets", "ids", "scores")
+    __slots__ = ("_context", "_marks", "_query", "_record", "_total", "facets", "ids", "scores")
 
-    def __init__(self, context: QueryContext, query: Clause, record: bytes) -> None:
+    def __init__(self, context: QueryContext, query: Clause, record: bytes, total: Total) -> None:
         self.ids, self.scores = read_hits(record)
         self.facets: dict[str, dict[Any, int]] = {}
         self._context, self._query, self._record = context, query, record
+        self._total = total
         self._marks: dict[str, Marks] | None = None
 
     @classmethod
     def of(
-        cls, context: QueryContext, query: Clause, ids: list[str], scores: list[float], numbers: list[int]
+        cls,
+        context: QueryContext,
+        query: Clause,
+        total: Total,
+        ids: list[str],
+        scores: list[float],
+        numbers: list[int],
     ) -> "Hits":
         """Hits that no kernel wrote."""
-        return cls(context, query, write_hits(ids, scores, numbers))
+        return cls(context, query, write_hits(ids, scores, numbers), total)
+
+    @property
+    def total(self) -> int:
+        """How many documents match and pass the filter. They are counted when first asked for."""
+        total = self._total
+        self._total = total = total if isinstance(total, int) else total(self._query)
+        return total
 
     @property
     def numbers(self) -> NDArray[np.int64]:
@@ -46,7 +62,8 @@ class Hits(Sequence["Hit"]):
     def take(self, places: Sequence[int]) -> "Hits":
         """The hits at these places, in this order."""
         columns: tuple[list[Any], ...] = self.ids, self.scores.tolist(), self.numbers.tolist()
-        taken = Hits.of(self._context, self._query, *[[each[place] for place in places] for each in columns])
+        chosen = [[each[place] for place in places] for each in columns]
+        taken = Hits.of(self._context, self._query, self._total, *chosen)
         taken.facets = self.facets
         return taken
 
@@ -70,7 +87,7 @@ class Hits(Sequence["Hit"]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hits, (self._context, self._query, self._record), (None, {"facets": self.facets})
+        return Hits, (self._context, self._query, self._record, self._total), (None, {"facets": self.facets})
 
     def __repr__(self) -> str:
         rows = [f"{rank:>4}  {hit.score:8.4f}  {hit.id!r}" for rank, hit in enumerate(self[:SHOWN], 1)]

@@ -6,7 +6,7 @@ directions, and ties go to the earlier document.
 
 from array import array
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 Sort = str | Sequence[str]
 
+SCORE = "_score"  # The key that stands for the score, unless a field has this name.
 LAST = (1 << 32) - 1  # The rank of a document without a value.
 
 
@@ -183,7 +184,9 @@ def sorted_documents(
     segments: Sequence["Segment"], matches: Sequence[Array], schema: Schema, sort: Sort, k: int
 ) -> tuple[Array, Array]:
     """The first `k` matches (a bitmap for each segment), as their segments' numbers and their own."""
-    fields = sort_fields(schema, sort, segments)
+    fields = [
+        (name, field, descending) for name, field, descending in sort_fields(schema, sort, segments) if field
+    ]
     found = []
     for segment, bitmap in zip(segments, matches, strict=True):
         keys = array("q")
@@ -205,10 +208,15 @@ def _address(words: "array[int]") -> "Ptr[Key]":
     return words.buffer_info()[0]  # type: ignore[return-value]
 
 
+def has_score(schema: Schema, sort: Sort) -> bool:
+    names = sort if isinstance(sort, list | tuple) else [sort]
+    return SCORE not in schema and (SCORE in names or f"-{SCORE}" in names)
+
+
 def sort_fields(
     schema: Schema, sort: Sort, segments: Sequence["Segment"] = ()
-) -> list[tuple[str, Column, bool]]:
-    """Each key's name and field, and whether it descends."""
+) -> list[tuple[str, Column | None, bool]]:
+    """Each key's name and field, or None for the score, and whether it descends."""
     names = [sort] if isinstance(sort, str) else sort
     if not isinstance(names, list | tuple) or not names:
         raise QueryError(
@@ -218,17 +226,23 @@ def sort_fields(
     for name in names:
         descending = isinstance(name, str) and name.startswith("-") and name not in schema
         bare = name[1:] if descending else name
-        fields.append((bare, column_field(schema, bare, "sort by", segments), descending))
+        is_score = bare == SCORE and bare not in schema
+        fields.append(
+            (bare, None if is_score else column_field(schema, bare, "sort by", segments), descending)
+        )
     return fields
 
 
 def sort_keys(
-    segments: Sequence["Segment"], numbers: Array, docs: Array, schema: Schema, sort: Sort
+    segments: Sequence["Segment"], numbers: Array, docs: Array, schema: Schema, sort: Sort, scores: Any = None
 ) -> list[SortKey]:
-    """What the documents sort by. `docs[i]` is in segment `numbers[i]`."""
+    """What the documents sort by. `docs[i]` is in segment `numbers[i]`, and scores `scores[i]`."""
     places = [(segments[number], np.flatnonzero(numbers == number)) for number in set(numbers.tolist())]
     keys = []
     for name, field, descending in sort_fields(schema, sort):
+        if field is None:
+            keys.append(SortKey(scores, np.zeros(len(docs), bool), descending))
+            continue
         if isinstance(field, Keyword):
             values = np.full(len(docs), "", object)
         else:

@@ -268,6 +268,8 @@ class Parser:
                 self.fail(f"{sign} takes a number, as in kettle{sign}2. Write \\{sign} for the character", at)
             number = float(digits or 2)
             count = int(number) if number.is_integer() else number
+            if sign == "^" and type(query) is Filter:
+                continue  # In this syntax no clause on a column scores.
             if sign == "^":
                 query = self.build(at, dataclasses.replace, query, boost=query.boost * number)
             elif type(query) is Phrase and not is_group:

@@ -40,7 +40,7 @@ def _telling_terms(analyzer: Pipeline, text: str | tuple[str, ...]) -> list[str]
 
 
 def _scoring_clauses(query: Query, boost: float) -> Iterator[tuple[Match | Phrase, float]]:
-    boost *= query.boost
+    boost *= query.boost or 0
     if isinstance(query, Match | Phrase) and boost:
         yield query, boost
     elif isinstance(query, Bool):
