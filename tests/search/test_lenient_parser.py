@@ -6,7 +6,7 @@ import random
 import pytest
 from small_indexes import ranking, searcher_of
 
-from tinysearch import Date, Keyword, QueryError, Searcher, Text, parse
+from tinysearch import Date, Keyword, Proximity, QueryError, Searcher, Text, parse
 
 SCHEMA = {"brand": Keyword(), "added": Date(), "labels": Text(positions=False)}
 PRODUCTS = [
@@ -92,6 +92,11 @@ def test_an_and_that_filters_requires_its_stop_words(shop):
 def test_a_column_changes_no_score(shop):
     expected = shop.search("red kettle", filter={"brand": "Acme"})
     assert ranking(shop.search(parse("red brand:Acme kettle", lenient=True))) == ranking(expected)
+
+
+def test_the_ranking_aids_see_its_words(shop):
+    hits = shop.search(parse('red kettle"', lenient=True), rescore=Proximity())
+    assert hits == shop.search("red kettle", rescore=Proximity()) != shop.search("red kettle")
 
 
 def test_only_the_listed_fields_are_honoured(shop):

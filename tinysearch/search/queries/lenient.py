@@ -38,7 +38,10 @@ class Lenient(Query):
     names: frozenset[str] | None
 
     def unboosted(self, context: QueryContext) -> Weight:
-        return LenientParser(self, context).group(None, 0).weight(context)
+        return self.parsed(context).weight(context)
+
+    def parsed(self, context: QueryContext) -> Query:
+        return LenientParser(self, context).group(None, 0)
 
 
 class LenientParser(Parser):

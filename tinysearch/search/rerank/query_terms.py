@@ -7,6 +7,7 @@ from tinysearch.analysis import Pipeline
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.base import Query
 from tinysearch.search.queries.boolean import Bool
+from tinysearch.search.queries.lenient import Lenient
 from tinysearch.search.queries.match import Match
 from tinysearch.search.queries.phrase import Phrase
 from tinysearch.search.queries.terms import TextWeight
@@ -21,7 +22,7 @@ class QueryTerm(NamedTuple):
 def query_terms(context: QueryContext, query: Query) -> dict[CombinedFields, list[QueryTerm]]:
     """For each group, the words and parts in the `Match` and `Phrase` clauses that score, less stop words."""
     words: dict[CombinedFields, list[QueryTerm]] = {}
-    for clause, boost in _scoring_clauses(query, 1.0):
+    for clause, boost in _scoring_clauses(context, query, 1.0):
         leaves = () if clause.fields is None else clause.weight(context).leaves()
         is_text = clause.fields is None or any(isinstance(leaf, TextWeight) for leaf in leaves)
         for group in context.groups_of(clause.fields, isinstance(clause, Phrase)) if is_text else ():
@@ -39,10 +40,14 @@ def _telling_terms(analyzer: Pipeline, text: str | tuple[str, ...]) -> list[str]
     ]
 
 
-def _scoring_clauses(query: Query, boost: float) -> Iterator[tuple[Match | Phrase, float]]:
+def _scoring_clauses(
+    context: QueryContext, query: Query, boost: float
+) -> Iterator[tuple[Match | Phrase, float]]:
     boost *= query.boost or 0
     if isinstance(query, Match | Phrase) and boost:
         yield query, boost
+    elif isinstance(query, Lenient):
+        yield from _scoring_clauses(context, query.parsed(context), boost)
     elif isinstance(query, Bool):
         for clause in (*query.must, *query.should):  # type: ignore[misc]
-            yield from _scoring_clauses(clause, boost)
+            yield from _scoring_clauses(context, clause, boost)
