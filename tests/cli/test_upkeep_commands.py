@@ -192,3 +192,13 @@ def test_verbose_shows_flushes_merges_and_commits(run, shop):
 def test_a_pace_has_a_rate_and_the_time_left():
     assert pace(52e6, 3725.2, None) == "52.0 MB/s, 1:02:05 left"
     assert (pace(1234.5, None, "documents"), pace(None, None, None)) == ("1,234 documents/s", "")
+
+
+def test_a_dry_run_counts_as_the_delete_does_and_not_as_a_search(run):
+    Path("docs.jsonl").write_text('{"id": 1, "text": "INV-204"}\n{"id": 2, "text": "INV-205"}')
+    run("index bills docs.jsonl")
+    assert run.ids("bills INV-204") == ["1", "2"]
+    assert [run.json(f"delete bills --query INV-204 {flag}")[0]["deleted"] for flag in ("--dry-run", "")] == [
+        1,
+        1,
+    ]

@@ -74,15 +74,10 @@ def delete(
         condition = filter_from(filters, searcher.schema)
         wanted = [id for id in dict.fromkeys(ids) if id]
         found = [id for id in wanted if id in searcher]
-        if dry_run:
-            matching = tinysearch.MatchAll() if query is None else query
-            deleted = (
-                len(found)
-                if query is None and condition is None
-                else searcher.count(matching, filter=condition)
-            )
     if not dry_run:
         deleted = _delete(index, found, query, condition, lock_timeout)
+    else:
+        deleted = len(found) if query is None and condition is None else _count(index, query, condition)
     if as_json:
         emit_json({"deleted": deleted, "not_found": len(wanted) - len(found), "dry_run": dry_run})
         return
@@ -96,6 +91,17 @@ def _piped_ids() -> list[str]:
         return sys.stdin.buffer.read().decode("utf-8-sig").replace("\r\n", "\n").split("\n")
     except UnicodeDecodeError:
         raise tinysearch.InputError("The ids on standard input are not UTF-8. Save them so.") from None
+
+
+def _count(index: Path, query: "tinysearch.Query | str | None", condition: "tinysearch.Query | None") -> int:
+    """How many a delete would take. A search may find more: it also matches the parts of a compound."""
+    from tinysearch.search.matching import matching_documents
+    from tinysearch.segments.commit_point import join_commits
+    from tinysearch.segments.segment import from_bitmap
+    from tinysearch.sharding.root import open_commits
+
+    bitmaps = matching_documents(join_commits(open_commits(index)), query, condition)
+    return sum(len(from_bitmap(bitmap)) for bitmap in bitmaps)
 
 
 def _delete(
