@@ -12,6 +12,7 @@ from tinysearch import (
     MemoryDirectory,
     Prefix,
     QueryError,
+    Range,
     Searcher,
     parse,
 )
@@ -52,6 +53,9 @@ def test_what_sets_no_condition_deletes_nothing_and_filters_nothing_out(director
         (MatchAll(), None, 3),
         (MatchAll(), {}, 3),
         (parse("*"), None, 3),
+        (parse("tag:*"), None, 3),
+        (None, {"tag": Range(ge=None, lt="c")}, 1),
+        (Bool(must_not={"tag": Range()}), None, 0),
         ("tea", {}, 1),
         ({}, {"tag": "jam"}, 1),
         (Bool(must_not="tea"), None, 2),
@@ -63,3 +67,22 @@ def test_what_sets_no_condition_deletes_nothing_and_filters_nothing_out(director
 def test_what_says_what_to_delete_deletes_it(directory, query, filter, deleted):
     with IndexWriter(directory) as writer:
         assert writer.delete_by_query(query, filter=filter) == deleted
+
+
+@pytest.mark.parametrize(
+    "unset",
+    [
+        {"tag": Range()},
+        {"tag": Range(ge=None)},
+        {"tag": ["jam", Range(lt=None)]},
+        {"id": [0, 1], "tag": Range(lt=None)},
+        Bool(should=["tea", Filter("tag", Range(), boost=2)]),
+    ],
+    ids=repr,
+)
+def test_a_cutoff_that_is_not_set_deletes_nothing(directory, unset):
+    with IndexWriter(directory) as writer:
+        for arguments in ({"query": unset}, {"filter": unset}, {"query": "tea", "filter": unset}):
+            with pytest.raises(QueryError, match="'tag' has no bound"):
+                writer.delete_by_query(**arguments)
+    assert Searcher(directory).count() == 3

@@ -59,6 +59,14 @@ class Range:
             )
         vars(self).update(gt=gt, ge=ge, lt=lt, le=le)
 
+    @property
+    def is_unset(self) -> bool:
+        """Whether it has no bound, as when a cutoff came out None. `ANY_VALUE` means to have none."""
+        return self is not ANY_VALUE and all(bound is None for bound in vars(self).values())
+
+
+ANY_VALUE = Range()  # What `year:*` parses to.
+
 
 def documents_with_ids(wanted: Any, segments: Sequence["Segment"]) -> list[list[int]]:
     """The documents of each segment that have one of the ids, ascending."""

@@ -16,7 +16,7 @@ from typing import Any, Literal, NoReturn
 
 from tinysearch import limits
 from tinysearch.errors import QueryError
-from tinysearch.search.conditions import Range
+from tinysearch.search.conditions import ANY_VALUE, Range
 from tinysearch.search.queries.base import Query
 from tinysearch.search.queries.boolean import Bool
 from tinysearch.search.queries.filter import Filter
@@ -233,7 +233,7 @@ class Parser:
         if word.isalnum():
             return Match(word, fields=field)
         if word == "*":
-            return MatchAll() if field is None else Filter(field, Range())
+            return MatchAll() if field is None else Filter(field, ANY_VALUE)
         signs = _ESCAPE.sub("__", word)
         stem = signs.removesuffix("*")
         inner = stem if stem != signs else stem.rstrip("?")  # A final ? is text.
