@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from tinysearch import Analyzer, IndexWriter, MemoryDirectory, SchemaError, Searcher, Text
+from tinysearch import Analyzer, IndexWriter, MemoryDirectory, SchemaError, Searcher, Text, reindex
 from tinysearch.schema import schema_from_dict, schema_to_dict
 
 TELEVISION = Analyzer(synonyms=[["tv", "television"]], stop_words=["cheap"])
@@ -51,8 +51,31 @@ def test_a_later_writers_analyzer_serves_the_inferred_fields(index):
     assert sorted(Searcher(index).search("television").ids) == ["inferred", "later"]
 
 
+def test_a_name_alone_changes_no_list(index):
+    IndexWriter(index, analyzer=TELEVISION).close()
+    with IndexWriter(index, analyzer="english") as writer:
+        writer.add({"id": "later", "notes": "tv"})
+    for name in ("french", "english"):
+        IndexWriter(index, analyzer=name).close()
+    assert sorted(Searcher(index).search("television").ids) == ["inferred", "later"]
+
+
+def test_an_analyzer_with_no_lists_takes_them_away(index):
+    for analyzer in (TELEVISION, Analyzer()):
+        IndexWriter(index, analyzer=analyzer).close()
+    assert Searcher(index).schema["text"] == Text()
+
+
+@pytest.mark.parametrize("analyzer", [None, "english", "french", Analyzer(), Analyzer(split=False)], ids=repr)
+def test_reindexing_keeps_a_fields_own_lists(index, analyzer):
+    IndexWriter(index, {"title": Text(TELEVISION)}, analyzer=Analyzer(synonyms=[["tv", "box"]])).close()
+    title = reindex(index, analyzer=analyzer).after.fields["title"].analyzer
+    assert (title.stop_words, title.synonyms) == (TELEVISION.stop_words, TELEVISION.synonyms)
+    assert Searcher(index).search("box").ids == ([] if isinstance(analyzer, Analyzer) else ["inferred"])
+
+
 def test_splitting_cannot_change_once_indexed(index):
-    with pytest.raises(SchemaError, match="cannot become"):
+    with pytest.raises(SchemaError, match=r"cannot become.*reindex"):
         IndexWriter(index, {"title": Text(Analyzer(split=False))})
     IndexWriter(index, analyzer=Analyzer(split=False)).close()
     assert Searcher(index).schema["text"] == Text()
@@ -76,6 +99,8 @@ def test_fields_share_one_copy_of_a_long_list():
         ({"synonyms": ["tv", "television"]}, "list of lists"),
         ({"synonyms": {"tv": "television"}}, "list of lists"),
         ({"synonyms": [["tv", "x" * 201]]}, "200 characters"),
+        ({"synonyms": [["tv, television"]]}, "two strings"),
+        ({"synonyms": [["a", "b"], ["tv"]]}, "two strings"),
         ({"language": "english"}, "no setting"),
     ],
 )

@@ -4,7 +4,7 @@ import dataclasses
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tinysearch import limits
 from tinysearch.errors import SchemaError
@@ -13,6 +13,7 @@ from tinysearch.errors import SchemaError
 # term, and `analysis/chain.py` keeps the older ones. Version 1 is that of format 1.
 RULES = 2
 NO_LANGUAGE = ("plain", "pretokenized")
+SETTINGS = ("split", "stop_words", "synonyms")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Analyzer:
     split: bool | None = None
     stop_words: Collection[str] | None = None
     synonyms: Collection[Collection[str]] | None = ()
+    must_split: ClassVar[bool] = False  # Whether splitting was asked for, and is not just the default.
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
@@ -37,6 +39,7 @@ class Analyzer:
         if self.split and self.name == "pretokenized":
             raise SchemaError('The "pretokenized" analyzer takes tokens as they are. Leave split out.')
         settle = vars(self).update
+        settle(must_split=bool(self.split))
         settle(split=self.name not in NO_LANGUAGE if self.split is None else self.split)
         if self.stop_words is not None:
             settle(
@@ -47,6 +50,9 @@ class Analyzer:
         advice = 'synonyms are a list of lists: [["tv", "television"], ["nyc", "new york"]]'
         groups = _items(() if self.synonyms is None else self.synonyms, advice)
         settle(synonyms=tuple(_strings(group, advice) for group in groups))
+        for group in self.synonyms or ():
+            if len(group) < 2:
+                raise SchemaError(f"{advice}; got {list(group)!r}, which needs two strings or more.")
 
     def __hash__(self) -> int:
         return hash((self.name, self.split, len(self.stop_words or ()), len(self.synonyms or ())))
@@ -58,8 +64,8 @@ class Analyzer:
     @property
     def changes(self) -> dict[str, Any]:
         """The settings that are not the defaults."""
-        defaults = vars(Analyzer(self.name))
-        return {name: value for name, value in vars(self).items() if value != defaults[name]}
+        own, defaults = vars(self), vars(Analyzer(self.name))
+        return {name: own[name] for name in SETTINGS if own[name] != defaults[name]}
 
 
 def _items(given: Any, advice: str) -> tuple[Any, ...]:
@@ -94,6 +100,30 @@ def settle_analyzer(given: Any) -> str | Analyzer:
     if not isinstance(given, str | Analyzer):
         raise SchemaError(f'analyzer must be a name such as "english", or an Analyzer; got {given!r}.')
     return given.name if isinstance(given, Analyzer) and not given.changes else given
+
+
+def amend_analyzer(analyzer: str | Analyzer, name: str | None = None, **settings: Any) -> Analyzer:
+    """The analyzer with another name, or other settings. It keeps the rest of its own."""
+    own = as_analyzer(analyzer)
+    kept = {key: value for key, value in own.changes.items() if (key, name) != ("split", "pretokenized")}
+    return Analyzer(name or own.name, **kept | settings)
+
+
+def default_after(held: str | Analyzer, given: str | Analyzer | None) -> str | Analyzer:
+    """An index's default analyzer once a writer gives one. Its name alone changes none of its settings."""
+    return held if given in (None, as_analyzer(held).name) else settle_analyzer(given)
+
+
+def following(own: str | Analyzer, old: str | Analyzer, new: str | Analyzer) -> Analyzer:
+    """A field's analyzer once the default goes from `old` to `new`: it takes only what that changes.
+
+    A setting that the field has of its own can be replaced that way, but is never just dropped.
+    """
+    own, old, new = map(as_analyzer, (own, old, new))
+    held, before, after = own.changes, old.changes if old.name == own.name else {}, new.changes
+    dropped = {key: None for key in before.keys() - after.keys() if held.get(key) == before[key]}
+    changed = {key: value for key, value in after.items() if value != before.get(key)}
+    return amend_analyzer(own, new.name, **dropped | changed)
 
 
 def analyzer_to_json(analyzer: str | Analyzer) -> str | dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from tinysearch.analyzer import Analyzer
+from tinysearch.analyzer import Analyzer, default_after
 from tinysearch.codec.records import storable
 from tinysearch.errors import DocumentError, QueryError, SchemaError, missing_extra
 from tinysearch.ids import check_id, one_or_many, spell
@@ -83,10 +83,8 @@ class TinySearchRetriever(BaseRetriever):
         with IndexWriter(path, analyzer=analyzer) as writer:
             name = settings.get("content_field", cls.model_fields["content_field"].default)
             field = writer.schema.get(name)
-            if analyzer and isinstance(field, Text) and field.analyzer != Text(analyzer).analyzer:
-                raise SchemaError(
-                    f'"{name}" has the analyzer {field.analyzer!r}. Keep it, or use a new index.'
-                )
+            if isinstance(field, Text) and default_after(field.analyzer, analyzer) != field.analyzer:
+                raise SchemaError(f'"{name}" has the analyzer {field.analyzer!r}. Keep it, or `reindex`.')
         retriever = cls(path=path if isinstance(path, MemoryDirectory) else Path(path), **settings)
         retriever.add_documents(documents, ids)
         return retriever

@@ -3,10 +3,19 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tinysearch import limits, utf8
-from tinysearch.analyzer import NO_LANGUAGE, RULES, Analyzer, analyzer_to_json, as_analyzer, settle_analyzer
+from tinysearch.analyzer import (
+    NO_LANGUAGE,
+    RULES,
+    Analyzer,
+    amend_analyzer,
+    analyzer_to_json,
+    as_analyzer,
+    following,
+    settle_analyzer,
+)
 from tinysearch.errors import SchemaError
 from tinysearch.parameters import check_parameter
 
@@ -51,9 +60,13 @@ class Text(Field):
     stored: bool = True
     keyword: bool = False
     rules: int = dataclasses.field(default=RULES, kw_only=True, compare=False, repr=False)
+    must_split: ClassVar[bool] = False  # As its analyzer's, which settling may reduce to a name.
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(
+            self, "must_split", isinstance(self.analyzer, Analyzer) and self.analyzer.must_split
+        )
         object.__setattr__(self, "analyzer", settle_analyzer(self.analyzer))
         if self.rules not in range(1, RULES + 1):
             raise SchemaError(f"rules must be from 1 to {RULES}, got {self.rules!r}.")
@@ -135,7 +148,7 @@ def _field_to_dict(field: Field) -> dict[str, Any]:
     settings = {"type": type(field).__name__.lower(), **vars(field)}
     if isinstance(field, Text):
         settings["analyzer"] = analyzer_to_json(field.analyzer)
-        del settings["rules"]
+        del settings["rules"], settings["must_split"]
     for flag in ("keyword", "nested"):
         if not settings.get(flag):
             settings.pop(flag, None)
@@ -190,6 +203,11 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
             )
         held = schema.get(name, field)
         if isinstance(held, Text) and isinstance(field, Text):
+            if name in schema and held.rules == 1 and field.must_split:
+                raise SchemaError(
+                    f'Field "{name}" was indexed under the rules of 0.1, which split no words. '
+                    "Leave split out, or `reindex` it first."
+                )
             analyzer = field.analyzer if held.accepts(field.analyzer) else held.analyzer
             held = dataclasses.replace(held, analyzer=analyzer, weight=field.weight, k1=field.k1, b=field.b)
             if held.stored:  # Older segments' keywords are read from their records.
@@ -197,24 +215,28 @@ def amend_schema(schema: Schema, declared: Schema) -> dict[str, Field]:
         if held != field and not _widens(held, field) and not _widens(field, held):
             raise SchemaError(
                 f'Field "{name}" is {held!r} in the index and cannot become {field!r}. '
-                "Leave it out of the schema, or index the documents again into a new index."
+                "Leave it out of the schema, or declare it to `reindex`."
             )
         if not _yields(field, schema.get(name)):
             rules = getattr(schema.get(name), "rules", RULES)
-            amended[name] = dataclasses.replace(field, rules=rules) if isinstance(field, Text) else field
+            if isinstance(field, Text) and field.rules != rules:
+                field = dataclasses.replace(field, rules=rules)
+            amended[name] = field
     if sum(not field.nested for field in amended.values()) > limits.FIELDS or len(amended) > MOST_FIELDS:
         raise SchemaError(f"An index has at most {limits.FIELDS} fields. Nest the rest in a Stored field.")
     return amended
 
 
-def with_analyzer(schema: Schema, analyzer: str | Analyzer) -> dict[str, Field]:
-    """The schema once inferred fields have taken the stop words and synonyms of a writer's analyzer."""
-    return {
-        name: dataclasses.replace(field, analyzer=analyzer)
-        if isinstance(field, Text) and field.inferred and field.accepts(analyzer)
-        else field
-        for name, field in schema.items()
-    }
+def with_analyzer(schema: Schema, old: str | Analyzer, new: str | Analyzer) -> dict[str, Field]:
+    """The schema once its inferred fields in that language have the new default's stop words and synonyms."""
+    amended = dict(schema)
+    for name, field in schema.items() if new != old else ():
+        if isinstance(field, Text) and field.inferred:
+            own, next = as_analyzer(field.analyzer), following(field.analyzer, old, new)
+            if own.name == next.name:
+                analyzer = amend_analyzer(own, stop_words=next.stop_words, synonyms=next.synonyms)
+                amended[name] = dataclasses.replace(field, analyzer=analyzer)
+    return amended
 
 
 def check_same_rules(schemas: Mapping[str, Schema]) -> None:

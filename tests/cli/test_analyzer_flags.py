@@ -1,9 +1,11 @@
 """The three settings of an analyzer, from flags and files, and the reindex command."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
+from tinysearch import Analyzer, IndexWriter, Searcher, Text
 from tinysearch.sources.word_lists import read_stop_words, read_synonyms
 
 GROUPS = [["tv", "television"], ["nyc", "new york, ny"], ["C#", "csharp"]]
@@ -76,3 +78,31 @@ def test_reindex_takes_the_flags_for_fields(run, shop):
         "french",
     )
     assert "holds integers" in run.error("reindex shop --integer title")
+
+
+def test_a_flag_changes_its_own_setting_of_a_declared_field_and_no_other(run):
+    def settings():
+        return Searcher("city").schema["text"].analyzer
+
+    synonyms = [["nyc", "new york"]]
+    with IndexWriter("city", {"text": Text(Analyzer(synonyms=synonyms))}) as writer:
+        writer.add({"id": 1, "text": "New York"})
+    Path("stop.txt").write_text("city")
+    Path("none.txt").write_text("")
+    run("index city --stop-words stop.txt")
+    for flags, name, split in [
+        ("--analyzer english", "english", True),
+        ("--no-split", "english", False),
+        ("--analyzer french", "french", False),
+        ("--split", "french", True),
+    ]:
+        run(f"reindex city {flags}")
+        assert settings() == Analyzer(name, split=split, stop_words=["city"], synonyms=synonyms)
+    run("index city --synonyms none.txt")
+    assert settings() == Analyzer("french", stop_words=["city"])
+    assert "no field so far is in german" in run("index city --analyzer german --stop-words stop.txt").stderr
+
+
+def test_split_on_an_index_of_0_1_says_what_to_run(run):
+    shutil.copytree(Path(__file__).parents[1] / "format/frozen/single", "old")
+    assert "tinysearch reindex" in run("index old --split").stderr

@@ -87,3 +87,11 @@ def test_merge_refuses_to_mix_rules(old, new, tmp_path):
     with pytest.raises(SchemaError, match="reindex"):
         tinysearch.merge([old, new], tmp_path / "both")
     assert not (tmp_path / "both").exists()
+
+
+def test_splitting_is_refused_until_it_is_reindexed(old):
+    schema = {"text": Text(Analyzer(split=True))}
+    with pytest.raises(tinysearch.SchemaError, match="reindex"):
+        IndexWriter(old, schema)
+    tinysearch.reindex(old, schema)
+    IndexWriter(old, schema).close()

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tinysearch.cli.options import NAME, FilledPath, together
+from tinysearch.cli.output import tell_notes
 
 if TYPE_CHECKING:
-    from tinysearch.analyzer import Analyzer
     from tinysearch.cli.fields import Definition
+    from tinysearch.schema import Field, Schema
 
 FIELD_FLAGS = {
     "keyword": "A field of exact strings, to filter, sort and facet by.",
@@ -42,13 +43,46 @@ declaring_options = together(
 )
 
 
-def given_definition(flags: dict[str, Any], held: "Definition") -> "Definition":
-    """What the schema file and the analyzer's flags declare. It takes those flags out."""
+def given_definition(
+    flags: dict[str, Any], held: "Definition", starts_afresh: bool
+) -> tuple["Definition", dict[str, Any]]:
+    """What the schema file and the analyzer's flags declare, and the settings among those flags.
+
+    It takes the flags out. With `starts_afresh`, another language has none of the default's settings.
+    """
+    from tinysearch.analyzer import Analyzer, amend_analyzer, as_analyzer
     from tinysearch.cli.fields import Definition
 
     given = Definition.read(path) if (path := flags.pop("schema_file")) else Definition()
-    given.analyzer = _analyzer(flags, given.analyzer or held.analyzer) or given.analyzer
-    return given
+    name, settings = flags.pop("analyzer"), _analyzer_settings(flags)
+    if name or settings:
+        base = as_analyzer(given.analyzer or held.analyzer or Analyzer())
+        is_new = starts_afresh and name not in (None, base.name)
+        given.analyzer = amend_analyzer(name if is_new else base, name, **settings)
+    return given, settings
+
+
+def with_settings(fields: "Schema", given: "Definition", settings: dict[str, Any]) -> dict[str, "Field"]:
+    """The text fields in the language of the given analyzer, with the settings that flags gave."""
+    from dataclasses import replace
+
+    from tinysearch.analyzer import amend_analyzer, as_analyzer
+    from tinysearch.schema import Text
+
+    if not (settings and given.analyzer):
+        return {}
+    language = as_analyzer(given.analyzer).name
+    texts = {name: field for name, field in fields.items() if isinstance(field, Text)}
+    amended: dict[str, Field] = {
+        name: replace(field, analyzer=amend_analyzer(field.analyzer, **settings))
+        for name, field in texts.items()
+        if as_analyzer(field.analyzer).name == language
+    }
+    if texts and not amended:
+        tell_notes(
+            f"no field so far is in {language}, so none takes these settings. Name theirs with --analyzer."
+        )
+    return amended
 
 
 def field_flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -56,24 +90,17 @@ def field_flags(flags: dict[str, Any]) -> dict[str, Any]:
     return {kind: flags.pop(kind) for kind in ("text", *FIELD_FLAGS)}
 
 
-def _analyzer(flags: dict[str, Any], base: "str | Analyzer | None") -> "str | Analyzer | None":
-    """`base` with the settings that were given, or None if none was. Another language starts afresh."""
-    from dataclasses import replace
-
-    from tinysearch.analyzer import Analyzer, as_analyzer, settle_analyzer
+def _analyzer_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    from tinysearch.analyzer import Analyzer
     from tinysearch.errors import SchemaError
     from tinysearch.sources.word_lists import read_stop_words, read_synonyms
 
-    name, split, analyzer = flags.pop("analyzer"), flags.pop("split"), as_analyzer(base or Analyzer())
-    files = {setting: path for setting in ("stop_words", "synonyms") if (path := flags.pop(setting))}
-    if name and name != analyzer.name:
-        analyzer = Analyzer(name)
-    if split is not None:
-        analyzer = replace(analyzer, split=split)
-    for setting, path in files.items():
-        words: Any = (read_synonyms if setting == "synonyms" else read_stop_words)(path)
-        try:
-            analyzer = replace(analyzer, **{setting: words})
-        except SchemaError as error:
-            raise SchemaError(f"{path}: {error}") from None
-    return settle_analyzer(analyzer) if name or files or split is not None else None
+    settings: dict[str, Any] = {} if (split := flags.pop("split")) is None else {"split": split}
+    for setting, read in (("stop_words", read_stop_words), ("synonyms", read_synonyms)):
+        if path := flags.pop(setting):
+            settings[setting] = read(path)
+            try:
+                Analyzer(**settings)
+            except SchemaError as error:
+                raise SchemaError(f"{path}: {error}") from None
+    return settings

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tinysearch.cli.declaring import declaring_options, field_flags, given_definition
+from tinysearch.cli.declaring import declaring_options, field_flags, given_definition, with_settings
 from tinysearch.cli.options import (
     NAME,
     adjusted,
@@ -24,7 +24,6 @@ from tinysearch.cli.options import (
 from tinysearch.cli.output import counted, emit, emit_json, printable, tell_notes
 
 if TYPE_CHECKING:
-    from tinysearch.analyzer import Analyzer
     from tinysearch.cli.fields import Definition
     from tinysearch.cli.loading import Summary
     from tinysearch.schema import Field
@@ -135,6 +134,7 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
     import dataclasses
 
     from tinysearch import BM25, IndexNotFoundError, Text
+    from tinysearch.analyzer import default_after
     from tinysearch.cli.fields import Definition, flagged_fields
     from tinysearch.schema import amend_schema
     from tinysearch.sources import Options
@@ -143,10 +143,9 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
         held = Definition.of_index(index)
     except IndexNotFoundError:
         held = Definition()
-    given = given_definition(flags, held)
-    analyzer = given.analyzer or held.analyzer or Text.analyzer
-    if given.analyzer:
-        given.fields = _taking_up(given.analyzer, held) | given.fields
+    given, settings = given_definition(flags, held, starts_afresh=True)
+    analyzer = default_after(held.analyzer or Text.analyzer, given.analyzer)
+    given.fields = _taking_up(given, settings, held)
     flagged = flagged_fields(field_flags(flags), held.fields | given.fields, analyzer)
     given.fields |= flagged
     base = given.similarity or held.similarity or BM25()
@@ -158,21 +157,28 @@ def _settings(index: Path, flags: dict[str, Any]) -> dict[str, Any]:
     return {"definition": given, "analyzer": analyzer, "flagged": list(flagged), "options": options, **flags}
 
 
-def _taking_up(analyzer: "str | Analyzer", held: "Definition") -> dict[str, "Field"]:
-    """The text fields that had the index's default analyzer, with the new one's stop words and synonyms."""
-    from dataclasses import replace
-
+def _taking_up(given: "Definition", settings: dict[str, Any], held: "Definition") -> dict[str, "Field"]:
+    """The fields to declare. Those of the index take stop words and synonyms, but keep their terms."""
     from tinysearch import Text
+    from tinysearch.analyzer import as_analyzer
 
-    fields: dict[str, Field] = {}
+    if given.analyzer is None:
+        return given.fields
+    lists = {setting: words for setting, words in settings.items() if setting != "split"}
+    wanted, default = as_analyzer(given.analyzer), as_analyzer(held.analyzer or Text.analyzer)
     for name, field in held.fields.items():
-        if isinstance(field, Text) and field.analyzer != analyzer:
-            if field.accepts(analyzer) and (field.inferred or field.analyzer == held.analyzer):
-                fields[name] = replace(field, analyzer=analyzer)
-            elif analyzer != held.analyzer and not field.accepts(analyzer):
+        if isinstance(field, Text):
+            own = as_analyzer(field.analyzer)
+            splits = own.split and field.rules > 1
+            is_other = wanted.name not in (own.name, default.name)
+            if is_other or (own.name == wanted.name and settings.get("split", splits) != splits):
                 tell_notes(
                     f'the field "{name}" keeps its analyzer. To change that, run `tinysearch reindex`.'
                 )
+    fields = given.fields | with_settings(held.fields | given.fields, given, lists)
+    if "split" in settings:
+        new = {name: field for name, field in fields.items() if name not in held.fields}
+        fields |= with_settings(new, given, settings)
     return fields
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import tinysearch
-from tinysearch.cli.declaring import declaring_options, field_flags, given_definition
+from tinysearch.cli.declaring import declaring_options, field_flags, given_definition, with_settings
 from tinysearch.cli.maintaining import print_change
 from tinysearch.cli.options import examples, index_argument, json_option, writer_options
 from tinysearch.cli.output import emit, printable, progress_bar, tell_notes
@@ -33,11 +33,14 @@ def reindex(index: Path, lock_timeout: float, as_json: bool, **flags: Any) -> No
     from tinysearch.maintenance.reindexing import under_analyzer
 
     held = Definition.of_index(index)
-    given, default = given_definition(flags, held), held.analyzer or tinysearch.Text.analyzer
+    given, settings = given_definition(flags, held, starts_afresh=False)
+    default = held.analyzer or tinysearch.Text.analyzer
     if given.similarity not in (None, held.similarity):
         tell_notes("the index keeps its similarity. To change that, pass the schema to `index`.")
     known = under_analyzer(held.fields, default, given.analyzer) | given.fields
-    flagged = flagged_fields(field_flags(flags), known, given.analyzer or default)
+    amended = with_settings(known, given, settings)
+    given.fields |= {name: field for name, field in amended.items() if field != known[name]}
+    flagged = flagged_fields(field_flags(flags), known | amended, given.analyzer or default)
     with progress_bar("Reindexing") as show:
         change = tinysearch.reindex(
             index, given.fields | flagged, analyzer=given.analyzer, lock_timeout=lock_timeout, progress=show

@@ -14,7 +14,7 @@ from distributed import Client
 
 from tinysearch import sources
 from tinysearch.analysis import get_analyzer
-from tinysearch.analyzer import Analyzer
+from tinysearch.analyzer import Analyzer, default_after
 from tinysearch.distributed.cluster import client_or_default, gather, run_each
 from tinysearch.distributed.indexing import Indexed, Indexer, Share
 from tinysearch.distributed.metering import metering
@@ -90,9 +90,9 @@ def build(
         )
         fields, deletions = amend_schema(update.base.schema(directory), declared), ids_by_shard(delete, count)
         held = dataclasses.replace(options, schema=fields)
-        fields = fields | file_fields(files or (), held, analyzer or base.analyzer)
+        fields = fields | file_fields(files or (), held, default_after(base.analyzer, analyzer))
         options = dataclasses.replace(options, schema=dict(fields))
-        router = Router(update.staging.directory, count, options, analyzer or base.analyzer)
+        router = Router(update.staging.directory, count, options, default_after(base.analyzer, analyzer))
         settings = {"schema": fields, "analyzer": analyzer, "similarity": similarity, "memory_mb": memory_mb}
         indexer = Indexer(update.staging, options, settings)
         shares = [Share(number, deletions[number], []) for number in range(count)]

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from tinysearch.analysis import get_analyzer
-from tinysearch.analyzer import Analyzer, as_analyzer, settle_analyzer
+from tinysearch.analyzer import Analyzer, amend_analyzer, as_analyzer, following, settle_analyzer
 from tinysearch.codec.records import unpack
 from tinysearch.errors import DocumentError
 from tinysearch.maintenance.measuring import Change, measure, stats
@@ -39,19 +39,21 @@ def reindex(
     """Index the documents again under today's rules, in one commit. Readers may go on meanwhile.
 
     The fields in `schema` replace those of their names. `analyzer` replaces the index's default, in the
-    inferred text fields and in those that were declared with it.
+    inferred text fields and in those that were declared with it. A name changes only the language.
     """
     declared, directory = amend_schema({}, {} if schema is None else schema), directory_at(path)
     if analyzer is not None:
-        get_analyzer(analyzer := settle_analyzer(analyzer))
+        get_analyzer(settle_analyzer(analyzer))
     open_commits(directory)  # Locking would create a missing index.
     with rewriting(directory, bool(shard_count(directory)), lock_timeout) as rewrite:
         commits = open_commits(rewrite.directory)
         before, last = measure(commits), commits[-1].manifest
         _require_stored_text(before.fields, before.tokens, directory.path)
         require_room(rewrite.directory, room_to_merge(commit.segments for commit in commits), "Reindexing")
+        if isinstance(analyzer, str):
+            analyzer = amend_analyzer(last.analyzer, analyzer)
         known = amend_schema({}, under_analyzer(before.fields, last.analyzer, analyzer))
-        manifest = replace(last, analyzer=analyzer or last.analyzer)
+        manifest = replace(last, analyzer=settle_analyzer(analyzer or last.analyzer))
         manifest = replace(manifest, schema=_settled(known, manifest) | declared)
         check_searchable(manifest)
         tick = counting(progress, before.bytes)
@@ -74,7 +76,7 @@ def _require_stored_text(schema: Schema, tokens: dict[str, int], path: str) -> N
 def under_analyzer(schema: Schema, old: str | Analyzer, new: str | Analyzer | None) -> dict[str, Field]:
     """The fields once `new` is the default. One that was declared in a third language, or none, stays so."""
     return {
-        name: replace(field, analyzer=new)
+        name: replace(field, analyzer=following(field.analyzer, old, new))
         if new and isinstance(field, Text) and (field.inferred or _is_alike(field.analyzer, old, new))
         else field
         for name, field in schema.items()

@@ -92,8 +92,8 @@ def column_field(schema: Schema, name: Any, action: str, segments: Sequence["Seg
         )
     elif isinstance(field, Text) and field.stored:
         cause = (
-            f"it is a text field. Open a writer with schema={{{name!r}: Text(keyword=True)}}, or index it "
-            f"with schema={{{name!r}: Keyword()}} or `tinysearch index --keyword {name}` in a new index"
+            f"it is a text field. Open a writer with schema={{{name!r}: Text(keyword=True)}}, "
+            f"or run `tinysearch reindex INDEX --keyword {name}`"
         )
     else:
         kind = "a text field" if isinstance(field, Text) else "only stored"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tinysearch.analysis import get_analyzer
-from tinysearch.analyzer import Analyzer, settle_analyzer
+from tinysearch.analyzer import Analyzer, default_after, settle_analyzer
 from tinysearch.codec.records import packer, storable, unpack
 from tinysearch.errors import DocumentError, SchemaError
 from tinysearch.parameters import check_setting
@@ -43,17 +43,19 @@ class Settings:
         if not isinstance(merge_policy, MergePolicy | None):
             raise SchemaError(f"merge_policy must be a MergePolicy or None, got {merge_policy!r}.")
         if analyzer is not None:
-            get_analyzer(analyzer := settle_analyzer(analyzer))
+            get_analyzer(settle_analyzer(analyzer))
         declared = amend_schema({}, {} if schema is None else schema)
         stored = None if similarity is None else _as_stored(similarity)
         return cls(declared, int(memory_mb * MB), analyzer, stored, merge_policy, threads > 1)
 
+    def analyzer_after(self, last: Manifest) -> str | Analyzer:
+        return default_after(last.analyzer, self.analyzer)
+
     def schema_after(self, last: Manifest) -> dict[str, Field]:
-        schema = amend_schema(last.schema, self.schema)
-        return schema if self.analyzer is None else with_analyzer(schema, self.analyzer)
+        return with_analyzer(amend_schema(last.schema, self.schema), last.analyzer, self.analyzer_after(last))
 
     def applied_to(self, last: Manifest, schema: dict[str, Field]) -> Manifest:
-        analyzer, similarity = self.analyzer or last.analyzer, self.similarity or last.similarity
+        analyzer, similarity = self.analyzer_after(last), self.similarity or last.similarity
         return replace(last, schema=schema, analyzer=analyzer, similarity=similarity)
 
 

@@ -46,7 +46,7 @@ class Transaction:
     def __init__(self, last: CommitPoint, settings: Settings, counts: Counts, pause: Pause) -> None:
         memory, threaded = settings.memory, settings.threaded
         schema = settings.schema_after(last.manifest)
-        self.intake = Intake(GrowingSchema(schema, settings.analyzer or last.manifest.analyzer))
+        self.intake = Intake(GrowingSchema(schema, settings.analyzer_after(last.manifest)))
         self.manager = SegmentManager(last, settings.merge_policy, threaded, pause)
         batch_bytes = min(BATCH_BYTES if threaded else INLINE_BATCH_BYTES, memory // 8)
         self._batches = BatchPool(self.intake.routes, batch_bytes)
