@@ -57,7 +57,7 @@ def read_documents(path: str | Path) -> Iterator[Document]:
 
 def read_lists(path: str | Path) -> Iterator[list[Document]]:
     with open(path, "rb", buffering=READ_BUFFER) as lines:
-        while block := lines.readlines(READ_BUFFER // 8):
+        while block := lines.readlines(READ_BUFFER):
             yield orjson.loads(b"[%b]" % b",".join(block))
 
 

@@ -144,10 +144,17 @@ class SegmentBuilder:
     def _encode(self, live: Bitmap) -> File:
         while self._queued:
             self._finish_batch()
-        assert self._inverter is not None and self._columns is not None
-        self._documents.finish()
-        write_ids(self._out, self.updates.ids, self.updates.size, live)
-        self._columns.write(self._out, self.updates.size, self._schema)
-        self._inverter.write(self._out, self.updates.size)
+        inverter, columns, size = self._inverter, self._columns, self.updates.size
+        assert inverter is not None and columns is not None
+
+        def write_all_but_text() -> None:
+            self._documents.finish()
+            write_ids(self._out, self.updates.ids, size, live)
+            columns.write(self._out, size, self._schema)
+
+        written = self._compressing.submit(write_all_but_text)
+        inverter.order_terms()
+        written.result()
+        inverter.write(self._out, size)
         self._inverter, self._columns, self._indexed_bytes = None, None, 0
         return File(self.name, *self._out.finish())

@@ -20,13 +20,14 @@ from tinysearch.segments.write.updating import updated
 
 UNPACKABLE = (TypeError, ValueError, OverflowError)
 NO_DOCUMENT = b"\xc0"  # A packed None, which the shredder leaves.
-FIRST_CHUNK = 16
-CHUNK_BYTES = 256 << 10  # It is still in the cache when it is shredded.
+FIRST_CHUNK, MOST_IN_CHUNK = 16, 1 << 14
+CHUNK_BYTES = 2 << 20  # Large, because after each call of a kernel this thread must win the GIL back.
 
 
 class Feeder:
     def __init__(self, guard: Guard, committer: Committer) -> None:
         self._guard, self._committer = guard, committer
+        self._chunk = FIRST_CHUNK  # The documents to pack at a time, by the size of the last ones.
 
     def add_each(self, documents: Iterable[Any]) -> None:
         """Add one before asking for the next: the iterable may block, call the writer, or go on later."""
@@ -51,8 +52,8 @@ class Feeder:
                 release()
 
     def add_list(self, documents: Sequence[Any]) -> None:
-        start, count, pack = 0, FIRST_CHUNK, quick_packer()
-        while part := documents[start : start + count]:
+        start, pack = 0, quick_packer()
+        while part := documents[start : start + self._chunk]:
             try:
                 packed = pack(part)
             except UNPACKABLE:
@@ -60,7 +61,7 @@ class Feeder:
             self._add_chunk(part, packed, start)
             start += len(part)
             if packed:
-                count = min(4 * count, 1 + count * CHUNK_BYTES // len(packed))
+                self._chunk = min(4 * self._chunk, MOST_IN_CHUNK, 1 + len(part) * CHUNK_BYTES // len(packed))
 
     def add_tables(self, tables: Iterable[Table]) -> None:
         start = 0

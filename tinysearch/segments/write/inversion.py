@@ -92,7 +92,7 @@ def add_occurrence(inversion: Inversion, term: int, occurrence: int, form: int) 
         inversion.forms[at] = form
 
 
-@inline
+@kernel
 def group_occurrences(inversion: Inversion) -> None:
     previous, position = -1, 0
     for i in range(inversion.run_count):
@@ -188,8 +188,6 @@ def encode_term(
 @kernel
 def encode_terms(inversion: Inversion, writer: PostingsWriter) -> bool:
     """Encode some more terms, and say whether any remain."""
-    if inversion.next_term == 0:
-        group_occurrences(inversion)
     while inversion.next_term < inversion.term_count and not should_drain(writer):
         number = inversion.next_term
         start, term = (

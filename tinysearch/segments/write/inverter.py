@@ -27,6 +27,7 @@ from tinysearch.segments.write.inversion import (
     WordTerms,
     count_occurrences,
     encode_terms,
+    group_occurrences,
 )
 from tinysearch.segments.write.scanning import FieldScanner, Run, Scanned, scan_texts
 from tinysearch.segments.write.term_order import TermOrder, sort_terms
@@ -46,6 +47,7 @@ class Inverter:
         self._chains: list[Chain] = []  # By number.
         self._vocabularies: dict[Chain, Vocabulary] = {}
         self._scanned = Scanned()
+        self._inversion = Inversion()
 
     def add(self, batch: Batch, schema: Schema) -> None:
         """Add its texts, and overwrite them."""
@@ -74,10 +76,27 @@ class Inverter:
         )
         return TOKEN_BYTES * self._scanned.spans.size + 3 * self._scanned.runs.size + spellings
 
+    def order_terms(self) -> None:
+        """Analyse each spelling, sort the terms, and count their occurrences. Nothing can be added after."""
+        inversion, runs = self._inversion, self._scanned.runs.view(RUN)
+        self._states = InvertedField.array(len(self._fields))
+        inversion.runs, inversion.run_count, inversion.fields = (
+            pointer(runs),
+            len(runs),
+            pointer(self._states),
+        )
+        inversion.words = pointer(self._scanned.words.view())
+        inversion.spans = pointer(self._scanned.spans.view())
+        words = self._rank_words(inversion, self._states)
+        inversion.ends = pointer(np.zeros(inversion.term_count, np.uint32))
+        total = count_occurrences(inversion, pointer(words), len(words))
+        inversion.occurrences = pointer(np.empty(total, np.int64))
+        inversion.forms = pointer(np.zeros(total, np.uint8))
+
     def write(self, out: ContainerWriter, documents: int) -> None:
-        """Write the text sections. Nothing can be added after."""
+        """Write the text sections, once the terms are in order."""
         assert documents <= MAX_DOCUMENTS and len(self._fields) <= 1 << FIELD_BITS
-        names, states = sorted(self._fields), InvertedField.array(len(self._fields))
+        names, states, inversion = sorted(self._fields), self._states, self._inversion
         for number, name in enumerate(names):
             states[self._numbers[name]].number = number
         runs = self._scanned.runs.view(RUN)
@@ -96,16 +115,11 @@ class Inverter:
 
         if len(names) > 1:
             runs = runs[np.argsort(runs["doc"] << FIELD_BITS | numbers, kind="stable")]
-        inversion = Inversion(pointer(runs), len(runs), pointer(states), pointer(norms))
-        inversion.words, inversion.spans = (
-            pointer(self._scanned.words.view()),
-            pointer(self._scanned.spans.view()),
-        )
-        words = self._order_terms(inversion, states)
-        inversion.ends = pointer(np.zeros(inversion.term_count, np.uint32))
-        total = count_occurrences(inversion, pointer(words), len(words))
-        inversion.occurrences = pointer(np.empty(total, np.int64))
-        inversion.forms = pointer(np.zeros(total, np.uint8))
+        inversion.runs, inversion.norms = pointer(runs), pointer(norms)
+        group_occurrences(inversion)
+        inversion.runs = inversion.words = inversion.spans = pointer(b"")  # Their memory serves the postings.
+        self._scanned = Scanned()
+        del runs, numbers, by_field
         write_postings(out, documents, fields, lambda writer: encode_terms(inversion, writer), io.BytesIO)
 
     def _field_scanners(self) -> Any:
@@ -115,8 +129,8 @@ class Inverter:
             scanner.verbatim, scanner.splits, scanner.pairs = chain.verbatim, chain.splits, chain.pairs
         return scanners
 
-    def _order_terms(self, inversion: Inversion, fields: Any) -> NDArray[Any]:
-        """Analyse each spelling, sort the terms, and tell each field the terms of its words."""
+    def _rank_words(self, inversion: Inversion, fields: Any) -> NDArray[Any]:
+        """Tell each field the ranks of its words' terms."""
         listed, orders = TermList(), {}
         for chain, vocabulary in self._vocabularies.items():
             vocabulary.slots.release()

@@ -19,7 +19,7 @@ from tinysearch.segments.write.settings import Settings
 from tinysearch.segments.write.updating import Held, OpenDocuments, held_in_segment
 from tinysearch.sizes import file_size
 
-BATCH_BYTES = 8 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
+BATCH_BYTES = 4 << 20  # Large, because each time a worker needs the GIL it may wait 5 ms for it.
 INLINE_BATCH_BYTES = 3 << 20  # Small, so that it is still in the cache when it is encoded.
 SEGMENT_MEMORY = 8 << 30  # The inverter counts its tokens in 32 bits.
 OVERLAP_BYTES = 32 << 20  # Past the budget, for one segment filling while another is written.
@@ -106,14 +106,11 @@ class Transaction:
         """Hand the batch over, and write segments as memory demands. Return whether one was finished."""
         self.builder.hand_over(self.schema)
         full = self.builder.bytes_used >= self._memory or self.builder.size >= MAX_DOCUMENTS // 2
-        finished = bool(self._sealed) and (full or not self._sealed[-1].is_saving)
-        if finished:
-            self._settle()
-        if full:
+        if full:  # At once, so that both cores encode while this waits for the segment before.
             self._seal()
-            if not self._threaded:
-                self._settle()
-                return True
+        left = 1 if self._threaded and (full or (self._sealed and self._sealed[-1].is_saving)) else 0
+        finished = len(self._sealed) > left
+        self._settle(left)
         return finished
 
     def flush(self) -> None:
@@ -135,9 +132,10 @@ class Transaction:
         self._open = OpenDocuments(self.builder)
         self._sealed[-1].start_saving(self._directory)
 
-    def _settle(self) -> None:
+    def _settle(self, left: int = 0) -> None:
+        """Wait for all but the newest `left` of the segments that are being written."""
         try:
-            while self._sealed:
+            while len(self._sealed) > left:
                 self._settle_oldest(self._sealed[0])
                 self._sealed.popleft()
         except StorageError:
