@@ -89,6 +89,11 @@ def test_random_compounds_split_as_the_rules_say_wherever_a_batch_ends():
     assert shown(" ".join(words)).split(" | ") == list(map(naive_tokens, words))
 
 
+def test_a_cyrillic_word_splits_at_each_capital_and_nowhere_else():
+    for letter in map(chr, range(0x400, 0x480)):
+        assert len(shown(f"Да{letter}да").split()) == (3 if letter.isupper() else 1), letter
+
+
 def test_digests_and_base64_stay_in_few_terms():
     rng = random.Random(0)
     for size in (16, 20, 32) * 100:

@@ -86,13 +86,18 @@ def test_ascii_path_agrees_on_every_ascii_character_in_every_setting():
     assert scanned(text) == by_general_rules(text)
 
 
+def test_the_same_path_agrees_on_every_cyrillic_character():
+    text = " ".join(f"ж{letter}.1 {letter}'a" for letter in map(chr, range(0x3F0, 0x530))).encode()
+    assert scanned(text) == by_general_rules(text)
+
+
 def test_ascii_path_agrees_on_random_text_whatever_follows_it_in_memory():
     rng = random.Random(1)
-    alphabet = [*"aZ19_.',;:\" \n\r\0-", "word", "x" * 70, "_" * 62, *"é’·א茶🙂🇫\u0301\u200d\xad"]
+    alphabet = [*"aZ19_.',;:\" \n\r\0-", "word", "x" * 70, "_" * 62, *"ЖяѿҀ҂é’·א茶🙂🇫\u0301\u200d\xad"]
     for _ in range(3000):
         weights = [rng.random() ** 6 for _ in alphabet]
         text = "".join(rng.choices(alphabet, weights, k=rng.randrange(200))).encode()
-        after = bytes(rng.choices(b"a1_.\x80\xcc\xff ", k=64))
+        after = bytes(rng.choices(b"a1_.\x80\xcc\xd0\xff ", k=64))
         assert scanned(text, after) == by_general_rules(text), text
 
 

@@ -25,7 +25,7 @@ from tinysearch.analysis.table import (
     ZWJ,
 )
 from tinysearch.analysis.token_list import PART, Token, emit
-from tinysearch.analysis.tokenizer import CASE_BIT, LOWER_A, PERIOD, SEMICOLON, UNDERSCORE, ZERO
+from tinysearch.analysis.tokenizer import CASE_BIT, CYRILLIC, LOWER_A, PERIOD, SEMICOLON, UNDERSCORE, ZERO
 from tinysearch.native import Buffer, Ptr, Struct, cast, inline, load_vector, routine, size_of, u8, u16, u32
 
 MOST_PARTS = 32  # Of anything that is joined.
@@ -82,8 +82,12 @@ def is_small_ascii(byte: int) -> bool:
 
 @inline
 def is_plain_word(token: Ptr[u8], size: int) -> bool:
-    """Whether it is ASCII letters, with no capital but the first, as most are."""
-    small = (load_vector(token) - LOWER_A < 26) | is_small_ascii(token[0] | CASE_BIT)
+    """Whether it is ASCII or Cyrillic letters, with no capital but the first, as most are."""
+    text = load_vector(token)
+    small = (text - LOWER_A < 26) | is_small_ascii(token[0] | CASE_BIT)
+    if token[0] & ~1 == CYRILLIC:  # The small letters are D0 B0 to D1 9F.
+        low, high = text == CYRILLIC, text == CYRILLIC + 1
+        small = low | high | 2 | low << 1 & (text - 0xB0 < 0x10) | high << 1 & (text - 0x80 < 0x20)
     return (size <= 32) & (~small & ~(-1 << (size & 63)) == 0)
 
 

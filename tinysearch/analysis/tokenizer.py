@@ -1,4 +1,4 @@
-"""Finds the tokens in UTF-8 text: ASCII 64 bytes at a time, and the rest segment by segment."""
+"""Finds the tokens in UTF-8 text: ASCII and Cyrillic 64 bytes at a time, and the rest segment by segment."""
 
 from tinysearch.analysis.boundaries import read_segment
 from tinysearch.native import (
@@ -23,6 +23,7 @@ WINDOW = TEXT_PADDING  # The bytes examined at once.
 
 UPPER_A, LOWER_A, ZERO, UNDERSCORE, PERIOD, APOSTROPHE, COMMA, SEMICOLON = b"Aa0_.',;"
 CASE_BIT = 0x20
+CYRILLIC = 0xD0  # This byte and the next begin U+0400 to U+047F, which are all letters.
 
 
 class Scanner(Struct):
@@ -88,16 +89,18 @@ def write_places(bits: int, base: int, places: Ptr[u32]) -> None:
 
 @inline
 def scan_window(scanner: Scanner, spans: Ptr[u32]) -> int:
-    """Find the ASCII tokens of the next 64 bytes, up to the last separator that leaves none in doubt.
+    """Find the ASCII and Cyrillic tokens of the next 64 bytes, up to the last separator that is sure.
 
-    In ASCII the word-break rules come to this: a token is a run of letters, digits, underscores and
+    For these the word-break rules come to this: a token is a run of letters, digits, underscores and
     punctuation that joins its neighbours (don't, 3.14, 1,000), unless it is all underscores.
     Returns the number of offsets written. The scanner stays put if there is no such separator.
     """
     window = scanner.text + scanner.at
     left = scanner.size - scanner.at
     inside = -1 if left >= WINDOW else ~(-1 << left)
-    letters = bytes_within(window, CASE_BIT, LOWER_A, 26) & inside
+    cyrillic = bytes_within(window, 0, CYRILLIC, 2)
+    cyrillic |= cyrillic << 1
+    letters = (bytes_within(window, CASE_BIT, LOWER_A, 26) | cyrillic) & inside
     digits = bytes_within(window, 0, ZERO, 10) & inside
     underscores = bytes_equal(window, UNDERSCORE) & inside
     join_either = (bytes_equal(window, PERIOD) | bytes_equal(window, APOSTROPHE)) & inside
@@ -106,8 +109,8 @@ def scan_window(scanner: Scanner, spans: Ptr[u32]) -> int:
 
     # Adding a bit at a word's first underscore carries it to the first byte that is not one.
     after_bare_underscores = wrapping_add(underscores, underscores & ~(words << 1)) & ~words
-    non_ascii = bytes_within(window, 0, 0x80, 0x80) & inside
-    separators = ~(words | join_digits) & below_lowest(non_ascii | after_bare_underscores)
+    others = bytes_within(window, 0, 0x80, 0x80) & ~cyrillic & inside
+    separators = ~(words | join_digits) & below_lowest(others | after_bare_underscores)
     if not separators:
         return 0
     unsettled = leading_zeros(separators)
@@ -139,7 +142,7 @@ def scan(scanner: Scanner, spans: Ptr[u32]) -> int:
         if scanner.verbatim:
             is_token = read_verbatim(text, start, size, span)
         else:
-            if text[start] | text[start + 1] < 0x80:
+            if text[start] | text[start + 1] < 0x80 or text[start] & ~1 == CYRILLIC:
                 written += scan_window(scanner, span)
                 if scanner.at > start:
                     continue
