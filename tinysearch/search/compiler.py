@@ -234,14 +234,15 @@ class Template:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._start, *rest = re.split(utf8.encode(HOLE) + b"([0-9])\0\0", program.clauses)
+        self._start, *rest = re.split(utf8.encode(HOLE) + b"([0-9]+)", program.clauses)
         self._holes = list(zip(map(int, rest[::2]), rest[1::2], strict=True))
 
     def fill(self, lists: list[list[str]]) -> bytes:
-        filled = self._start
+        """No list that fills a hole is empty."""
+        parts = [self._start]
         for hole, after in self._holes:
-            filled += ("\0".join(lists[hole]) + "\0\0").encode("utf-8", utf8.ERRORS) + after
-        return filled
+            parts += "\0".join(lists[hole]).encode("utf-8", utf8.ERRORS), after
+        return b"".join(parts)
 
 
 class Runner:

@@ -14,7 +14,7 @@ from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, Ra
 from tinysearch.search.queries.filter import FilterWeight
 from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.queries.words import MINOR, QueryWord, QueryWords, StopWordsWeight
-from tinysearch.search.templates import Form
+from tinysearch.search.templates import Form, Lists
 from tinysearch.search.weight import QueryContext, Weight
 
 Operator = Literal["or", "and"]
@@ -39,12 +39,25 @@ def _any_word(group: CombinedFields, *lists: list[str]) -> Weight:
     return _ranked(BooleanWeight(should=words + pairs, minimum=1), stops)
 
 
+def _any_word_across(context: QueryContext, analysed: list[tuple[CombinedFields, Lists]]) -> Weight:
+    if context.best_fields:
+        return across_groups(context, [_any_word(group, *lists) for group, lists in analysed])
+    clauses = [_plain(group, *lists) for group, lists in analysed]
+    matching = [clause for words, _, pairs in clauses for clause in words + pairs]
+    return _ranked(
+        BooleanWeight(should=matching, minimum=1), [clause for _, stops, _ in clauses for clause in stops]
+    )
+
+
 def _all_words(group: CombinedFields, *lists: list[str]) -> Weight:
     words, stops, pairs = _plain(group, *lists)
     return BooleanWeight(words, stops + pairs)
 
 
-ANY_WORD, ALL_WORDS = Form(Pipeline.plain_words, _any_word), Form(Pipeline.plain_words, _all_words)
+ANY_WORD, ALL_WORDS = (
+    Form(Pipeline.plain_words, _any_word, across=_any_word_across),
+    Form(Pipeline.plain_words, _all_words),
+)
 
 
 @dataclass(frozen=True)
