@@ -41,7 +41,9 @@ class Fuzzy(TextQuery):
     def _in_group(self, reader: IndexReader, group: CombinedFields) -> Weight:
         words = group.analyzer.words(self.tokens)
         matching = [word for word in words if not word.stop] or words
-        weight = BooleanWeight(should=[self._word(reader, group, word) for word in matching], minimum=1)
+        weight = BooleanWeight(
+            should=[near_word(reader, group, word, self.edits) for word in matching], minimum=1
+        )
         if len(matching) == len(words):
             return weight
         stops = [term for word in words if word.stop for term in word.terms]
@@ -49,22 +51,24 @@ class Fuzzy(TextQuery):
             must=[weight], should=[StopWordsWeight(group, stops, group.analyzer.stop_weight)]
         )
 
-    def _word(self, reader: IndexReader, group: CombinedFields, word: Word) -> Weight:
-        """A compound matches by all its parts, or joined as far as it joins."""
-        readings = dict.fromkeys((word.parts, word.readings[-1]))
-        choices = [[self._near(reader, group, token.forms) for token in reading] for reading in readings]
-        return best_of([BooleanWeight(must=own) if len(own) > 1 else own[0] for own in choices])
 
-    def _near(self, reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
-        edits = min(MOST_EDITS, len(typed.bare) // LETTERS_AN_EDIT) if self.edits is None else self.edits
-        if group.analyzer.chain.spellings or typed.term == typed.bare:
-            return _within(reader, group, typed.bare, edits)
-        return best_of(
-            [_within(reader, group, word, edits) for word in (typed.bare, typed.term)]
-        )  # It has only stems.
+def near_word(reader: IndexReader, group: CombinedFields, word: Word, edits: int | None = None) -> Weight:
+    """A compound matches by all its parts, or joined as far as it joins."""
+    readings = dict.fromkeys((word.parts, word.readings[-1]))
+    choices = [[_near(reader, group, token.forms, edits) for token in reading] for reading in readings]
+    return best_of([BooleanWeight(must=own) if len(own) > 1 else own[0] for own in choices])
 
 
-def _within(reader: IndexReader, group: CombinedFields, word: str, edits: int) -> Weight:
+def _near(reader: IndexReader, group: CombinedFields, typed: Forms, edits: int | None) -> Weight:
+    edits = min(MOST_EDITS, len(typed.bare) // LETTERS_AN_EDIT) if edits is None else edits
+    if group.analyzer.chain.spellings or typed.term == typed.bare:
+        return words_within(reader, group, typed.bare, edits)
+    return best_of(
+        [words_within(reader, group, word, edits) for word in (typed.bare, typed.term)]
+    )  # It has only stems.
+
+
+def words_within(reader: IndexReader, group: CombinedFields, word: str, edits: int) -> ExpansionWeight:
     walk = Walk(len(word), edits)
     found = walk.found
     found.ranges = 1 + group.analyzer.chain.spellings
