@@ -35,6 +35,7 @@ FUZZY_TERMS = 50
 PAIRS = 64
 COMPOUNDS = 64
 READINGS = 10
+TYPED_TOKENS = 64
 MINOR, TOGETHER = 0.25, 0.5
 
 
@@ -441,7 +442,23 @@ class Search:
         for i in {i + step for i in self.neighbours(found) if group.analyzer.chain.pairs for step in (0, 1)}:
             found[i] = found[i]._replace(result=found[i].result * (1 if found[i].stop else MINOR))
         if (needs_all and occur == "filter") or all(word.stop for word in found):
-            return [word._replace(stop=False) for word in found]
+            found = [word._replace(stop=False) for word in found]
+        return self.with_guesses(query, group, found) if query.typos or query.prefix else found
+
+    def with_guesses(self, query, group, found):
+        words = group.analyzer.words(query.text)
+        for word in words if sum(len(word.tokens) for word in words) <= TYPED_TOKENS else ():
+            bare = tuple(part.forms.bare for part in word.parts)
+            is_last = query.prefix and word is words[-1] and query.text == query.text.rstrip()
+            for i, own in enumerate(found):
+                if (own.start, own.end) != (word.start, word.end) or word.is_character:
+                    continue
+                guesses = [self.unfinished(group, [word])] if is_last else []
+                if query.typos and not own.stop and re.fullmatch(r"\D{4,}", "".join(bare)):
+                    guesses.append(self.word_near(group, word, None))
+                if guesses:
+                    result = np.fmax(own.result, self.best_of(guesses) / 2)
+                    found[i] = own._replace(key=(own.key, bare, is_last), result=result)
         return found
 
     def word(self, group, word, whole):
@@ -515,21 +532,24 @@ class Search:
         commonest = max(map(holders.get, chosen), default=0)
         return self.best_of(group.term(word, commonest) / (1 + distances[word]) for word in chosen)
 
-    def prefix(self, query, occur):
-        def starting(group, start):
+    def unfinished(self, group, words):
+        def starting(start):
             return self.expansion(group, lambda word: word != start if word.startswith(start) else None)
 
+        readings = [[part for word in words for part in word.parts]]
+        readings += [words[0].readings[-1]] * (len(words) == 1)
+        return self.best_of(
+            starting(end.forms.bare) + self.all_of(group.term(t.forms.term) for t in whole)
+            for *whole, end in readings
+        )
+
+    def prefix(self, query, occur):
         *earlier, last = query.text.split()
-        results = []
-        for group in self.groups(query):
-            if words := group.analyzer.words(last):
-                readings = [[part for word in words for part in word.parts]]
-                readings += [words[0].readings[-1]] * (len(words) == 1)
-                choices = [
-                    starting(group, end.forms.bare) + self.all_of(group.term(t.forms.term) for t in whole)
-                    for *whole, end in readings
-                ]
-                results.append(self.best_of(choices))
+        results = [
+            self.unfinished(group, words)
+            for group in self.groups(query)
+            if (words := group.analyzer.words(last))
+        ]
         result, before = self.across_groups(results), Match(" ".join(earlier), "and", fields=query.fields)
         found = [(group, word) for group in self.groups(query) for word in group.analyzer.words(before.text)]
         if not found or (occur != "filter" and all(word.stop for _, word in found)):
@@ -553,9 +573,9 @@ class Search:
             results.append(self.best_of([fitting(group, query.text), *[self.all_of(needed)] * bool(needed)]))
         return self.across_groups(results)
 
-    def fuzzy(self, query):
-        def near(group, typed):
-            edits = (len(typed) >= 4) + (len(typed) >= 8) if query.edits is None else query.edits
+    def word_near(self, group, word, given):
+        def near(typed):
+            edits = (len(typed) >= 4) + (len(typed) >= 8) if given is None else given
             return self.expansion(
                 group,
                 lambda word: (
@@ -566,10 +586,10 @@ class Search:
                 FUZZY_TERMS,
             )
 
-        def word_near(group, word):
-            readings = word.parts, word.readings[-1]
-            return self.best_of([self.all_of(near(group, t.forms.bare) for t in own) for own in readings])
+        readings = word.parts, word.readings[-1]
+        return self.best_of([self.all_of(near(t.forms.bare) for t in own) for own in readings])
 
+    def fuzzy(self, query):
         results = []
         for group in self.groups(query):
             words = group.analyzer.words(query.text)
@@ -577,7 +597,10 @@ class Search:
             stops = [
                 MINOR * group.term(term) for word in words if word not in matching for term in word.terms
             ]
-            results.append(self.any_of([word_near(group, word) for word in matching]) + self.any_of(stops, 0))
+            results.append(
+                self.any_of([self.word_near(group, word, query.edits) for word in matching])
+                + self.any_of(stops, 0)
+            )
         return self.across_groups(results)
 
     def bool(self, query, occur):

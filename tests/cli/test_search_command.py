@@ -39,6 +39,7 @@ def test_json_gives_the_librarys_hits(run, flags, keywords):
         ("--filter id=p1", ["p1"]),
         ("--sort brand --sort -price", ["k1", "p1", "k2", "s1"]),
         ("kettle --sort brand --sort _score", ["p1", "k1", "k2"]),
+        ("ketle blu --all --typos --prefix", ["k2"]),
         ("zzz", []),
         ("''", []),
     ],

@@ -37,6 +37,7 @@ QUERIES = [
     Fuzzy("word33"),
     Bool(must="tea", should="word27", must_not={"tag": "tag4"}),
     MatchAll(),
+    Match("teas word5", "and", typos=True, prefix=True),
     Bool(must="tea", should=Filter("tag", "tag1", boost=2)),
     parse('word3* -word30~1 tea" price:<4 price:x', lenient=True),
 ]

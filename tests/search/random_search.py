@@ -202,6 +202,13 @@ class Searches:
         text = "".join(letters) + self.pick("", "", "", " kettel")
         return Fuzzy(text, self.pick(0, 1, 2, 2, None), **self.settings())
 
+    def typed(self):
+        words = [self.pick(self.word, lambda: self.fuzzy().text)() for _ in range(self.pick(0, 1, 1, 2))]
+        text = " ".join([*words, self.word()[: self.pick(1, 3, 5, 30)]]) + self.pick("", "", "", " ")
+        typos, prefix = self.pick((True, True), (True, True), (True, False), (False, True))
+        counting = self.pick(("or", 1), ("or", 2), ("and", 1), ("and", 1))
+        return Match(text, *counting, typos=typos, prefix=prefix, **self.settings())
+
     def wildcard(self):
         letters = list(self.word())
         for _ in range(self.pick(1, 1, 2)):
@@ -276,4 +283,4 @@ class Searches:
 
 
 KINDS = ["plain", "long", "conjunction", "minimum", "phrase", "prefix", "fuzzy", "condition", "nested"]
-KINDS += ["tree", "wide", "wildcard"]
+KINDS += ["tree", "wide", "wildcard", "typed"]

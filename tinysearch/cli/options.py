@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
@@ -113,6 +113,10 @@ query_options = together(
     click.option("--syntax", is_flag=True, help='Read Lucene syntax: title:"red kettle" AND NOT blu*'),
     click.option("--all", "all_words", is_flag=True, help="Match only documents that hold every word."),
 )
+typing_options = together(
+    click.option("--typos", is_flag=True, help="Let words be misspelt."),
+    click.option("--prefix", is_flag=True, help="Let the last word be unfinished."),
+)
 filter_option = click.option(
     "--filter",
     "filters",
@@ -173,10 +177,15 @@ def aids(feedback: bool, proximity: bool) -> dict[str, Any]:
     }
 
 
-def query_from(text: str, syntax: bool, all_words: bool) -> "Query | str":
+def query_from(
+    text: str, syntax: bool, all_words: bool, typos: bool = False, prefix: bool = False
+) -> "Query | str":
+    operator: Literal["or", "and"] = "and" if all_words else "or"
     if syntax:
-        return tinysearch.parse(text, operator="and" if all_words else "or")
-    return tinysearch.Match(text, operator="and") if all_words else text
+        refuse_idle(["typos", "prefix"], "with --syntax, where ~ and * do that")
+        return tinysearch.parse(text, operator=operator)
+    is_plain = not (all_words or typos or prefix)
+    return text if is_plain else tinysearch.Match(text, operator, typos=typos, prefix=prefix)
 
 
 def filter_from(conditions: Sequence[str], names: Collection[str]) -> "Query | None":

@@ -24,6 +24,7 @@ from tinysearch.cli.options import (
     ranking_options,
     refuse_idle,
     spelt,
+    typing_options,
 )
 from tinysearch.cli.output import emit, emit_json, printable, styled, table, tell
 
@@ -50,6 +51,7 @@ MARK = "\x01"  # Stands at both ends of a highlight while lines are wrapped. Pri
 @click.option("-k", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Hits to print.")
 @click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Hits to pass over first.")
 @query_options
+@typing_options
 @filter_option
 @click.option(
     "--sort",
@@ -69,6 +71,8 @@ def search(
     offset: int,
     syntax: bool,
     all_words: bool,
+    typos: bool,
+    prefix: bool,
     filters: Sequence[str],
     sort: Sequence[str],
     facets: Sequence[str],
@@ -88,8 +92,8 @@ def search(
     if only_count:
         refuse_idle(["k", "offset", "sort", "facets", *RANKING], "with --count")
     if not words:
-        refuse_idle(["syntax", "all_words", "fields", *RANKING], "without a QUERY")
-    query = query_from(" ".join(words), syntax, all_words) if words else tinysearch.MatchAll()
+        refuse_idle(["syntax", "all_words", "typos", "prefix", "fields", *RANKING], "without a QUERY")
+    query = query_from(" ".join(words), syntax, all_words, typos, prefix) if words else tinysearch.MatchAll()
     with tinysearch.Searcher(index) as searcher:
         schema, keywords = searcher.schema, ranking(searcher, **scoring) | aids(feedback, proximity)
         condition = filter_from(filters, schema)
@@ -186,15 +190,24 @@ def _print_snippet(snippet: "Snippet", document: Mapping[str, Any], width: int, 
 @click.argument("query")
 @click.argument("id")
 @query_options
+@typing_options
 @ranking_options
 @json_option
 def explain(
-    index: Path, query: str, id: str, syntax: bool, all_words: bool, as_json: bool, **scoring: Any
+    index: Path,
+    query: str,
+    id: str,
+    syntax: bool,
+    all_words: bool,
+    typos: bool,
+    prefix: bool,
+    as_json: bool,
+    **scoring: Any,
 ) -> None:
     """Show how the score of document ID for QUERY adds up: idf, tf, lengths and boosts."""
     with tinysearch.Searcher(index) as searcher:
         explanation = searcher.explain(
-            query_from(query, syntax, all_words), id, **ranking(searcher, **scoring)
+            query_from(query, syntax, all_words, typos, prefix), id, **ranking(searcher, **scoring)
         )
     if as_json:
         emit_json(explanation.to_dict())

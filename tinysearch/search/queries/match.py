@@ -12,6 +12,7 @@ from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.base import MOST_CLAUSES, TextQuery, check_count
 from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, RankingWeight, across_groups
 from tinysearch.search.queries.filter import FilterWeight
+from tinysearch.search.queries.guesses import add_guesses
 from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.queries.words import MINOR, QueryWord, QueryWords, StopWordsWeight
 from tinysearch.search.templates import Form, Lists
@@ -62,10 +63,15 @@ ANY_WORD, ALL_WORDS = (
 
 @dataclass(frozen=True)
 class Match(TextQuery):
-    """Plain words: any of them, all of them ("and"), or at least `minimum_should_match` of them."""
+    """Plain words: any of them, all of them ("and"), or at least `minimum_should_match` of them.
+
+    With `typos` a word may be misspelt, and with `prefix` the last may be unfinished.
+    """
 
     operator: Operator = "or"
     minimum_should_match: int = 1
+    typos: bool = field(default=False, kw_only=True)
+    prefix: bool = field(default=False, kw_only=True)
     # The parser says here that the query has other words, so that these need not match if all are stop words.
     among_others: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
@@ -76,11 +82,13 @@ class Match(TextQuery):
         check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
 
     def form(self) -> tuple[Form, str] | None:
-        if self.minimum_should_match > 1 or not self.is_plain():
+        if self.minimum_should_match > 1 or self.typos or self.prefix or not self.is_plain():
             return None
         return ANY_WORD if self.operator == "or" else ALL_WORDS, str(self.text)
 
     def on_column(self, context: QueryContext, name: str) -> Weight:
+        if self.typos or self.prefix:
+            raise QueryError(f"typos and prefix need a text field, and {name!r} is not one. Leave them out.")
         return FilterWeight(name, self.text)
 
     def on_text(self, context: QueryContext) -> Weight:
@@ -104,7 +112,7 @@ class Match(TextQuery):
     def _if_plain(self, context: QueryContext, group: CombinedFields) -> Weight | None:
         """The same weight, sooner, for the texts that a template would take."""
         text, minimum = self.text, self.minimum_should_match
-        if type(text) is not str:
+        if type(text) is not str or self.typos or self.prefix:
             return None
         if self.operator == "and" and context.occur == FILTER:
             terms = group.analyzer.plain_terms(text)
@@ -146,6 +154,9 @@ class Match(TextQuery):
         found = QueryWords(context.reader, group, words, whole=is_filter or is_required)
         if (is_filter and needs_all) or all(word.stop for word in found.words):
             found.keep_stop_words()
+        if self.typos or self.prefix:
+            is_finished = isinstance(self.text, str) and self.text[-1:].isspace()
+            add_guesses(context.reader, found, words, self.typos, self.prefix and not is_finished)
         return found
 
 
