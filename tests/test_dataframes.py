@@ -191,6 +191,12 @@ def test_a_searcher_of_rows_keeps_their_ids_or_numbers_them(kind):
     assert Searcher.of(kind([{"id": "x", "title": "teas"}]), analyzer="plain").search("teas").ids == ["x"]
 
 
+@pytest.mark.parametrize("documents", [[{"id": 1, "text": "tea"}, "jam"], [{"text": "jam"}, {"id": "0"}]])
+def test_a_place_never_replaces_a_document_that_has_it_as_its_id(documents):
+    with pytest.raises(DocumentError, match="has no id"):
+        Searcher.of(documents)
+
+
 def test_a_searcher_of_nothing_is_empty_and_one_string_is_refused():
     assert Searcher.of([]).search("tea").ids == []
     with pytest.raises(DocumentError, match="list of strings"):

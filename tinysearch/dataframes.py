@@ -60,11 +60,20 @@ def numbered(source: Any) -> Iterator[Any]:
             yield Table({"id": list(islice(places, len(table))), **table.columns})
         return
     items = iter(source)
-    while part := [
-        {"id": place, **item} if isinstance(item, Mapping) else {"id": place, "text": item}
-        for item, place in zip(islice(items, ROWS), places, strict=False)
-    ]:
-        yield part
+    given: set[str] = set()
+    made: set[str] = set()
+    while part := [item if isinstance(item, Mapping) else {"text": item} for item in islice(items, ROWS)]:
+        placed = list(zip(part, places, strict=False))
+        own = {str(item["id"]) for item in part if "id" in item}
+        new = {str(place) for item, place in placed if "id" not in item}
+        given |= own
+        made |= new
+        if clashes := (new & given) | (own & made):
+            raise DocumentError(
+                f"Document {min(clashes)} has no id, and another has that number as its own.",
+                advice="Give each document an id, or none.",
+            )
+        yield [{"id": place, **item} for item, place in placed]
 
 
 def arrow_rows(batch: Any) -> tuple[list[dict[str, Any]], Refusals]:
