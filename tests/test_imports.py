@@ -24,7 +24,7 @@ LAYERS = [
     "analysis",
     "store",
     "native",
-    "analyzer errors ids lazy limits nesting parameters schema similarity sizes utf8 values",
+    "analyzer deadlines errors ids lazy limits nesting parameters schema similarity sizes utf8 values",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

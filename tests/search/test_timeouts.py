@@ -21,6 +21,8 @@ from tinysearch import (
     Searcher,
     Wildcard,
 )
+from tinysearch.analysis import get_analyzer
+from tinysearch.search.timeouts import deadline_after, until
 
 WORDS = ["red", "green", "kettle", "tea", "pot"]
 QUERIES = [
@@ -87,3 +89,19 @@ def test_a_batch_and_a_count_take_it_too(searcher, threads):
 def test_a_timeout_is_a_number_of_seconds(searcher, timeout):
     with pytest.raises(QueryError, match="timeout must be"):
         searcher.search("tea", timeout=timeout)
+
+
+def test_analysing_a_pasted_text_stops_midway():
+    with pytest.raises(QueryTimeoutError):
+        until(deadline_after(0), get_analyzer("english").words, "e-mail " * 1000)
+
+
+def test_reading_a_column_from_the_records_stops_and_the_next_search_goes_on():
+    texts = [f"{n:04} " + "tea " * 200 for n in range(1000)]
+    searcher = Searcher.of(texts)
+    [segment] = searcher.reader.segments
+    for _ in range(4):
+        with pytest.raises(QueryTimeoutError):
+            until(deadline_after(0), segment.columns.get, "text")
+    until(deadline_after(0), segment.columns.get, "text")
+    assert [searcher.search("tea", filter={"text": texts[n]}).ids for n in (0, 999)] == [["0"], ["999"]]

@@ -12,6 +12,7 @@ from tinysearch.analysis.synonyms import Synonyms
 from tinysearch.analysis.tokens import ANY_HEAD, NUMBERS, Tokens, find_tokens, pack_heads
 from tinysearch.analysis.words import Token, Word, gather_words, key_of
 from tinysearch.analyzer import Analyzer
+from tinysearch.deadlines import in_time
 from tinysearch.lazy import lazy
 
 STOP_WEIGHT = 0.25
@@ -65,7 +66,9 @@ class Pipeline:
     def tokens(self, text: QueryText, heads: bytes = ANY_HEAD) -> list[Token]:
         spellings, numbers = self.find(text, heads)
         columns = (numbers[column::NUMBERS] for column in range(NUMBERS))
-        return list(map(Token._make, zip(spellings, map(self.forms, spellings), *columns, strict=True)))
+        return list(
+            map(Token._make, zip(in_time(spellings), map(self.forms, spellings), *columns, strict=True))
+        )
 
     def words(self, text: QueryText) -> list[Word]:
         return gather_words(self.tokens(text), self.stop_words)

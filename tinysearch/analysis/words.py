@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tinysearch.analysis.boundaries import is_unspaced
 from tinysearch.analysis.chain import Forms
 from tinysearch.analysis.filters.separators import join_parts
+from tinysearch.deadlines import in_time
 
 
 class Token(NamedTuple):
@@ -98,13 +99,13 @@ def key_of(parts: Reading) -> str:
 
 def gather_words(tokens: Iterable[Token], stop_words: frozenset[str]) -> list[Word]:
     gathered: list[list[Token]] = []
-    for token in tokens:
+    for token in in_time(tokens):
         if token.linked or token.span:
             gathered[-1].append(token)
         else:
             gathered.append([token])
     words = []
-    for own in gathered:
+    for own in in_time(gathered):
         parts = tuple(own if len(own) == 1 else [token for token in own if not token.span])
         words.append(Word(own, parts, key_of(parts) in stop_words and not _is_signed(own[-1])))
     return words

@@ -11,6 +11,7 @@ import numpy as np
 from distributed import Client
 
 from tinysearch.codec.columns import Array
+from tinysearch.deadlines import time_left
 from tinysearch.distributed.cluster import POLL_SECONDS, client_or_default, gather, submit
 from tinysearch.errors import ClosedError, IndexNotFoundError, TinysearchError
 from tinysearch.schema import Field
@@ -25,7 +26,7 @@ from tinysearch.search.queries.boolean import as_query
 from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.statistics import Statistics
-from tinysearch.search.timeouts import deadline_after, time_left, until
+from tinysearch.search.timeouts import deadline_after, until
 from tinysearch.search.weight import QueryContext
 from tinysearch.searcher import Searcher
 from tinysearch.segments.commit_point import CommitPoint, open_commit

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tinysearch.deadlines import time_left
 from tinysearch.search.collect.facets import Facets, count_facets
 from tinysearch.search.collect.score_sorting import contenders, keys_of
 from tinysearch.search.collect.sorting import Sort, SortKey, has_score, sort_order, sorted_documents
@@ -22,7 +23,6 @@ from tinysearch.search.queries.match import ANY_WORD
 from tinysearch.search.reader import KEPT_RANKINGS, IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer, check_steps
 from tinysearch.search.templates import template_for
-from tinysearch.search.timeouts import time_left
 from tinysearch.search.weight import QueryContext, Weight, compile_weight, rank_among
 from tinysearch.similarity import Similarity
 

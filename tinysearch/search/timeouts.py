@@ -4,12 +4,12 @@ import ctypes
 import sys
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
 from numbers import Real
 from typing import Any, TypeVar
 
+from tinysearch.deadlines import DEADLINE
 from tinysearch.errors import QueryError
-from tinysearch.search.kernels.deadline import Deadline, timed_out
+from tinysearch.search.kernels.deadline import Deadline
 
 T = TypeVar("T")
 
@@ -17,8 +17,7 @@ LONGEST = 1e9  # Seconds. Any more is as good as for ever, and would overflow.
 # What `time.monotonic_ns` calls. It needs no GIL.
 _CLOCK = "PyTime_MonotonicRaw" if sys.version_info >= (3, 13) else "_PyTime_GetMonotonicClockWithInfo"
 
-_deadline: ContextVar[Any] = ContextVar("deadline", default=None)
-current_deadline: Callable[[], Deadline] = _deadline.get  # None stands for a null pointer.
+current_deadline: Callable[[], Deadline] = DEADLINE.get  # None stands for a null pointer.
 
 
 def deadline_after(timeout: float | None) -> Deadline | None:
@@ -31,18 +30,8 @@ def deadline_after(timeout: float | None) -> Deadline | None:
 
 
 def until(deadline: Deadline | None, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    token = _deadline.set(deadline)
+    token = DEADLINE.set(deadline)
     try:
         return work(*arguments, **options)
     finally:
-        _deadline.reset(token)
-
-
-def time_left() -> float | None:
-    """The seconds to the deadline, if there is one. Once it has passed, this raises."""
-    if (deadline := _deadline.get()) is None:
-        return None
-    left: float = (deadline.at - time.monotonic_ns()) / 1e9
-    if left <= 0:
-        raise timed_out.exception()
-    return left
+        DEADLINE.reset(token)

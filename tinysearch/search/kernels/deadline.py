@@ -1,12 +1,9 @@
 """The moment at which a search gives up. Every loop of a kernel that can run long checks it."""
 
-from tinysearch.errors import QueryTimeoutError
+from tinysearch.deadlines import overdue
 from tinysearch.native import Failure, Struct, fail, inline, read_clock, routine
 
-timed_out = Failure(
-    lambda: QueryTimeoutError("The search ran past its timeout. Simplify the query, or allow more time."),
-    code=10,
-)
+timed_out = Failure(overdue, code=10)
 TIMED_OUT = timed_out.code
 
 

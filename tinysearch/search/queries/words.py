@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tinysearch.analysis import Token, Word
 from tinysearch.analysis.words import Reading, terms_of
+from tinysearch.deadlines import in_time
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, DisMaxWeight
 from tinysearch.search.queries.phrase import PhraseWeight
@@ -70,7 +71,7 @@ class QueryWords:
         """A clause for each distinct word, weighted by how often it is given."""
         boosts: dict[tuple[Hashable, bool], float] = {}
         weights: dict[Hashable, Weight | None] = {}
-        for word in words:
+        for word in in_time(words):
             boosts[word.key, word.stop] = boosts.get((word.key, word.stop), 0) + word.boost
             weights[word.key] = word.weight
         terms: dict[tuple[float, bool], list[str]] = {}
@@ -104,7 +105,7 @@ class QueryWords:
         pairs = [(a, b) for a, b in pairwise(words) if a.end == b.start and a.is_character and b.is_character]
         self._pairs += [(a, b) for a, b in pairs if not (a.stop and b.stop)]
         paired = {word.start for a, b in pairs if b.pair for word in (a, b)}
-        for word in words:
+        for word in in_time(words):
             if word.is_one_term:
                 boost = MINOR if word.start in paired and not word.stop else 1.0
                 self.words.append(

@@ -7,6 +7,7 @@ from itertools import takewhile
 from numbers import Real
 from typing import Any
 
+from tinysearch.deadlines import time_left
 from tinysearch.errors import QueryError
 from tinysearch.search.compiler import document_frequencies
 from tinysearch.search.fields import CombinedFields
@@ -19,7 +20,6 @@ from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion
 from tinysearch.search.rerank.query_terms import query_terms
-from tinysearch.search.timeouts import time_left
 from tinysearch.search.weight import QueryContext, Weight
 from tinysearch.values import present
 
