@@ -36,6 +36,7 @@ PAIRS = 64
 COMPOUNDS = 64
 READINGS = 10
 TYPED_TOKENS = 64
+SHORT_RUN = 3
 MINOR, TOGETHER = 0.25, 0.5
 
 
@@ -260,6 +261,16 @@ def spellings_of(words):
     return {sum((own[min(i, len(own) - 1)] for own in ways), ()) for i in range(most)}
 
 
+def runs_of(words):
+    """The words, with characters that touch in one list."""
+    cuts = [
+        i
+        for i, (a, b) in enumerate(itertools.pairwise(words), 1)
+        if not (a.end == b.start and a.is_character and b.is_character)
+    ]
+    return [words[start:end] for start, end in itertools.pairwise([0, *cuts, len(words)]) if words]
+
+
 def synonyms_of(analyzer, words):
     """What these words, all together, stand for."""
     typed = {sum(chosen, ()) for chosen in itertools.product(*(word.spelt_whole for word in words))}
@@ -383,6 +394,7 @@ class Search:
         pairs = [
             pair for group, words in zip(groups, found, strict=True) for pair in self.pairs(group, words)
         ]
+        found = [self.with_runs(group, own, query, occur) for group, own in zip(groups, found, strict=True)]
         words = list(itertools.chain(*found))
         total = self.any_of([word.score for word in words] + pairs, minimum=0)
         if query.operator == "or" and query.minimum_should_match == 1:
@@ -406,19 +418,40 @@ class Search:
         needed = [word for word in words if not word.stop] or words
         return self.any_of([word.score for word in words]) + 0 * self.all_of(word.result for word in needed)
 
+    def is_whole(self, query, words, occur):
+        is_alone = occur == "must" and len(runs_of(words)) == 1
+        return query.operator == "and" or query.minimum_should_match > 1 or occur == "filter" or is_alone
+
+    def whole_runs(self, query, group, occur):
+        words = group.analyzer.words(query.text)
+        most = math.inf if occur == "filter" or query.is_word else SHORT_RUN
+        return [run for run in runs_of(words) if 1 < len(run) <= most and self.is_whole(query, words, occur)]
+
+    def with_runs(self, group, words, query, occur):
+        """One word in place of the characters of each run that must match whole."""
+        for run in self.whole_runs(query, group, occur):
+            own = [word for word in words if word.words and word.words[0] in run]
+            if not own:  # A synonym took it.
+                continue
+            terms = [w.pair for w in run[1:]] if group.analyzer.chain.pairs else [w.terms[0] for w in run]
+            together, rest = [group.phrase(terms)], group.with_positions(False)
+            together += [self.all_of(map(rest.term, terms))] if rest.members else []
+            stop = all(word.stop for word in own)
+            result = self.all_of(w.result if stop else w.score for w in own) + 0 * self.any_of(together)
+            whole = QueryWord(run[0].start, run[-1].end, tuple(w.key for w in own), result, stop, [])
+            words = [whole if w is own[0] else w for w in words if not any(w is o for o in own[1:])]
+        return words
+
     def query_words(self, query, group, occur):
         words, found = group.analyzer.words(query.text), []
-        needs_all = query.operator == "and"
-        whole = (
-            needs_all
-            or query.minimum_should_match > 1
-            or occur == "filter"
-            or (occur == "must" and len(words) == 1)
-        )
+        needs_all, whole = query.operator == "and", self.is_whole(query, words, occur)
+        inside = {word.start for run in self.whole_runs(query, group, occur) for word in run[1:]}
         self.is_long = sum(not word.is_one_term for word in words) > COMPOUNDS
         while words:
             lengths = range(min(len(words), 4), 0, -1) if group.analyzer.settings.synonyms else ()
             length = next((n for n in lengths if synonyms_of(group.analyzer, words[:n])), 0)
+            if length and inside & {words[0].start, words[length - 1].end}:
+                length = 0
             if length:
                 members = synonyms_of(group.analyzer, words[:length])
                 found.append(

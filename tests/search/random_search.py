@@ -40,7 +40,7 @@ SCHEMA = {
 }
 TEXT_FIELDS = [name for name, field in SCHEMA.items() if isinstance(field, Text)]
 REAL_WORDS = ["the", "running", "of", "kettles", "run", "kettle", "runs", "IT", "a", "café"]
-REAL_WORDS += ["绿茶", "茶", "喝绿", "茶叶", "straße"]
+REAL_WORDS += ["绿茶", "茶", "喝绿", "茶叶", "straße", "喝绿茶", "绿茶叶茶"]
 COMPOUNDS = [
     "Wi-Fi",
     "red",

@@ -145,12 +145,12 @@ def test_a_filter_changes_no_bit_of_a_score(corpus, kind):
         filter = options["filter"] = draw.filter()
         with noting(query, options):
             unfiltered = options | {"filter": None}
-            passing = set(corpus.searcher.search(filter, EVERY, **unfiltered).ids)
+            passing = set(corpus.searcher.search(Bool(filter=filter), EVERY, **unfiltered).ids)
             whole = zip(*bits(corpus.searcher.search(query, EVERY, **unfiltered)), strict=True)
             expected = [(id, score) for id, score in whole if id in passing][:50]
             for hits in (
                 corpus.searcher.search(query, 50, **options),
-                corpus.searcher.search(Bool(must=query, filter=filter), 50, **unfiltered),
+                corpus.searcher.search(Bool(must=Bool(should=query), filter=filter), 50, **unfiltered),
             ):
                 assert [(hit.id, hit.score) for hit in hits] == expected
 

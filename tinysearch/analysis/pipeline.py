@@ -96,3 +96,6 @@ class Pipeline:
 
     def plain_words(self, text: str) -> list[list[str]]:
         return self._plain.lists(text)
+
+    def required_words(self, text: str) -> list[list[str]]:
+        return self._plain.lists(text, True)

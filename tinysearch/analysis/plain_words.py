@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tinysearch.analysis.memo import Memo
 from tinysearch.analysis.tokens import NUMBERS
+from tinysearch.analysis.words import SHORT_RUN
 from tinysearch.analyzer import Analyzer
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 NOT_PLAIN = "\0"  # No term holds one.
 _UNFILTERED = re.compile("[\u4e00-\u9fff\uac00-\ud7a3 ，。、？！]+")  # No filter changes Han or Hangul.
+_SHORT_RUN = re.compile(b"\0\0\1(?:\0\1){0,%d}\0\0" % (SHORT_RUN - 2))  # In spans: a pair's is 1.
 
 
 class PlainWords:
@@ -31,14 +33,15 @@ class PlainWords:
         terms = list(filter(None, map(self._term, text.split())))
         return [] if NOT_PLAIN in terms else terms
 
-    def lists(self, text: str) -> list[list[str]]:
+    def lists(self, text: str, required: bool = False) -> list[list[str]]:
         """The terms that match; then, if there are any, those that only rank.
 
         Where the text has pairs, two more lists follow: the characters that are in one, and the pairs.
+        If the words are `required`, a text with a short run of characters is not plain.
         """
         if self._only_folds and text.isascii() and text.replace(" ", "").isalnum():
             return [text.lower().split()]
-        return self._sorted(text.split()) or self._by_tokens(text)
+        return self._sorted(text.split()) or self._by_tokens(text, required)
 
     def has_others(self, text: str) -> bool:
         """Whether any word of a text that `lists` takes is not a stop word."""
@@ -59,7 +62,7 @@ class PlainWords:
             return [terms, stops]
         return [terms or stops] if terms or stops else []
 
-    def _by_tokens(self, text: str) -> list[list[str]]:
+    def _by_tokens(self, text: str, required: bool) -> list[list[str]]:
         """For a text whose words do not all have spaces between them."""
         analyzer = self._analyzer
         if analyzer.synonyms or analyzer.settings.stop_words or not (analyzer.chain.pairs or text.isascii()):
@@ -70,6 +73,8 @@ class PlainWords:
         spans = [*numbers[3::NUMBERS], 0, 0]
         if not any(spans):
             return self._sorted(spellings)
+        if required and _SHORT_RUN.search(bytes(spans)):
+            return []
         is_unfiltered = _UNFILTERED.fullmatch(text)
         terms = spellings if is_unfiltered else analyzer.chain.forms("\0".join(spellings)).term.split("\0")
         others, characters, pairs = [], [], []

@@ -8,6 +8,8 @@ from tinysearch.analysis.chain import Forms
 from tinysearch.analysis.filters.separators import join_parts
 from tinysearch.deadlines import in_time
 
+SHORT_RUN = 3  # Characters. So few side by side are nearly always one word, where more may be a sentence.
+
 
 class Token(NamedTuple):
     """As `token_list.Token`, with its forms. The offsets count characters."""
@@ -109,6 +111,17 @@ def gather_words(tokens: Iterable[Token], stop_words: frozenset[str]) -> list[Wo
         parts = tuple(own if len(own) == 1 else [token for token in own if not token.span])
         words.append(Word(own, parts, key_of(parts) in stop_words and not _is_signed(own[-1])))
     return words
+
+
+def gather_runs(words: Iterable[Word]) -> list[list[Word]]:
+    """Characters that touch, together; and each other word alone."""
+    runs: list[list[Word]] = []
+    for word in in_time(words):
+        if runs and word.is_character and runs[-1][-1].end == word.start and runs[-1][-1].is_character:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return runs
 
 
 def _is_run(token: Token) -> bool:

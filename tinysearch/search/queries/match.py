@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tinysearch.analysis import Pipeline, Word
+from tinysearch.analysis.words import SHORT_RUN, gather_runs
 from tinysearch.errors import QueryError
 from tinysearch.search.compiler import FILTER, MUST
 from tinysearch.search.fields import CombinedFields
@@ -57,7 +58,7 @@ def _all_words(group: CombinedFields, *lists: list[str]) -> Weight:
 
 ANY_WORD, ALL_WORDS = (
     Form(Pipeline.plain_words, _any_word, across=_any_word_across),
-    Form(Pipeline.plain_words, _all_words),
+    Form(Pipeline.required_words, _all_words),
 )
 
 
@@ -74,6 +75,8 @@ class Match(TextQuery):
     prefix: bool = field(default=False, kw_only=True)
     # The parser says here that the query has other words, so that these need not match if all are stop words.
     among_others: bool = field(default=False, kw_only=True, compare=False, repr=False)
+    # And here that the text is one required word, however long its runs of characters are.
+    is_word: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         TextQuery.__post_init__(self)
@@ -82,7 +85,7 @@ class Match(TextQuery):
         check_count("minimum_should_match", self.minimum_should_match, 1, MOST_CLAUSES)
 
     def form(self) -> tuple[Form, str] | None:
-        if self.minimum_should_match > 1 or self.typos or self.prefix or not self.is_plain():
+        if self.minimum_should_match > 1 or self.typos or self.prefix or self.is_word or not self.is_plain():
             return None
         return ANY_WORD if self.operator == "or" else ALL_WORDS, str(self.text)
 
@@ -117,12 +120,13 @@ class Match(TextQuery):
         if self.operator == "and" and context.occur == FILTER:
             terms = group.analyzer.plain_terms(text)
             return BooleanWeight([TermsWeight(group, terms)]) if terms else None
-        lists = group.analyzer.plain_words(text)
+        may_require = self.operator == "and" or context.occur == MUST
+        lists = group.analyzer.required_words(text) if may_require else group.analyzer.plain_words(text)
         if not lists or (self.among_others and group.analyzer.only_stop_words(text)):
             return None
         if len(lists) == 1 and self.operator == "or":
             return BooleanWeight((), [TermsWeight(group, lists[0])], (), (), minimum)
-        if minimum > 1:
+        if minimum > 1 or (len(lists) > 2 and (self.is_word or context.occur == FILTER)):
             return None
         return (_any_word if self.operator == "or" else _all_words)(group, *lists)
 
@@ -140,7 +144,8 @@ class Match(TextQuery):
             counted = [c for own in groups for c in own.clauses(word for word in own.words if not word.stop)]
             ranking = [c for own in groups for c in own.clauses(word for word in own.words if word.stop)]
         pairs = [pair for own in groups for pair in own.pairs()]
-        if not counts_words:  # A document with a pair has a word too, so they can be alternatives.
+        if not (counts_words or any(own.has_runs for own in groups)):
+            # A document with a pair has a word too, so they can be alternatives.
             return _ranked(BooleanWeight(should=counted + pairs, minimum=1), ranking)
         if needs_all and counted:
             return BooleanWeight(must=counted, should=ranking + pairs)
@@ -148,10 +153,10 @@ class Match(TextQuery):
 
     def _words(self, context: QueryContext, group: CombinedFields, words: list[Word]) -> QueryWords:
         is_filter, needs_all = context.occur == FILTER, self.operator == "and"
-        is_required = (
-            needs_all or self.minimum_should_match > 1 or (context.occur == MUST and len(words) == 1)
-        )
-        found = QueryWords(context.reader, group, words, whole=is_filter or is_required)
+        is_alone = context.occur == MUST and len(gather_runs(words)) == 1
+        is_required = needs_all or self.minimum_should_match > 1 or is_alone
+        longest_run = len(words) if is_filter or self.is_word else SHORT_RUN * is_required
+        found = QueryWords(context.reader, group, words, is_filter or is_required, longest_run)
         if (is_filter and needs_all) or all(word.stop for word in found.words):
             found.keep_stop_words()
         if self.typos or self.prefix:

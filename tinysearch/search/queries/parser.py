@@ -80,7 +80,7 @@ def _required(chain: list[Clause]) -> list[Clause]:
         if type(query) is Match and not _SIMPLE.fullmatch(text := str(query.text)):
             how = "should" if how == "must" and _is_punctuation(query) else how
             if len(text.split()) == 1:  # A required or excluded word, such as INV-204, must match whole.
-                query = dataclasses.replace(query, operator="and")
+                query = dataclasses.replace(query, operator="and", is_word=True)
         required.append((how, query))
     return required
 

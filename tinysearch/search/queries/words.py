@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from tinysearch.analysis import Token, Word
-from tinysearch.analysis.words import Reading, terms_of
+from tinysearch.analysis.words import Reading, gather_runs, terms_of
 from tinysearch.deadlines import in_time
 from tinysearch.search.fields import CombinedFields
 from tinysearch.search.queries.combination import BooleanWeight, BoostWeight, DisMaxWeight
@@ -42,19 +42,30 @@ class QueryWord(NamedTuple):
 
 
 class QueryWords:
-    """A text's words in one group. With `whole`, a compound's parts match only side by side."""
+    """A text's words in one group. With `whole`, a compound's parts match only side by side.
 
-    def __init__(self, reader: IndexReader, group: CombinedFields, words: list[Word], whole: bool) -> None:
+    So do the characters of a run of at most `longest_run`, which is then one word.
+    """
+
+    def __init__(
+        self, reader: IndexReader, group: CombinedFields, words: list[Word], whole: bool, longest_run: int = 0
+    ) -> None:
         self._reader, self.group, self._whole = reader, group, whole
         self._is_long = (
             len(words) > MOST_COMPOUNDS and sum(not word.is_one_term for word in words) > MOST_COMPOUNDS
         )
         self.words: list[QueryWord] = []
         self._pairs: list[tuple[Word, Word]] = []
+        runs = [run for run in gather_runs(words) if 1 < len(run) <= longest_run] if longest_run else []
+        self.has_runs = bool(runs)
+        self._runs = {run[0].start: run for run in runs}
+        inside = {word.start for run in runs for word in run[1:]}
         synonyms, start, plain_from = group.analyzer.synonyms, 0, 0
         while synonyms and start < len(words):
             end, lists = synonyms.longest_at(words, start)
-            if lists:
+            if lists and (words[start].start in inside or words[end - 1].end in inside):
+                end = start  # It would cut a run in two.
+            elif lists:
                 self._add(words[plain_from:start])
                 self.words.append(
                     QueryWord(words[start].start, words[end - 1].end, lists, self._synonyms(lists))
@@ -105,6 +116,7 @@ class QueryWords:
         pairs = [(a, b) for a, b in pairwise(words) if a.end == b.start and a.is_character and b.is_character]
         self._pairs += [(a, b) for a, b in pairs if not (a.stop and b.stop)]
         paired = {word.start for a, b in pairs if b.pair for word in (a, b)}
+        first = len(self.words)
         for word in in_time(words):
             if word.is_one_term:
                 boost = MINOR if word.start in paired and not word.stop else 1.0
@@ -116,6 +128,28 @@ class QueryWords:
             else:
                 key = tuple(word.spelt_whole)
                 self.words.append(QueryWord(word.start, word.end, key, self._word(word), 1.0, word.stop))
+        if self.has_runs:
+            self.words[first:] = self._with_runs(iter(self.words[first:]))
+
+    def _with_runs(self, words: Iterator[QueryWord]) -> Iterator[QueryWord]:
+        """Each run in place of its characters, and scoring as they do."""
+        for word in words:
+            if run := self._runs.get(word.start):
+                own = [word, *islice(words, len(run) - 1)]
+                stop = all(character.stop for character in own)
+                scored = self.clauses(c._replace(stop=False) if stop else c for c in own)
+                weight = BooleanWeight(must=scored, filter=[self._unbroken(run)])
+                yield QueryWord(word.start, own[-1].end, tuple(c.key for c in own), weight, 1.0, stop)
+            else:
+                yield word
+
+    def _unbroken(self, run: list[Word]) -> Weight:
+        """The run's pairs, or else its characters: as a phrase, or anywhere in fields without positions."""
+        terms = [pair for word in run[1:] if (pair := word.pair)] or [word.terms[0] for word in run]
+        choices = self._together(tuple(terms))
+        if len(terms) > 1 and (rest := self._reader.with_positions(self.group, False)):
+            choices.append(BooleanWeight(filter=[TermsWeight(rest, terms)]))
+        return BooleanWeight(should=choices, minimum=1)
 
     def _apart(self, word: Word) -> Iterator[QueryWord]:
         """Each of its terms as a word."""
