@@ -91,9 +91,10 @@ def test_a_timeout_is_a_number_of_seconds(searcher, timeout):
         searcher.search("tea", timeout=timeout)
 
 
-def test_analysing_a_pasted_text_stops_midway():
+@pytest.mark.parametrize("way", ["words", "plain_words", "plain_terms"])
+def test_analysing_a_pasted_text_stops_midway(way):
     with pytest.raises(QueryTimeoutError):
-        until(deadline_after(0), get_analyzer("english").words, "e-mail " * 1000)
+        until(deadline_after(0), getattr(get_analyzer("english"), way), "e-mail " * 1000)
 
 
 def test_reading_a_column_from_the_records_stops_and_the_next_search_goes_on():

@@ -7,6 +7,7 @@ from tinysearch.analysis.memo import Memo
 from tinysearch.analysis.tokens import NUMBERS
 from tinysearch.analysis.words import SHORT_RUN
 from tinysearch.analyzer import Analyzer
+from tinysearch.deadlines import STRIDE, in_time
 
 if TYPE_CHECKING:
     from tinysearch.analysis.pipeline import Pipeline
@@ -30,7 +31,8 @@ class PlainWords:
         """All the terms, in order."""
         if self._only_folds and text.isascii() and text.replace(" ", "").isalnum():
             return text.lower().split()
-        terms = list(filter(None, map(self._term, text.split())))
+        pieces = text.split()
+        terms = list(filter(None, map(self._term, pieces if len(pieces) < STRIDE else in_time(pieces))))
         return [] if NOT_PLAIN in terms else terms
 
     def lists(self, text: str, required: bool = False) -> list[list[str]]:
@@ -54,7 +56,8 @@ class PlainWords:
         return False
 
     def _sorted(self, pieces: list[str]) -> list[list[str]]:
-        terms = list(filter(None, map(self._matching_term, pieces)))
+        timed = pieces if len(pieces) < STRIDE else in_time(pieces)
+        terms = list(filter(None, map(self._matching_term, timed)))
         if NOT_PLAIN in terms:
             return []
         stops = list(filter(None, map(self._stop_term, pieces))) if len(terms) < len(pieces) else []
