@@ -8,6 +8,7 @@ from tinysearch import (
     Boolean,
     Date,
     DocumentError,
+    Filter,
     Float,
     IndexWriter,
     Keyword,
@@ -99,3 +100,20 @@ def test_adds_and_updates_in_turn_write_one_segment():
             writer.add({"id": id, "n": 0})
             writer.update(id // 2, {"n": 1})
     assert len(stats(directory).segments) == 1 and Searcher(directory).count(filter={"n": 1}) == 100
+
+
+@everywhere
+def test_an_object_that_is_given_again_keeps_what_get_left_out_of_it(settle):
+    schema = {"about.code": Keyword(stored=False), "about.body": Text(stored=False)}
+    with IndexWriter(directory := MemoryDirectory(), schema, memory_mb=1) as writer:
+        writer.add_many({"id": id, "about": {"code": "x", "year": 1}} for id in "abc")
+        writer.add({"id": "d", "about": {"body": "tea", "year": 1}})
+        settle(writer)
+        writer.update("a", {"about": {"year": 2}})
+        writer.update("b", {"about": {"code": None}})
+        writer.update("c", {"about": None})
+        with pytest.raises(DocumentError, match="is not stored"):
+            writer.update("d", {"about": {"year": 2}})
+        writer.update("d", {"about": [{"year": 2}, {"body": "rope"}]})
+    searcher = Searcher(directory)
+    assert searcher.search(Filter("about.code", "x")).ids == ["a"] and searcher.search("rope").ids == ["d"]

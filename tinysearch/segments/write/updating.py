@@ -3,6 +3,7 @@
 import bisect
 import reprlib
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from tinysearch import utf8
 from tinysearch.analysis import analyzer_of
 from tinysearch.codec.records import unpack
 from tinysearch.errors import DocumentError
-from tinysearch.nesting import changed, parents_of
+from tinysearch.nesting import changed
 from tinysearch.schema import Column, Schema, Text
 from tinysearch.segments.segment import Segment
 from tinysearch.segments.unstored import unstored_values
@@ -92,11 +93,8 @@ def updated(id: str, held: Held | None, changes: dict[str, Any]) -> dict[str, An
     if held is None:
         raise DocumentError(f"There is no document {reprlib.repr(id)} to update. Add it instead.", id=id)
 
-    def is_given(name: str) -> bool:
-        return name in changes or not changes.keys().isdisjoint(parents_of(name))
-
     for name in held.texts:
-        if not is_given(name):
+        if not _is_given(name, changes):
             raise DocumentError(
                 f'Document {reprlib.repr(id)}: field "{name}" is not stored, and an update would lose it.',
                 advice="Give it among the changes, or add the whole document.",
@@ -106,4 +104,21 @@ def updated(id: str, held: Held | None, changes: dict[str, Any]) -> dict[str, An
     fields = held.stored
     for name, value in changes.items():
         fields = changed(fields, name, value)
-    return {"id": id, **fields} | {name: value for name, value in held.columns.items() if not is_given(name)}
+    return {"id": id, **fields} | {
+        name: value for name, value in held.columns.items() if not _is_given(name, changes)
+    }
+
+
+def _is_given(name: str, value: Any) -> bool:
+    """Whether the value says what becomes of the field at that path in it.
+
+    An object that lacks the key does not: `get` leaves out what is not stored, so its caller never saw it.
+    """
+    if isinstance(value, list | tuple) and value:
+        return any(_is_given(name, item) for item in value)
+    if not isinstance(value, Mapping):
+        return True
+    return any(
+        name == key or (name.startswith(f"{key}.") and _is_given(name.removeprefix(f"{key}."), inner))
+        for key, inner in value.items()
+    )
