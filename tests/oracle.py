@@ -30,6 +30,8 @@ from tinysearch import (
     Wildcard,
 )
 from tinysearch.analysis import analyzer_of
+from tinysearch.analysis.patterns import cut_pattern
+from tinysearch.analysis.words import is_pair
 
 FUZZY_TERMS = 50
 PAIRS = 64
@@ -254,6 +256,15 @@ class QueryWord(NamedTuple):
         return self.result * (MINOR if self.stop else 1)
 
 
+class Part(NamedTuple):
+    """Of a compound prefix, wildcard or fuzzy word."""
+
+    result: np.ndarray
+    words: list  # A term, or words as (bare, written).
+    gap: tuple = (0, 0)
+    scores: bool = True
+
+
 def spellings_of(words):
     """The words' terms, all by their first way of spelling, all by their second, and so on."""
     ways = [word.spelt_whole for word in words]
@@ -332,7 +343,7 @@ class Search:
             Phrase: self.phrase,
             Prefix: lambda query: self.prefix(query, occur),
             Wildcard: self.wildcard,
-            Fuzzy: self.fuzzy,
+            Fuzzy: lambda query: self.fuzzy(query, occur),
             Bool: lambda query: self.bool(query, occur),
             Filter: lambda query: self.filter(query) + 1,
             MatchAll: lambda _: self.zeros + 1,
@@ -488,7 +499,7 @@ class Search:
                     continue
                 guesses = [self.unfinished(group, [word])] if is_last else []
                 if query.typos and not own.stop and re.fullmatch(r"\D{4,}", "".join(bare)):
-                    guesses.append(self.word_near(group, word, None))
+                    guesses.append(self.word_near(group, [word], None))
                 if guesses:
                     result = np.fmax(own.result, self.best_of(guesses) / 2)
                     found[i] = own._replace(key=(own.key, bare, is_last), result=result)
@@ -563,7 +574,40 @@ class Search:
             distances, key=lambda w: (distances[w], -holders[w], w[0].encode(), w[0] != w[1], w[1].encode())
         )[:most]
         commonest = max(map(holders.get, chosen), default=0)
-        return self.best_of(group.term(word, commonest) / (1 + distances[word]) for word in chosen)
+        return Part(
+            self.best_of(group.term(word, commonest) / (1 + distances[word]) for word in chosen), chosen
+        )
+
+    def side_by_side(self, group, parts):
+        if len(parts) == 1:
+            return parts[0].result
+        result = self.all_of(part.result for part in [part for part in parts if part.scores] or parts)
+        for doc in np.flatnonzero(matched(result)):
+            if not self.has_in_order(group, parts, doc):
+                result[doc] = np.nan
+        return result
+
+    def has_in_order(self, group, parts, doc):
+        """A word is found by the positions of its term, in a document that has the word."""
+        texts = [(field, text) for field, _, _ in group.members for text in field.texts[doc]]
+        held = [found for _, text in texts for found in text if not is_pair(found.bare)]
+        terms = [
+            {f.term for f in held if f.term in part.words or (f.bare, f.word) in part.words} for part in parts
+        ]
+        unordered = {found.term for field, text in texts if not field.positions for found in text}
+        for text in (text for field, text in texts if field.positions):
+            ends = [found.position for found in text if found.term in terms[0]]
+            for part, own in zip(parts[1:], terms[1:], strict=True):
+                least, most = part.gap
+                ends = [
+                    found.position
+                    for found in text
+                    if found.term in own
+                    and any(least <= found.position - found.reach - end - 1 <= most for end in ends)
+                ]
+            if ends:
+                return True
+        return all(own & unordered for own in terms)
 
     def unfinished(self, group, words):
         def starting(start):
@@ -572,7 +616,10 @@ class Search:
         readings = [[part for word in words for part in word.parts]]
         readings += [words[0].readings[-1]] * (len(words) == 1)
         return self.best_of(
-            starting(end.forms.bare) + self.all_of(group.term(t.forms.term) for t in whole)
+            self.side_by_side(
+                group,
+                [*(Part(group.term(t.forms.term), [t.forms.term]) for t in whole), starting(end.forms.bare)],
+            )
             for *whole, end in readings
         )
 
@@ -601,12 +648,15 @@ class Search:
         results = []
         for group in self.groups(query):
             chain = group.analyzer.chain
-            parts = [] if chain.verbatim else re.split("[-_.@/]+" if chain.splits else "[-@/]+", query.text)
-            needed = [fitting(group, part) for part in parts if part.strip("*")]
-            results.append(self.best_of([fitting(group, query.text), *[self.all_of(needed)] * bool(needed)]))
+            parts = [
+                fitting(group, part)._replace(gap=gap, scores=bool(part.strip("*?")))
+                for part, gap in ([] if chain.verbatim else cut_pattern(query.text, chain))
+            ]
+            choices = [self.side_by_side(group, own) for own in ([fitting(group, query.text)], parts) if own]
+            results.append(self.best_of(choices))
         return self.across_groups(results)
 
-    def word_near(self, group, word, given):
+    def word_near(self, group, run, given):
         def near(typed):
             edits = (len(typed) >= 4) + (len(typed) >= 8) if given is None else given
             return self.expansion(
@@ -619,20 +669,21 @@ class Search:
                 FUZZY_TERMS,
             )
 
-        readings = word.parts, word.readings[-1]
-        return self.best_of([self.all_of(near(t.forms.bare) for t in own) for own in readings])
+        readings = [[part for word in run for part in word.parts]] + [run[0].readings[-1]] * (len(run) == 1)
+        return self.best_of(self.side_by_side(group, [near(t.forms.bare) for t in own]) for own in readings)
 
-    def fuzzy(self, query):
+    def fuzzy(self, query, occur):
         results = []
         for group in self.groups(query):
             words = group.analyzer.words(query.text)
-            matching = [word for word in words if not word.stop] or words
-            stops = [
-                MINOR * group.term(term) for word in words if word not in matching for term in word.terms
-            ]
+            gaps = [query.text[a.end : b.start] for a, b in itertools.pairwise(words)]
+            linked = [" " not in gap if occur == "filter" else gap in ("-", "/", "@") for gap in gaps]
+            cuts = [0, *(i for i, link in enumerate(linked, 1) if not link), len(words)]
+            every = [words[start:end] for start, end in itertools.pairwise(cuts) if words]
+            runs = [run for run in every if len(run) > 1 or not run[0].stop] or every
+            stops = [MINOR * group.term(term) for run in every if run not in runs for term in run[0].terms]
             results.append(
-                self.any_of([self.word_near(group, word, query.edits) for word in matching])
-                + self.any_of(stops, 0)
+                self.any_of([self.word_near(group, run, query.edits) for run in runs]) + self.any_of(stops, 0)
             )
         return self.across_groups(results)
 

@@ -95,3 +95,10 @@ def test_splitting_is_refused_until_it_is_reindexed(old):
         IndexWriter(old, schema)
     tinysearch.reindex(old, schema)
     IndexWriter(old, schema).close()
+
+
+def test_an_old_hit_is_highlighted_by_its_own_rules(old, new):
+    with IndexWriter(old) as writer:
+        writer.add({"id": "zebras", "text": "Galloping zebras"})
+    [hit] = Searcher([old, new]).search(tinysearch.Fuzzy("galoping"))
+    assert hit.snippet().html() == "<mark>Galloping</mark> zebras"

@@ -193,7 +193,10 @@ class Searches:
 
     def prefix(self):
         text = self.word()[: self.pick(1, 2, 3, 6)]
-        return Prefix(self.pick(text, text, text, "runnin", f"{self.word()} {text}"), **self.settings())
+        return Prefix(
+            self.pick(text, text, text, "runnin", f"{self.word()} {text}", f"{self.word()}-{text}"),
+            **self.settings(),
+        )
 
     def fuzzy(self):
         letters = list(self.word())
@@ -214,6 +217,7 @@ class Searches:
         for _ in range(self.pick(1, 1, 2)):
             at = self.random.randrange(len(letters))
             letters[at : at + self.pick(0, 1, 1, 3)] = self.pick("*", "*", "?")
+        letters += self.pick("", "", "", f"-{self.word()[:2]}*", f"-*-{self.word()}")
         return Wildcard("".join(letters), **self.settings())
 
     def condition(self):

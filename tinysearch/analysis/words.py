@@ -113,6 +113,10 @@ def gather_words(tokens: Iterable[Token], stop_words: frozenset[str]) -> list[Wo
     return words
 
 
+def is_pair(word: str) -> bool:
+    return sum(map(is_unspaced, word)) > 1
+
+
 def gather_runs(words: Iterable[Word]) -> list[list[Word]]:
     """Characters that touch, together; and each other word alone."""
     runs: list[list[Word]] = []

@@ -4,6 +4,7 @@
 """
 
 import ctypes
+import functools
 import re
 import struct
 from array import array
@@ -24,6 +25,7 @@ from tinysearch.search.fields import CombinedFields
 from tinysearch.search.kernels.doc_set_scorer import LIST_ENDING, DocSet
 from tinysearch.search.kernels.execution import execute
 from tinysearch.search.kernels.expansion import Members
+from tinysearch.search.kernels.occurrences import Occurrence, list_occurrences
 from tinysearch.search.kernels.ordinals import FLOATS, INTEGERS, STRING_END, STRINGS, Spans
 from tinysearch.search.kernels.program import (
     END,
@@ -54,6 +56,8 @@ HOLE = "\uffff" * 3  # It stands for terms in a template. No address or number h
 HITS_HEADER = struct.Struct("2q")  # A record's size, and its number of hits.
 NO_HITS = HITS_HEADER.pack(HITS_HEADER.size, 0)
 FLOAT, INTEGER = np.dtype(np.float64), np.dtype(np.int64)
+
+_occurrence_type = functools.cache(lambda: np.dtype(Occurrence))
 
 
 def _packer(record: type[Struct]) -> Callable[..., bytes]:
@@ -273,11 +277,15 @@ class Runner:
     def count(self, clauses: bytes) -> int:
         return int.from_bytes(_run(self._opening + clauses + self._last_ending, COUNT), "little")
 
+    def bitmap(self, clauses: bytes) -> NDArray[np.int64]:
+        """Of the live matches in the corpus."""
+        words = np.zeros(self._shared.reader.bases[-1] >> 6, np.int64)
+        _run(self._opening + clauses + self._last_ending, MATCH, 0, pointer(words))
+        return words
+
     def matches(self, clauses: bytes) -> list[NDArray[np.int64]]:
         """A bitmap of the live matches for each segment."""
-        reader = self._shared.reader
-        words = np.zeros(reader.bases[-1] >> 6, np.int64)
-        _run(self._opening + clauses + self._last_ending, MATCH, 0, pointer(words))
+        reader, words = self._shared.reader, self.bitmap(clauses)
         return [
             words[base >> 6 : (base + segment.size + 63) >> 6]
             for segment, base in zip(reader.segments, reader.bases, strict=False)
@@ -300,12 +308,28 @@ def _count(reader: IndexReader, group: CombinedFields, terms: list[bytes], as_wr
     instruction = _instruction(
         OP_TERMS, SHOULD, 1.0, 0, (group.everywhere or group).address, as_written=as_written
     )
+    return array("q", _run(_in_batches(reader, instruction, terms), FREQUENCIES))
+
+
+def _in_batches(reader: IndexReader, instruction: bytes, terms: list[bytes]) -> bytes:
+    """A program that gives the instruction these terms, a few in each query."""
     opening = struct.pack("q", reader.address) + _ROOT + instruction
     queries = [
         opening + b"\0".join(terms[start : start + TERMS_A_QUERY]) + b"\0\0" + END
         for start in range(0, len(terms), TERMS_A_QUERY)
     ]
-    return array("q", _run(b"".join([*queries, END]), FREQUENCIES))
+    return b"".join([*queries, END])
+
+
+def occurrences(
+    reader: IndexReader, group: CombinedFields, words: list[bytes], as_written: bool, among: NDArray[np.int64]
+) -> NDArray[Any]:
+    """Each `Occurrence` in the documents of a bitmap. `words` has each word, and after it its term."""
+    instruction, run = _instruction(OP_PHRASE, FILTER, 0.0, 0, group.address, as_written=as_written), Run()
+    list_occurrences(
+        run, pointer(_in_batches(reader, instruction, words)), pointer(among), current_deadline()
+    )
+    return run.output.view(_occurrence_type())
 
 
 def frequencies_in_corpus(reader: IndexReader, group: CombinedFields, terms: list[str]) -> dict[str, int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tinysearch.analysis.patterns import Gap
 from tinysearch.lazy import lazy
 from tinysearch.search.compiler import FILTER, MUST, SHOULD, Program, Runner, read_hits
 from tinysearch.search.explanation import Explanation
@@ -61,6 +62,11 @@ class Wanted:
     terms: list[str] = field(default_factory=list)
     words: list[tuple[str, str]] = field(default_factory=list)  # Bare words, each with what was typed for it.
     phrases: list[tuple[list[str], int]] = field(default_factory=list)  # With their slops. Only to highlight.
+    sequences: list[list[tuple["Wanted", Gap]]] = field(default_factory=list)  # Phrases of sets; likewise.
+
+    def extend(self, other: "Wanted") -> None:
+        for kind, own in vars(other).items():
+            getattr(self, kind).extend(own)
 
 
 class Needs(dict[CombinedFields, Wanted]):

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from tinysearch.analysis import Token
+from tinysearch.analysis.patterns import Gap
 
 
 def tokens_in_phrase(tokens: Sequence[Token], terms: Sequence[str], slop: int) -> list[tuple[Token, str]]:
@@ -31,6 +32,22 @@ def tokens_in_phrase(tokens: Sequence[Token], terms: Sequence[str], slop: int) -
         else:
             found.update(dict.fromkeys(match))
     return list(found)
+
+
+def tokens_in_sequence(places: list[list[tuple[Token, str]]], gaps: list[Gap]) -> list[tuple[Token, str]]:
+    """Of the tokens that each place takes, those that are in a match of all the places."""
+    steps = [range(least + 1, most + 2) for least, most in gaps]
+    for i in range(1, len(places)):
+        ends = {token.position + step for token, _ in places[i - 1] for step in steps[i]}
+        places[i] = [found for found in places[i] if _first_position(found[0]) in ends]
+    for i in range(len(places) - 1, 0, -1):
+        ends = {_first_position(token) - step for token, _ in places[i] for step in steps[i]}
+        places[i - 1] = [found for found in places[i - 1] if found[0].position in ends]
+    return [found for place in places for found in place]
+
+
+def _first_position(token: Token) -> int:
+    return token.position + 1 - token.width
 
 
 def _closed_up(tokens: list[Token]) -> list[tuple[int, Token]]:

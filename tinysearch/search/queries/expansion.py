@@ -4,13 +4,16 @@ import functools
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import utf8
+from tinysearch.analysis.chain import run
 from tinysearch.analysis.spellings import ACCENTED, SPELLING
+from tinysearch.analysis.words import is_pair
 from tinysearch.search.compiler import Program, word_frequencies
 from tinysearch.search.explanation import Explanation
 from tinysearch.search.kernels.expansion import Member, Members
@@ -29,6 +32,10 @@ def _word_of(term: bytes) -> str:
     return utf8.decode(term[1:].partition(bytes([ACCENTED]))[0] if term[0] == SPELLING else term)
 
 
+def _as_written(term: bytes) -> bytes:
+    return term[1:].rpartition(bytes([ACCENTED]))[2] if term[0] == SPELLING else term
+
+
 @dataclass(slots=True)
 class ExpansionWeight(TextWeight):
     """All the words take the idf of the commonest, so that a rare one, such as a typo, does not win."""
@@ -43,9 +50,17 @@ class ExpansionWeight(TextWeight):
         program.term_set(self.group, self.found, chosen, occur, boost, frequency)
 
     def add_highlights(self, needs: Needs) -> None:
-        chosen, terms = self._choose()[0] if self.most else None, self._terms()
-        words = {_word_of(term) for i, term in enumerate(terms) if not chosen or chosen[i]}
-        needs[self.group].words += [(word, self.description) for word in words]
+        needs[self.group].words += [(word, self.description) for word in set(map(_word_of, self._chosen()))]
+
+    def words_and_terms(self) -> list[bytes]:
+        """Each word as the dictionary has it, then the term that has its positions. Pairs are left out."""
+        chain, words = self.group.analyzer.chain, self._chosen()
+        if chain.pairs:
+            words = [word for word in words if word.isascii() or not is_pair(_word_of(word))]
+        spelt = [word for word in words if word[0] == SPELLING]
+        stems = run([*chain.to_native, *chain.to_term], utf8.decode(b"\0".join(map(_as_written, spelt))))
+        terms = dict(zip(spelt, utf8.encode(stems).split(b"\0"), strict=False))
+        return [own for word in words for own in (word, terms.get(word) or word)]
 
     def add_statistics(self, needs: Needs) -> None:
         needs.expansions[self._key()] = self._own_frequencies()
@@ -67,6 +82,10 @@ class ExpansionWeight(TextWeight):
 
     def _terms(self) -> list[bytes]:
         return self.found.terms.contents().split(b"\0")[:-1]
+
+    def _chosen(self) -> list[bytes]:
+        chosen = self._choose()[0] if self.most else None
+        return list(dict.fromkeys(compress(self._terms(), chosen) if chosen else self._terms()))
 
     def _members(self) -> NDArray[Any]:
         return self.found.members.view(_member_type())

@@ -23,7 +23,7 @@ def add_guesses(reader: IndexReader, found: QueryWords, words: list[Word], typos
             continue
         guesses: list[Weight] = []
         if typos and not own.stop and _may_be_misspelt(word):
-            guesses.append(near_word(reader, group, word))
+            guesses.append(near_word(reader, group, [word]))
         if is_unfinished := prefix and word is words[-1]:
             guesses.append(unfinished(reader, group, [word]))
         if guesses:

@@ -20,10 +20,8 @@ from tinysearch.search.kernels.expansion import (
     word_end,
 )
 from tinysearch.search.kernels.run import Corpus
-from tinysearch.search.queries.combination import (
-    BooleanWeight,
-    best_of,
-)
+from tinysearch.search.queries.adjacent import AdjacentWeight, Choice, Part
+from tinysearch.search.queries.combination import best_of
 from tinysearch.search.queries.expansion import ExpansionWeight
 from tinysearch.search.queries.terms import TermsWeight
 from tinysearch.search.reader import IndexReader
@@ -41,19 +39,22 @@ def unfinished(reader: IndexReader, group: CombinedFields, words: Sequence[Word]
 
 
 def _reading(reader: IndexReader, group: CombinedFields, reading: Reading) -> Weight:
-    last, earlier = _starting(reader, group, reading[-1].forms), list(terms_of(reading[:-1]))
-    return BooleanWeight(must=[last, TermsWeight(group, earlier)]) if earlier else last
+    last = _starting(reader, group, reading[-1].forms)
+    if len(reading) == 1:
+        return best_of(last)
+    earlier = [Part([TermsWeight(group, [term])]) for term in terms_of(reading[:-1])]
+    return AdjacentWeight(group, reader, [*earlier, Part(last)])
 
 
-def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> Weight:
+def _starting(reader: IndexReader, group: CombinedFields, typed: Forms) -> list[Choice]:
     weight = words_starting(reader, group, typed.bare)
     if not group.analyzer.chain.spellings:  # It has only stems, which may be shorter.
         is_covered = typed.term.startswith(typed.bare)
-        return weight if is_covered else best_of([weight, TermsWeight(group, [typed.term])])
+        return [weight] if is_covered else [weight, TermsWeight(group, [typed.term])]
     # What follows decides whether a word's bare form keeps its punctuation: o'ne starts oneill, but not one.
     if (closed := typed.bare.replace("'", "").replace(",", "")) != typed.bare:
-        return best_of([weight, words_starting(reader, group, closed, typed.written)])
-    return weight
+        return [weight, words_starting(reader, group, closed, typed.written)]
+    return [weight]
 
 
 def words_starting(

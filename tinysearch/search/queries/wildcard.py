@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tinysearch import utf8
+from tinysearch.analysis.patterns import cut_pattern
 from tinysearch.codec.ordering import PADDING
 from tinysearch.codec.terms import TermCursor
 from tinysearch.native import Ptr, inline, kernel, local, pointer, u8
@@ -18,6 +19,7 @@ from tinysearch.search.kernels.expansion import (
     word_end,
 )
 from tinysearch.search.kernels.run import Corpus
+from tinysearch.search.queries.adjacent import Part, side_by_side
 from tinysearch.search.queries.base import TextQuery
 from tinysearch.search.queries.combination import BooleanWeight, across_groups, best_of
 from tinysearch.search.queries.expansion import ExpansionWeight
@@ -28,10 +30,7 @@ from tinysearch.search.weight import QueryContext, Weight
 ANY, ONE = 0xFD, 0xFE  # What * and ? become in a pattern. UTF-8 has neither byte.
 STAND_INS = {"*": "\ud800", "?": "\ud801"}  # While the pattern is folded. No term has a lone surrogate.
 _SPECIAL = re.compile(r"\\(.)|(\*)+|(\?)", re.DOTALL)
-_SEPARATORS = re.compile(r"(?:\\?[-_.@/])+")
-_WORD_BREAKS = re.compile(
-    r"(?:\\?[-@/])+"
-)  # The separators that end a token even where compounds stay whole.
+_ONE_WORD = re.compile("[A-Za-z0-9*?]*")
 
 
 @dataclass(frozen=True)
@@ -51,16 +50,18 @@ class Wildcard(TextQuery):
 
 
 def _pattern(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
-    """Where words are split at separators, so is a pattern: it matches by all its parts, or joined."""
+    """A pattern is cut as text is. It matches by its parts side by side, or joined."""
     chain, whole = group.analyzer.chain, _fitting(reader, group, text)
-    parts = (_SEPARATORS if chain.splits else _WORD_BREAKS).split(text)
-    if len(parts) == 1 or chain.verbatim:
+    if chain.verbatim or _ONE_WORD.fullmatch(text):
         return whole
-    needed = [_fitting(reader, group, part) for part in parts if part.strip("*")]
-    return best_of([whole, BooleanWeight(must=needed)]) if needed else whole
+    cut = cut_pattern(text, chain)
+    if not cut or cut[0][0] == text:
+        return whole
+    parts = [Part([_fitting(reader, group, part)], gap, bool(part.strip("*?"))) for part, gap in cut]
+    return best_of([whole, side_by_side(reader, group, parts)])
 
 
-def _fitting(reader: IndexReader, group: CombinedFields, text: str) -> Weight:
+def _fitting(reader: IndexReader, group: CombinedFields, text: str) -> ExpansionWeight:
     pattern, found = _encode(group, text), Members(1 + group.analyzer.chain.spellings)
     literal = len(re.split(b"[%c%c]" % (ANY, ONE), pattern, maxsplit=1)[0])
     find_fitting(found, reader.corpus, pointer(pattern + PADDING), len(pattern), literal, current_deadline())
