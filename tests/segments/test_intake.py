@@ -64,7 +64,12 @@ DECLARED = {
     "d": Date(),
     "s": Stored(),
 }
-DECLARED |= {"u": Keyword(stored=False), "o.k": Keyword(stored=False), "s.t": Text(keyword=True)}
+DECLARED |= {
+    "w": Text("pretokenized"),
+    "u": Keyword(stored=False),
+    "o.k": Keyword(stored=False),
+    "s.t": Text(keyword=True),
+}
 SCALARS = [
     *(
         None,
@@ -174,6 +179,22 @@ def test_the_shredder_takes_only_what_preparation_would_and_in_the_same_way(seed
     assert indexed(lambda writer, rest: writer.add_many(rest) or len(rest)) == one_by_one
     monkeypatch.setattr(feeder, "add_packed", lambda *_: feeder.LEFT)
     assert indexed(lambda writer, rest: writer.add(rest[0]) or 1) == one_by_one
+
+
+def test_decimals_are_the_doubles_that_python_makes_of_them():
+    draw = random.Random(0)
+    numbers = [
+        Decimal(draw.randrange(-(10**n), 10**n)).scaleb(-draw.randrange(n + 1))
+        for n in range(18)
+        for _ in range(99)
+    ]
+    numbers += map(Decimal, ["-0.0", "1E+3", "Infinity"])
+    column = (
+        Searcher.of([{"n": number} for number in numbers], {"n": Float()}).reader.segments[0].columns.get("n")
+    )
+    assert repr(column.take(column.rows(0, len(numbers))[1]).tolist()) == repr(
+        [float(n) + 0.0 for n in numbers]
+    )
 
 
 def test_dates_are_read_as_python_reads_them_or_refused():

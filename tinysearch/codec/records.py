@@ -117,7 +117,9 @@ def _encode_usual(value: Any) -> Any:
 
 # What a kernel finds in a record. From STRING on, bytes follow. An extension is EXTENSION plus its code.
 NIL, BOOLEAN, INTEGER, LARGE_INTEGER, DOUBLE, LIST, MAP, STRING, BYTES, EXTENSION = range(10)
-DATETIME, DATE, UUID_TEXT = (EXTENSION + _EXTENDED.index(kind) for kind in (dt.datetime, dt.date, UUID))
+DATETIME, DATE, DECIMAL, UUID_TEXT = (
+    EXTENSION + _EXTENDED.index(kind) for kind in (dt.datetime, dt.date, Decimal, UUID)
+)
 LAST_KIND = EXTENSION + len(EXTENSIONS) - 1
 SHORT_MAP = 15
 MAGNITUDE, INFINITY = (1 << 63) - 1, 0x7FF << 52  # In a double's bits.

@@ -66,7 +66,7 @@ class Intake:
         route.use = SCANNED | (KEYWORD if has_keywords(field) else 0)
         route.is_exact = field.inferred or isinstance(field, Float)
         if isinstance(field, Text) and analyzer_of(field).chain.verbatim:
-            route.kind = routes.CAREFUL
+            route.kind = routes.CAREFUL if field.keyword else routes.TOKENS
         if isinstance(field, Stored) and path in schema.parents:
             route.kind, route.is_opaque = routes.CAREFUL, True
         return route

@@ -100,7 +100,8 @@ class Prepared:
         if isinstance(field, Text):
             strings = _strings(field, value)
             self._scan(name, field, strings, is_list=type(value) is list)
-            self._add(name, KEYWORD, strings if has_keywords(field) else [])
+            if field.keyword or (has_keywords(field) and not analyzer_of(field).chain.verbatim):
+                self._add(name, KEYWORD, strings)  # A user's own tokens are body text, however short.
         elif isinstance(field, Column):
             field, values = self._column_values(name, field, value)
             self._add(name, {Keyword: KEYWORD, Float: FLOAT}.get(type(field), INTEGER), values)

@@ -6,7 +6,7 @@ from tinysearch.codec.strings import ABSENT, StringTable, find_string, number_st
 from tinysearch.native import Buffer, Ptr, Struct, cast, copy, inline, kernel, resize, size_of, u8
 
 # The kinds of route. UNKNOWN has no field yet; CAREFUL leaves every value to Python.
-UNKNOWN, CAREFUL, ID, STORED, TEXTS, KEYWORDS, INTEGERS, FLOATS, BOOLEANS, DATES = range(10)
+UNKNOWN, CAREFUL, ID, STORED, TEXTS, TOKENS, KEYWORDS, INTEGERS, FLOATS, BOOLEANS, DATES = range(11)
 
 
 class Route(Struct):

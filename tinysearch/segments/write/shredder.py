@@ -16,10 +16,7 @@ from tinysearch.native import (
     Struct,
     append,
     append_bytes,
-    cast,
     copy,
-    f64,
-    i64,
     inline,
     kernel,
     local,
@@ -31,7 +28,6 @@ from tinysearch.native import (
 from tinysearch.native.padding import WORD_PADDING
 from tinysearch.segments.write import routes
 from tinysearch.segments.write.batch import (
-    FLOAT,
     INTEGER,
     KEYWORD,
     SCANNED,
@@ -43,17 +39,20 @@ from tinysearch.segments.write.batch import (
     end_document,
 )
 from tinysearch.segments.write.routes import Route, route_of
-from tinysearch.segments.write.timestamps import NO_MOMENT, read_moment
-from tinysearch.values import EXACT_FLOATS
+from tinysearch.segments.write.scalars import (
+    DOT,
+    take_decimal,
+    take_moment,
+    take_name,
+    take_number,
+    take_tokens,
+)
 
 ADDED, FILLED, LEFT = range(3)  # What became of a document. It FILLED the batch, or was LEFT out of it.
 DEPTH = limits.DOCUMENT_NESTING // 2
 PATH_BYTES = limits.PATH_LETTERS
 PATH_ROOM = PATH_BYTES + 1 + WORD_PADDING
 MOST_VALUES = limits.TEXT_VALUES
-DIGITS = 20
-DOT, DASH, ZERO = b".-0"
-SIGN = -(1 << 63)
 
 
 class Shredder(Struct):
@@ -61,67 +60,6 @@ class Shredder(Struct):
     reader: Reader
     path: Ptr[u8]
     overflows: bool  # Under this top-level key, a value with no field goes to the overflow.
-
-
-@inline
-def spell_integer(number: int, end: Ptr[u8]) -> Ptr[u8]:
-    """Write its digits up to `end`, and return where they start."""
-    rest, at = abs(number), end
-    while rest or end - at == 0:
-        at -= 1
-        at[0] = ZERO + rest % 10
-        rest //= 10
-    if number < 0:
-        at -= 1
-        at[0] = DASH
-    return at
-
-
-@routine
-def take_name(batch: Batch, route: Route, kind: int, number: int, text: Ptr[u8]) -> bool:
-    """An id or a keyword."""
-    size = number
-    if kind == records.INTEGER and number != SIGN:
-        end = stack(u8, DIGITS) + DIGITS
-        text = spell_integer(number, end)
-        size = end - text
-    elif kind != records.STRING and kind != records.UUID_TEXT:
-        return False
-    if route.kind == routes.KEYWORDS:
-        add_string(batch, route.place, KEYWORD, text, size)
-        return True
-    is_sound = 0 < size <= limits.ID_BYTES and batch.ids.size == batch.finished.ids
-    for i in range(size):
-        is_sound &= text[i] != 0
-    append_bytes(batch.ids, text, size)
-    append(batch.ids, 0)
-    return is_sound
-
-
-@inline
-def take_number(batch: Batch, route: Route, kind: int, number: int) -> bool:
-    if kind == records.DOUBLE and route.kind == routes.FLOATS:
-        add_value(batch, route.place, FLOAT, 0 if number == SIGN else number)
-        return True
-    if kind == records.DOUBLE:  # As a table has whole numbers that have gaps among them.
-        bits = stack(i64, 1)
-        bits[0] = number
-        double = cast(f64, bits)[0]
-        if abs(double) > EXACT_FLOATS or int(double) != double:
-            return False
-        number = int(double)
-    elif kind != records.INTEGER or (route.is_exact and not -EXACT_FLOATS <= number <= EXACT_FLOATS):
-        return False
-    add_value(batch, route.place, INTEGER, number)
-    return True
-
-
-@inline
-def take_moment(batch: Batch, route: Route, kind: int, size: int, text: Ptr[u8]) -> bool:
-    is_written = kind == records.STRING or kind == records.DATETIME or kind == records.DATE
-    moment = read_moment(text, size) if is_written else NO_MOMENT
-    add_value(batch, route.place, INTEGER, moment)
-    return moment != NO_MOMENT
 
 
 @inline
@@ -136,6 +74,8 @@ def take_scalar(shredder: Shredder, route: Route, path_size: int, kind: int, num
         return True
     if route.kind == routes.KEYWORDS or route.kind == routes.ID:
         return take_name(batch, route, kind, number, text)
+    if route.kind == routes.FLOATS and kind == records.DECIMAL:
+        return take_decimal(batch, route, number, text)
     if route.kind == routes.INTEGERS or route.kind == routes.FLOATS:
         return take_number(batch, route, kind, number)
     if route.kind == routes.DATES:
@@ -202,6 +142,8 @@ def take_value(shredder: Shredder, route: Route, path_size: int, depth: int) -> 
         return pass_stored(shredder.reader, depth)
     kind, number = read_header(shredder.reader)
     is_list = kind == records.LIST and route.kind != routes.ID
+    if is_list and route.kind == routes.TOKENS and depth == 0:
+        return take_tokens(shredder.batch, route, shredder.reader, number)
     for _ in range(number if is_list else 1):
         if is_list:
             kind, number = read_header(shredder.reader)
