@@ -1,5 +1,6 @@
 """tinysearch, through its public API and with its default settings."""
 
+import gc
 import zlib
 from collections.abc import Callable
 from datetime import datetime
@@ -11,6 +12,7 @@ from tinysearch.schema import KINDS
 from tools.benchmark.datasets import TITLE_WEIGHT, Layout, read_documents, read_lists
 from tools.benchmark.engines import Answer, Run, Search, Write
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 HELD: list[Any] = []
 
 
@@ -41,6 +43,7 @@ def hold(documents: str, form: str) -> None:
 
 
 def write(job: Write) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # As `tinysearch index` does.
     options: dict[str, Any] = {} if job.merge else {"merge_policy": None}
     with IndexWriter(job.index, schema(job.layout), threads=job.threads, **options) as writer:
         if job.commit_every:
