@@ -169,6 +169,14 @@ def test_any_table_gives_what_its_rows_do_as_dicts(tmp_path, way):
         assert searcher.search(filter).ids == [ids]
 
 
+@pytest.mark.parametrize(
+    "kind", ["timedelta64[s]", "datetime64[s, Europe/Paris]", "boolean", "category", "string"]
+)
+def test_what_pandas_calls_missing_leaves_the_field_out(tmp_path, kind):
+    first, second = indexed(tmp_path, frame(pd.Series([1, None], dtype=kind))).documents()
+    assert "x" in first and second == {"id": "1"}
+
+
 def test_a_bad_row_is_refused_by_id_and_place_after_the_rows_before_it(tmp_path):
     rows = frame(pd.Series([*range(5000), "n/a", 1], dtype=object))
     with (

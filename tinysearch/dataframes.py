@@ -19,7 +19,7 @@ Refusals = dict[int, DocumentError]  # By the row's place.
 
 def is_table(source: Any) -> bool:
     """A series of pandas or polars offers Arrow's interface too, but is an iterable like any other."""
-    is_arrow = hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype")
+    is_arrow = hasattr(source, "__arrow_c_stream__") and not hasattr(type(source), "dtype")
     return isinstance(source, Table) or _is_frame(source) or is_arrow
 
 
@@ -149,7 +149,9 @@ def _of_pandas(column: Any) -> Any:
         return from_numpy(column.to_numpy(na_value=np.nan))
     if isinstance(kind, np.dtype) and kind.kind in "biu":
         return column.tolist()
-    return column.to_numpy(object, na_value=None).tolist()
+    values = column.to_numpy(object, copy=True)
+    values[column.isna().to_numpy()] = None
+    return values.tolist()
 
 
 def _of_arrow(column: Any) -> Any:

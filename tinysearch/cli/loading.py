@@ -17,6 +17,7 @@ from tinysearch.cli.options import refuse_idle
 from tinysearch.cli.output import counted, progress_bar, tell_notes
 from tinysearch.cli.resuming import Checkpoint, commit_finished, digest_of, what_is_kept
 from tinysearch.errors import DocumentError, IndexNotFoundError
+from tinysearch.nesting import flattened
 from tinysearch.schema import Date, Field, Float, Integer, Schema, Text
 from tinysearch.sharding.root import shard_count
 from tinysearch.sources import STDIN, Batch, Options, Source, read
@@ -229,7 +230,9 @@ class Loader:
             self.options = replace(self.options, schema=dict(schema))
         source, passed = read(path, self.options), 0
         for batch in source.batches():
-            self.unseen = {name for name in self.unseen if not any(name in doc for doc in batch.documents)}
+            self.unseen = {
+                name for name in self.unseen if not any(name in flattened(doc) for doc in batch.documents)
+            }
             if holds_records:
                 self._feed(source, batch, at.records - passed)
                 passed += len(batch.documents)
