@@ -4,8 +4,7 @@ A segment numbers its text fields by name, so that their scores add in the same 
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +54,7 @@ def write_postings(
     documents: int,
     fields: Sequence[TextField],
     encode: Callable[[PostingsWriter], int],
-    scratch: Callable[[], AbstractContextManager[Any]],
+    scratch: Callable[[], IO[bytes]],
 ) -> None:
     """Write all but the norms. `encode` adds some terms at each call, and returns whether more remain."""
     writers = FieldWriter.array(len(fields))

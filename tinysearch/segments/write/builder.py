@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import Future
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from tinysearch.segments.write.batch import Batch, BatchPool
 from tinysearch.segments.write.buffered_updates import BufferedUpdates, Outcome
 from tinysearch.segments.write.column_writer import ColumnsWriter
 from tinysearch.segments.write.inverter import Inverter
-from tinysearch.segments.write.slabs import Slabs
 from tinysearch.store.container import ContainerWriter
 from tinysearch.store.directory import Directory, new_name
 
@@ -36,8 +36,8 @@ class SegmentBuilder:
         self.name = new_name("segment")
         self.batch = batches.open(0)
         self.updates = BufferedUpdates()
-        self._parts = Slabs()
-        self._out = ContainerWriter(self._parts.write)
+        self._parts: list[Any] = []
+        self._out = ContainerWriter(self._parts.append)
         self._documents = DocumentsWriter(self._out)
         self._inverter: Inverter | None = Inverter()
         self._columns: ColumnsWriter | None = ColumnsWriter()
@@ -52,7 +52,7 @@ class SegmentBuilder:
 
     @property
     def bytes_used(self) -> int:
-        held = self._indexed_bytes + self.updates.bytes_used + self._parts.size
+        held = self._indexed_bytes + self.updates.bytes_used + sum(map(len, self._parts))
         return held + sum(batch.size for batch, _ in self._queued)
 
     @property

@@ -4,6 +4,7 @@ Adding only scans tokens and numbers their spellings. Writing analyses each dist
 terms, and inverts.
 """
 
+import io
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ from tinysearch.segments.write.inversion import (
     group_occurrences,
 )
 from tinysearch.segments.write.scanning import FieldScanner, Run, Scanned, scan_texts
-from tinysearch.segments.write.slabs import Slabs
 from tinysearch.segments.write.term_order import TermOrder, sort_terms
 from tinysearch.segments.write.vocabulary import Vocabulary
 from tinysearch.store.container import ContainerWriter
@@ -120,7 +120,7 @@ class Inverter:
         inversion.runs = inversion.words = inversion.spans = pointer(b"")  # Their memory serves the postings.
         self._scanned = Scanned()
         del runs, numbers, by_field
-        write_postings(out, documents, fields, lambda writer: encode_terms(inversion, writer), Slabs)
+        write_postings(out, documents, fields, lambda writer: encode_terms(inversion, writer), io.BytesIO)
 
     def _field_scanners(self) -> Any:
         scanners = FieldScanner.array(len(self._chains))
