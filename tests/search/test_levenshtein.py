@@ -6,7 +6,7 @@ import pytest
 from oracle import edit_distance
 
 from tinysearch import IndexWriter, Searcher, Text
-from tinysearch.search.queries.fuzzy import _within
+from tinysearch.search.queries.fuzzy import words_within
 
 # The first and last letters of each size in UTF-8, and some that differ only in their last byte.
 ALPHABETS = ["ab", "abcde", "\x01a\x7f\x80éê\u07ff\u0800茶\uffff\U00010000\U0010ffff"]
@@ -21,7 +21,7 @@ def indexes_of(path, *vocabularies):
 
 
 def terms_within(reader, word, edits):
-    weight = _within(reader, reader.groups(None, None)[0], word, edits)
+    weight = words_within(reader, reader.groups(None, None)[0], word, edits)
     found = set(zip(weight._members()["distance"].tolist(), weight._terms(), strict=True))
     return [[term.decode() for distance, term in found if distance == each] for each in range(edits + 1)]
 
