@@ -23,6 +23,8 @@ from tinysearch.search.queries.match_all import MatchAll
 from tinysearch.search.reader import IndexReader
 from tinysearch.search.rerank.interfaces import QueryExpansion, Rescorer
 from tinysearch.search.statistics import FieldStatistics, Statistics, TermStatistics
+from tinysearch.search.suggest.completion import complete
+from tinysearch.search.suggest.correction import correct
 from tinysearch.search.timeouts import deadline_after, until
 from tinysearch.segments.commit_point import CommitPoint
 from tinysearch.sharding.root import open_commits
@@ -195,6 +197,31 @@ class Searcher:
         if timeout is None:
             return searches.get(None, fields, filter).count(query)
         return until(deadline_after(timeout), lambda: searches.get(None, fields, filter).count(query))
+
+    def complete(
+        self,
+        text: str,
+        k: int = 10,
+        *,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        timeout: float | None = None,
+    ) -> list[str]:
+        """Up to `k` ways to finish the text's last word, first those that occur with its earlier words."""
+        searches, k = self._searches, check_count("k", k)
+        return until(deadline_after(timeout), lambda: complete(searches.get(None, fields, filter), text, k))
+
+    def correct(
+        self,
+        text: str,
+        *,
+        fields: Fields | None = None,
+        filter: Clause | None = None,
+        timeout: float | None = None,
+    ) -> str | None:
+        """The text as it was most likely meant, or `None` if that is as it was typed."""
+        searches = self._searches
+        return until(deadline_after(timeout), lambda: correct(searches.get(None, fields, filter), text))
 
     def explain(
         self,

@@ -48,6 +48,12 @@ def test_flags_narrow_and_order_the_hits(run, line, ids):
     assert run.ids(f"shop {line}") == ids
 
 
+def test_after_no_hits_a_correction_is_suggested(run):
+    result = run("search shop ketle")
+    assert (result.stdout, result.stderr) == ("", "Did you mean: kettle\n")
+    assert run("search shop ketle --filter brand=Cole").stderr == run("search shop red ketle").stderr == ""
+
+
 def test_facets_and_counts_cover_all_matches(run):
     assert run.json("search shop kettle -k 1 --facet brand")[1:] == [
         {"facets": {"brand": {"Acme": 2, "Bolt": 1}}}

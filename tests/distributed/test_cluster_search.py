@@ -93,6 +93,8 @@ def test_counts_documents_and_snippets(client, path, single):
             assert (hit.doc, hit.snippet()) == (expected.doc, expected.snippet())
         assert searcher.search("word30", feedback=RM3()) == single.search("word30", feedback=RM3())
         assert searcher.search(None, filter={"tag": "tag1"}) == single.search(None, filter={"tag": "tag1"})
+        assert searcher.complete("word60 word5") == single.complete("word60 word5") != []
+        assert searcher.correct("tae word30") == "tea word30"
         assert searcher.search_many([]) == []
         with pytest.raises(QueryError, match="no such field"):
             searcher.search("tea", filter={"yaer": 1})

@@ -45,6 +45,12 @@ def test_new_documents_take_its_rules(old, schema):
     assert tinysearch.check(old).documents == len(live_documents("sharded")) + 1
 
 
+def test_its_stems_are_not_suggested_as_words(old):
+    for suggest in (Searcher(old).complete, Searcher(old).correct):
+        with pytest.raises(tinysearch.QueryError, match="reindex"):
+            suggest("fery")
+
+
 def test_it_takes_synonyms_and_new_fields(old):
     with IndexWriter(old, {"text": Text(Analyzer(synonyms=[["ferry", "boat"]]))}) as writer:
         writer.add({"id": "code", "source": "fs.mkdirSync"})

@@ -1,5 +1,6 @@
 """The commands that read: search and explain."""
 
+import contextlib
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -29,7 +30,7 @@ from tinysearch.cli.options import (
 from tinysearch.cli.output import emit, emit_json, printable, styled, table, tell
 
 if TYPE_CHECKING:
-    from tinysearch import Hit, Hits, Snippet
+    from tinysearch import Hit, Hits, Searcher, Snippet
 
 TITLE_FIELDS = ("title", "name")
 SHOWN_FACET_VALUES = 20
@@ -115,6 +116,14 @@ def search(
             _print_for_people(hits, offset, texts, sorted_by)
         else:
             _print_lines(hits)
+        if words and not (syntax or as_json or len(hits) or hits.total):
+            _suggest(searcher, " ".join(words), fields=keywords["fields"], filter=condition)
+
+
+def _suggest(searcher: "Searcher", text: str, **options: Any) -> None:
+    with contextlib.suppress(tinysearch.QueryError):  # An index of release 0.1 has no words to suggest.
+        if meant := searcher.correct(text, **options):
+            tell(f"Did you mean: {printable(meant)}")
 
 
 def _print_json(hits: "Hits") -> None:

@@ -49,7 +49,7 @@ class Search:
         condition = None if filter is None else as_filter(filter, self.reader.schema)
         weight = None if condition is None else condition.weight(context.within(FILTER))
         self._total = Recount(context, condition)
-        self._is_filtered = weight is not None
+        self.is_filtered = weight is not None
         self._runner = Runner(compile_weight(self.reader, weight, FILTER))
         self._templates = context.templates
 
@@ -74,6 +74,10 @@ class Search:
         if feedback is not None:
             return self._runner.count(self._expanded(query, feedback, owned))
         return self._runner.count(self._clauses(query, owned, FILTER))
+
+    def count_weight(self, weight: Weight) -> int:
+        owned: list[Program] = []
+        return self._runner.count(self._compiled(weight, owned, FILTER))
 
     def arranged(
         self,
@@ -150,7 +154,7 @@ class Search:
         """It rescores those of the hits that are among the best of all, so that no filter changes a score."""
         depth = min(rescorer.depth, self.reader.size)
         hits = Hits(self.context, query, self._runner.rank(clauses, max(k, depth)), total)
-        if self._is_filtered:
+        if self.is_filtered:
             best = read_numbers(Runner(Program(self.reader)).rank(clauses, depth))
             depth = int(np.isin(hits.numbers, best).sum())
         numbers, scores = hits.numbers, hits.scores.copy()

@@ -69,13 +69,17 @@ class ExpansionWeight(TextWeight):
         if explainer.score(self) is None:
             return Explanation.miss(f"the document lacks {self.in_fields(self.description)}")
         chosen, frequency = self._choose()
-        places = [i for i in range(len(self._members())) if not chosen or chosen[i]]
+        places = [i for i in range(len(self.members())) if not chosen or chosen[i]]
         while len(places) > 1:
             halves = places[: len(places) // 2], places[len(places) // 2 :]
             scores = [explainer.score(self._only(half, frequency)) for half in halves]
             places = halves[scores[0] is None or scores[0] < (scores[1] or 0)]
         best = self._only(places, frequency).explain(explainer)
         return Explanation(best.value, self.description, [best], "max")
+
+    def written(self) -> list[str]:
+        """Each member's word, with its accents."""
+        return utf8.decode(b"\0".join([*map(_as_written, self._terms()), b""])).split("\0")[:-1]
 
     def _key(self) -> Hashable:
         return self.group.names, self.found.ranges, self.description
@@ -87,13 +91,13 @@ class ExpansionWeight(TextWeight):
         chosen = self._choose()[0] if self.most else None
         return list(dict.fromkeys(compress(self._terms(), chosen) if chosen else self._terms()))
 
-    def _members(self) -> NDArray[Any]:
+    def members(self) -> NDArray[Any]:
         return self.found.members.view(_member_type())
 
     def _only(self, places: list[int], frequency: int) -> "MembersWeight":
-        chosen = np.zeros(len(self._members()), np.uint8)
+        chosen = np.zeros(len(self.members()), np.uint8)
         chosen[places] = 1
-        word, distance = _word_of(self._terms()[places[0]]), int(self._members()["distance"][places[0]])
+        word, distance = _word_of(self._terms()[places[0]]), int(self.members()["distance"][places[0]])
         return MembersWeight(self.group, [word], self.found, chosen.tobytes(), frequency, distance)
 
     def _choose(self) -> tuple[bytes | None, int]:
@@ -117,14 +121,14 @@ class ExpansionWeight(TextWeight):
         """The documents that have each word, by its distance and term. Words that none has are left out."""
         terms = self._terms()
         counts = word_frequencies(self.reader, self.group, terms)
-        words = zip(self._members()["distance"].tolist(), terms, strict=True)
+        words = zip(self.members()["distance"].tolist(), terms, strict=True)
         return Counter({word: counts[word[1]] for word in words if counts[word[1]]})
 
     def _commonest(self, terms: list[bytes]) -> int:
         if len(terms) <= FEW_WORDS:
             return max(word_frequencies(self.reader, self.group, terms).values(), default=0)
         # A word in more than n documents has more than n / segments postings in some segment.
-        bounds = self._members()["info"]["documents"] * len(self.reader.segments)
+        bounds = self.members()["info"]["documents"] * len(self.reader.segments)
         most, batch = 0, FEW_WORDS // 8
         while (places := np.flatnonzero(bounds > most)).size:
             if places.size > batch:
