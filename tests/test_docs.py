@@ -159,7 +159,16 @@ def test_the_api_page_gives_true_signatures(module):
         owner, dot, rest = name.partition(".")
         path = name if owner == "tinysearch" else f"{module}.{OWNERS.get(owner, owner)}{dot}{rest}"
         actual = dict(inspect.signature(pkgutil.resolve_name(path)).parameters)
-        for private in ("self", "among_others", "is_word", "inferred", "nested", "rules", "unnamed", "unknown"):
+        for private in (
+            "self",
+            "among_others",
+            "is_word",
+            "inferred",
+            "nested",
+            "rules",
+            "unnamed",
+            "unknown",
+        ):
             actual.pop(private, None)
         shown = dict(re.findall(r"(\w+)(?:=([^,]*))?", listed))
         assert [*shown] == [each for each in actual if each in shown or "..." not in listed], name
