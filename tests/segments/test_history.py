@@ -95,7 +95,10 @@ class InMemory(RuleBasedStateMachine):
     def update(self, place, changes):
         id = list(self.live)[place % len(self.live)]
         self.writer.update(id, changes)
-        self.live[id] = self.live.pop(id) | changes
+        held = self.live.pop(id)
+        if "by" in changes:  # Its rate is not stored, and so stays unless it is given.
+            changes = changes | {"by": held.get("by", {}) | changes["by"]}
+        self.live[id] = held | changes
         self.counts["replaced"] += 1
 
     @rule(id=ids)
