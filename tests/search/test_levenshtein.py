@@ -22,7 +22,7 @@ def indexes_of(path, *vocabularies):
 
 def terms_within(reader, word, edits):
     weight = words_within(reader, reader.groups(None, None)[0], word, edits)
-    found = set(zip(weight._members()["distance"].tolist(), weight._terms(), strict=True))
+    found = set(zip(weight.members()["distance"].tolist(), weight._terms(), strict=True))
     return [[term.decode() for distance, term in found if distance == each] for each in range(edits + 1)]
 
 
