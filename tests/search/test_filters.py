@@ -141,7 +141,7 @@ def test_parsed_filters_are_read_as_the_fields_type(tmp_path):
     ("wanted", "message"),
     [
         ({"yaer": 1}, "no such field.*'year'"),
-        ({"text": "tea"}, r"text field.*Keyword\(\)"),
+        ({"text": "tea"}, r"text field.*reindex"),
         ({"extra": 1}, "only stored"),
         ({"year": "n/a"}, "'year'.*holds integers, got 'n/a'"),
         ({"year": Range(ge=True)}, "holds integers"),
