@@ -110,6 +110,7 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Facets | None = None,
+        collapse: str | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
         timeout: float | None = None,
@@ -119,7 +120,8 @@ class Searcher:
         With `None` for the query, every document matches.
         `fields` names the text fields to search, with weights if it is a dict. `filter` restricts the hits
         without changing a score. `sort` orders by fields ("year", "-year") instead of by score, and `facets`
-        counts the values of fields over all matches. `feedback` takes `RM3`, and `rescore` `Proximity`.
+        counts the values of fields over all matches. `collapse` keeps one hit for each value of a field.
+        `feedback` takes `RM3`, and `rescore` `Proximity`.
         A search that is not done after `timeout` seconds raises `QueryTimeoutError`.
         """
         if not (type(k) is type(offset) is int and k >= 0 and offset >= 0):
@@ -127,12 +129,19 @@ class Searcher:
         if query is None:
             query = MatchAll()
         searches, end = self._searches, offset + k
-        if sort is None and facets is None and feedback is None and rescore is None and timeout is None:
+        if (
+            sort is None
+            and facets is None
+            and collapse is None
+            and feedback is None
+            and rescore is None
+            and timeout is None
+        ):
             hits = searches.get(similarity, fields, filter).top(query, end)
         else:
             deadline = deadline_after(timeout)
             search = until(deadline, searches.get, similarity, fields, filter)
-            hits = until(deadline, search.arranged, query, end, sort, facets, feedback, rescore)
+            hits = until(deadline, search.arranged, query, end, sort, facets, feedback, rescore, collapse)
         return hits[offset:] if offset else hits
 
     def search_many(
@@ -147,6 +156,7 @@ class Searcher:
         filter: Clause | None = None,
         sort: Sort | None = None,
         facets: Facets | None = None,
+        collapse: str | None = None,
         feedback: QueryExpansion | None = None,
         rescore: Rescorer | None = None,
         timeout: float | None = None,
@@ -166,10 +176,10 @@ class Searcher:
         search, queries = until(deadline, searches.get, similarity, fields, filter), list_queries(queries)
 
         def run(batch: Sequence[Clause]) -> list[Hits]:
-            if sort is None and facets is None and feedback is None and rescore is None:
+            if sort is None and facets is None and collapse is None and feedback is None and rescore is None:
                 return until(deadline, search.top_many, batch, end)
             return [
-                until(deadline, search.arranged, query, end, sort, facets, feedback, rescore)
+                until(deadline, search.arranged, query, end, sort, facets, feedback, rescore, collapse)
                 for query in batch
             ]
 

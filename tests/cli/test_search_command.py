@@ -40,6 +40,7 @@ def test_json_gives_the_librarys_hits(run, flags, keywords):
         ("--sort brand --sort -price", ["k1", "p1", "k2", "s1"]),
         ("kettle --sort brand --sort _score", ["p1", "k1", "k2"]),
         ("ketle blu --all --typos --prefix", ["k2"]),
+        ("kettle --collapse Brand --sort price", ["p1", "k2"]),
         ("zzz", []),
         ("''", []),
     ],

@@ -72,6 +72,7 @@ def described(results):
         {"filter": {"price": Range(lt=4)}, "facets": ["tag", "price"]},
         {"filter": Fuzzy("word33"), "k": 0, "facets": "tag"},
         {"sort": ["-tag", "price"], "k": 200, "offset": 5},
+        {"collapse": "price", "offset": 2},
         {"sort": ["price", "-_score"], "facets": {"tag": 2, "price": [Range(ge=3), Range(lt=5)]}},
     ],
     ids=lambda options: "-".join(options),

@@ -11,6 +11,7 @@ import click
 
 import tinysearch
 from tinysearch.cli.options import (
+    NAME,
     RANKING,
     aid_options,
     aids,
@@ -61,6 +62,7 @@ MARK = "\x01"  # Stands at both ends of a highlight while lines are wrapped. Pri
     help="Order by a field or _score; -FIELD descends. Repeatable.",
 )
 @click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count matches by value. Repeatable.")
+@click.option("--collapse", type=NAME, metavar="FIELD", help="Keep only the first hit for each value.")
 @click.option("--count", "only_count", is_flag=True, help="Print only how many documents match.")
 @ranking_options
 @aid_options
@@ -77,6 +79,7 @@ def search(
     filters: Sequence[str],
     sort: Sequence[str],
     facets: Sequence[str],
+    collapse: str | None,
     only_count: bool,
     feedback: bool,
     proximity: bool,
@@ -91,7 +94,7 @@ def search(
     if not (words or filters or sort or facets or only_count):
         raise click.UsageError("Missing argument 'QUERY'.")
     if only_count:
-        refuse_idle(["k", "offset", "sort", "facets", *RANKING], "with --count")
+        refuse_idle(["k", "offset", "sort", "facets", "collapse", *RANKING], "with --count")
     if not words:
         refuse_idle(["syntax", "all_words", "typos", "prefix", "fields", *RANKING], "without a QUERY")
     query = query_from(" ".join(words), syntax, all_words, typos, prefix) if words else tinysearch.MatchAll()
@@ -106,6 +109,7 @@ def search(
         sorted_by = [name if name == "_score" else spelt(name, schema) for name in keys]
         order = ["-" * given.startswith("-") + name for given, name in zip(sort, sorted_by, strict=True)]
         counted = [spelt(name, schema) for name in facets]
+        keywords["collapse"] = collapse and spelt(collapse, schema)
         hits = searcher.search(
             query, k, offset=offset, filter=condition, sort=order or None, facets=counted or None, **keywords
         )

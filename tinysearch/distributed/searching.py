@@ -134,7 +134,7 @@ class ClusterSearcher(Searcher):
     ) -> list[Hits]:
         """As `Searcher.search_many`, with `threads` for each shard. Ties go to the earlier shard.
 
-        A search with `feedback` or `rescore` needs each query's best hits midway, and runs in this process.
+        With `collapse`, `feedback` or `rescore` it needs the best hits midway, and runs in this process.
         """
         deadline = deadline_after(timeout)
         end = check_count("offset", offset) + check_count("k", k)
@@ -149,7 +149,11 @@ class ClusterSearcher(Searcher):
         unlimited = {name: own if isinstance(own, list) else None for name, own in wanted} or None
         for_shards: dict[str, Any] = {**options, "facets": unlimited}
         second = partial(OpenShard.page, queries=queries, k=end, **for_shards)
-        is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {"feedback", "rescore"}
+        is_plain = all(aid is None for aid in aids.values()) and aids.keys() <= {
+            "collapse",
+            "feedback",
+            "rescore",
+        }
         if is_plain and (
             pages := until(deadline, self._two_rounds, reader, shards, queries, ranking, second)
         ):

@@ -1,6 +1,6 @@
 """Runs searches: a batch of queries in one call of the kernel, then sorting, facets and reranking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from tinysearch.codec.columns import Array
 from tinysearch.deadlines import time_left
+from tinysearch.search.collect.collapsing import count_groups, first_of_each_group
 from tinysearch.search.collect.facets import Facets, count_facets
-from tinysearch.search.collect.score_sorting import contenders, keys_of
+from tinysearch.search.collect.score_sorting import GROWTH, contenders, keys_of
 from tinysearch.search.collect.sorting import Sort, SortKey, has_score, sort_order, sorted_documents
 from tinysearch.search.compiler import FILTER, MUST, Program, Runner, read_numbers
-from tinysearch.search.conditions import Range
+from tinysearch.search.conditions import Range, column_field
 from tinysearch.search.fields import Fields, fields_key
 from tinysearch.search.hits import Hits
 from tinysearch.search.queries.base import Clause, Query, settled
@@ -36,9 +38,10 @@ class Recount:
     context: QueryContext
     filter: Query | None
     feedback: QueryExpansion | None = None
+    collapse: str | None = None
 
     def __call__(self, query: Clause) -> int:
-        return Search(self.context, self.filter).count(query, self.feedback)
+        return Search(self.context, self.filter).count(query, self.feedback, self.collapse)
 
 
 class Search:
@@ -69,11 +72,18 @@ class Search:
             for query, record in zip(queries, records, strict=True)
         ]
 
-    def count(self, query: Clause, feedback: QueryExpansion | None = None) -> int:
+    def count(
+        self, query: Clause, feedback: QueryExpansion | None = None, collapse: str | None = None
+    ) -> int:
         owned: list[Program] = []
-        if feedback is not None:
-            return self._runner.count(self._expanded(query, feedback, owned))
-        return self._runner.count(self._clauses(query, owned, FILTER))
+        clauses = (
+            self._clauses(query, owned, FILTER)
+            if feedback is None
+            else self._expanded(query, feedback, owned)
+        )
+        if collapse is None:
+            return self._runner.count(clauses)
+        return count_groups(self.reader, self._runner.matches(clauses), collapse)
 
     def count_weight(self, weight: Weight) -> int:
         owned: list[Program] = []
@@ -87,6 +97,7 @@ class Search:
         facets: Facets | None,
         feedback: QueryExpansion | None,
         rescore: Rescorer | None,
+        collapse: str | None,
     ) -> Hits:
         """The first k in the order of `sort`, else of score, with the facets of all matches."""
         reader, k = self.reader, min(k, self.reader.size)
@@ -94,29 +105,54 @@ class Search:
         if feedback is not None or rescore is not None:
             check_steps(reader, sort, feedback, rescore)
         clauses = self._clauses(query, owned) if feedback is None else self._expanded(query, feedback, owned)
-        total = self._total if feedback is None else replace(self._total, feedback=feedback)
+        total = self._total
+        if feedback is not None or collapse is not None:
+            total = replace(total, feedback=feedback, collapse=collapse)
         matches = [] if sort is None and facets is None else self._runner.matches(clauses)
-        if sort is not None and has_score(reader.schema, sort):
-            hits = Hits(self.context, query, contenders(reader, self._runner, clauses, sort, k), total)
-            earlier = SortKey(hits.numbers, np.zeros(len(hits), bool), descending=False)
-            order = sort_order([*keys_of(reader, hits.numbers, hits.scores, sort), earlier])
-            hits = hits.take(order[:k].tolist())
-        elif sort is not None:
-            segments, docs = sorted_documents(reader.segments, matches, reader.schema, sort, k)
-            time_left()
-            places = zip(segments.tolist(), docs.tolist(), strict=True)
-            numbers = [reader.bases[segment] + doc for segment, doc in places]
-            hits = self._in_order(query, clauses, numbers, total)
-        elif rescore is not None:
-            hits = self._rescored(query, clauses, k, rescore, total)
-        else:
-            hits = Hits(self.context, query, self._runner.rank(clauses, k), total)
+        first = partial(self._first, query, clauses, matches, sort, rescore, total)
+        hits = first(k) if collapse is None else self._collapsed(first, k, collapse)
         if facets is not None:
             time_left()
             hits.facets = count_facets(
                 reader.segments, matches, reader.schema, facets, partial(self._count_within, clauses)
             )
         return hits
+
+    def _first(
+        self,
+        query: Clause,
+        clauses: bytes,
+        matches: list[Array],
+        sort: Sort | None,
+        rescore: Rescorer | None,
+        total: Recount,
+        k: int,
+    ) -> Hits:
+        reader = self.reader
+        if rescore is not None:
+            return self._rescored(query, clauses, k, rescore, total)
+        if sort is None:
+            return Hits(self.context, query, self._runner.rank(clauses, k), total)
+        if has_score(reader.schema, sort):
+            hits = Hits(self.context, query, contenders(reader, self._runner, clauses, sort, k), total)
+            earlier = SortKey(hits.numbers, np.zeros(len(hits), bool), descending=False)
+            order = sort_order([*keys_of(reader, hits.numbers, hits.scores, sort), earlier])
+            return hits.take(order[:k].tolist())
+        segments, docs = sorted_documents(reader.segments, matches, reader.schema, sort, k)
+        time_left()
+        places = zip(segments.tolist(), docs.tolist(), strict=True)
+        return self._in_order(query, clauses, [reader.bases[segment] + doc for segment, doc in places], total)
+
+    def _collapsed(self, first: Callable[[int], Hits], k: int, name: str) -> Hits:
+        """It asks for ever more of the `first` hits, until they hold k groups."""
+        reader, wanted = self.reader, 4 * k
+        column_field(reader.schema, name, "collapse by", reader.segments)
+        while True:
+            hits = first(min(wanted, reader.size))
+            places = first_of_each_group(reader, hits.numbers, name)
+            if len(places) >= k or len(hits) < wanted:
+                return hits.take(places[:k])
+            wanted *= GROWTH
 
     def _expanded(self, query: Clause, feedback: QueryExpansion, owned: list[Program]) -> bytes:
         # Only hits that pass the filter lend words: otherwise the results would betray hidden documents.
