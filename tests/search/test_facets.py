@@ -61,7 +61,7 @@ def test_a_widened_field_counts_each_number_once(tmp_path):
     ("facets", "message"),
     [
         (["yaer"], "'year'"),
-        (["text"], r"Keyword\(\)"),
+        (["text"], "keyword=True"),
         (3, "list"),
         ({"year": -1}, "limit"),
         ({"year": [2020]}, "Ranges"),

@@ -66,7 +66,7 @@ def test_a_widened_field_sorts_as_floats(tmp_path):
 
 @pytest.mark.parametrize(
     ("sort", "message"),
-    [("-yaer", "'yaer'.*'year'"), ("text", r"Keyword\(\)"), ("id", "Keyword"), (3, "field name"), ([3], "3")],
+    [("-yaer", "'yaer'.*'year'"), ("text", "keyword=True"), ("id", "Keyword"), (3, "field name"), ([3], "3")],
 )
 def test_a_bad_sort_says_what_is_wrong(tmp_path, sort, message):
     with pytest.raises(QueryError, match=message):
