@@ -194,7 +194,7 @@ REFUSALS = [
     (lambda s: s.search("tea", fields=5), "fields"),
     (lambda s: s.search("tea", similarity="bm25"), "similarity takes"),
     (lambda s: s.search("tea", similarity=BM25(per_field={"titel": {"b": 0}})), "'titel'"),
-    (lambda s: s.search("tea", filter={"labels": "Tea"}), "Keyword"),
+    (lambda s: s.search("tea", filter={"labels": "Tea"}), "keyword=True"),
     (lambda s: s.search(Phrase("hot drinks", fields="labels")), "positions=True"),
     (lambda s: s.search(Fuzzy("kitchen", fields="tag")), "not a text field"),
     (lambda s: s.search(nested(limits.QUERY_NESTING + 1)), "nests"),
