@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tinysearch import utf8
+from tinysearch.analysis.boundaries import is_unspaced
 from tinysearch.analysis.patterns import NO_GAP, Gap
 from tinysearch.search.compiler import FILTER, MUST, Program, Runner, occurrences
 from tinysearch.search.explanation import Explanation
@@ -43,7 +44,10 @@ class AdjacentWeight(TextWeight):
 
     def compile(self, program: Program, occur: int, boost: float) -> None:
         program.begin_boolean(occur)
-        program.documents(self.reader.split(self._documents()), FILTER)
+        if characters := self._characters():
+            program.phrase(self.group, characters, FILTER, 0.0, 0, False, 1)  # A filter needs no idf.
+        else:
+            program.documents(self.reader.split(self._documents()), FILTER)
         if program.scores(MUST):
             self._anywhere().compile(program, MUST, boost)
         program.end()
@@ -74,6 +78,18 @@ class AdjacentWeight(TextWeight):
         scoring = [part for part in self.parts if part.scores] or self.parts
         return BooleanWeight([best_of([replace(c, group=self.group) for c in p.choices]) for p in scoring])
 
+    def _characters(self) -> list[str]:
+        """If it is a plain phrase of Chinese or the like, its terms. A phrase reads far fewer positions."""
+        characters = []
+        for (choice, *others), gap, _ in self.parts:
+            terms = choice.terms if isinstance(choice, TermsWeight) else choice.words_and_terms()
+            first = terms[0] if terms else ""
+            character = first if isinstance(first, str) else first.decode(errors="replace")
+            if others or gap != NO_GAP or len(terms) > 2 or len(character) != 1 or not is_unspaced(character):
+                return []
+            characters.append(character)
+        return [] if self.reader.with_positions(self.group, False) else characters
+
     def _documents(self) -> list[int]:
         """Follow the parts through the documents that have them all, noting where each match so far ends."""
         candidates = compile_weight(self.reader, self._anywhere(), FILTER)
@@ -81,7 +97,7 @@ class AdjacentWeight(TextWeight):
         if not among.any():
             return []
         found = self._occurrences(self.parts[0], among)
-        texts = np.unique(found["text"])
+        texts = _distinct(found["text"])
         for part in self.parts[1:]:
             if not found.size:
                 break
@@ -95,7 +111,7 @@ class AdjacentWeight(TextWeight):
             least, most = (starts - has_positions * gap for gap in part.gap)
             follows = np.searchsorted(ends, most) < np.searchsorted(ends, least, "right")
             found = found[follows & (texts[ranks] == found["text"])]
-        documents: list[int] = np.unique(found["text"] >> FIELD_BITS).tolist()
+        documents: list[int] = _distinct(found["text"] >> FIELD_BITS).tolist()
         return documents
 
     def _occurrences(self, part: Part, among: NDArray[np.int64]) -> NDArray[Any]:
@@ -105,4 +121,9 @@ class AdjacentWeight(TextWeight):
             else occurrences(self.reader, self.group, [utf8.encode(choice.terms[0])] * 2, False, among)
             for choice in part.choices
         ]
-        return found[0] if len(found) == 1 else np.concatenate(found)
+        joined = found[0] if len(found) == 1 else np.concatenate(found)
+        return joined.take(np.argsort(joined["text"]))  # Binary searches in order stay in the cache.
+
+
+def _distinct(ascending: NDArray[np.int64]) -> NDArray[np.int64]:
+    return ascending[np.diff(ascending, prepend=-1) > 0]
