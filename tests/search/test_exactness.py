@@ -58,7 +58,7 @@ def corpus(request, tmp_path_factory):
 
 def searches(corpus, kind, count):
     draw = Searches(f"{SEED} {kind} {count}", corpus.documents)
-    count = -(-count // 4) if kind == "wide" else count
+    count = max(2, -(-count // 4)) if kind == "wide" else count
     return [(getattr(draw, kind)(), draw.options()) for _ in range(count)]
 
 
