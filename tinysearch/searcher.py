@@ -171,7 +171,7 @@ class Searcher:
         end = check_count("offset", offset) + check_count("k", k)
         threads = check_count("threads", threads, least=1)
         searches = (
-            self._searches if statistics is None else Searches(IndexReader(self.reader.snapshots, statistics))
+            self._searches if statistics is None else Searches(IndexReader(self.reader.commits, statistics))
         )
         search, queries = until(deadline, searches.get, similarity, fields, filter), list_queries(queries)
 
@@ -297,7 +297,7 @@ class Searcher:
     @property
     def metadata(self) -> dict[str, Any]:
         """What the caller gave to the commit; with several indexes, to the first one's."""
-        return dict(self.reader.snapshots[0].metadata)
+        return dict(self.reader.commits[0].metadata)
 
     def refresh(self) -> bool:
         """Move to the newest commit, and say whether there was one. Hits already returned stay valid."""

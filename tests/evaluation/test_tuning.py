@@ -73,7 +73,7 @@ def test_a_setting_is_saved_to_every_shard(tmp_path):
         update.publish([update.staging.revise(n, add) for n, add in enumerate(shares)])
     save_setting(tmp_path, Setting(BM25(0.9, 0.3), {"title": 5}))
     searcher = Searcher(tmp_path)
-    assert [snapshot.similarity for snapshot in searcher.reader.snapshots] == [BM25(0.9, 0.3)] * 2
+    assert [commit.similarity for commit in searcher.reader.commits] == [BM25(0.9, 0.3)] * 2
     assert searcher.search("w1", k=2).ids == ["titled1", "wordy1"]
 
 

@@ -28,8 +28,8 @@ class Definition:
         from tinysearch.segments.commit_point import joint_schema
         from tinysearch.sharding.root import open_commits
 
-        snapshots = open_commits(index)
-        return cls(joint_schema(snapshots), snapshots[0].manifest.analyzer, snapshots[0].similarity)
+        commits = open_commits(index)
+        return cls(joint_schema(commits), commits[0].manifest.analyzer, commits[0].similarity)
 
     @classmethod
     def read(cls, path: Path) -> "Definition":

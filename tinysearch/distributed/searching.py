@@ -77,9 +77,7 @@ class OpenShard:
 
     def count(self, query: Clause, ranking: dict[str, Any], statistics: Statistics) -> int:
         return (
-            Searches(IndexReader(self.searcher.reader.snapshots, statistics))
-            .get(None, **ranking)
-            .count(query)
+            Searches(IndexReader(self.searcher.reader.commits, statistics)).get(None, **ranking).count(query)
         )
 
     def page(self, queries: list[Clause], statistics: Statistics, sort: Sort | None, **options: Any) -> Page:
@@ -159,7 +157,7 @@ class ClusterSearcher(Searcher):
         ):
             total = Recount(context, None if filter is None else as_query(filter))
             return _merge(total, queries, pages, slice(offset, end), wanted)
-        return Searcher.from_commits(reader.snapshots).search_many(
+        return Searcher.from_commits(reader.commits).search_many(
             queries, k, offset=offset, timeout=until(deadline, time_left), **options, **aids
         )
 
@@ -177,7 +175,7 @@ class ClusterSearcher(Searcher):
         ranking: dict[str, Any] = {"fields": fields, "filter": filter}
         second = partial(OpenShard.count, query=query, ranking=ranking)
         if (counts := until(deadline, self._two_rounds, reader, shards, [query], ranking, second)) is None:
-            return Searcher.from_commits(reader.snapshots).count(
+            return Searcher.from_commits(reader.commits).count(
                 query, timeout=until(deadline, time_left), **ranking
             )
         return sum(counts)
@@ -195,10 +193,10 @@ class ClusterSearcher(Searcher):
 
     def _spread(self) -> None:
         reader = self.reader
-        firsts = itertools.accumulate((len(commit.segments) for commit in reader.snapshots), initial=0)
+        firsts = itertools.accumulate((len(commit.segments) for commit in reader.commits), initial=0)
         shards = [
             OpenShard(commit.directory, commit.encoded, reader.schema, reader.bases[first])
-            for commit, first in zip(reader.snapshots, firsts, strict=False)
+            for commit, first in zip(reader.commits, firsts, strict=False)
         ]
         # One assignment, so that a search in another thread never pairs a reader with another's shards.
         self._held = reader, [submit(self._client, "open", shard.opened) for shard in shards]
@@ -229,7 +227,7 @@ class ClusterSearcher(Searcher):
             shares = on_each("statistics", partial(OpenShard.statistics, queries=queries, ranking=ranking))
             return on_each("search", partial(second, statistics=reduce(operator.add, shares)))
         except IndexNotFoundError as error:
-            if open_commits(self._directory, reader.snapshots) == list(reader.snapshots):
+            if open_commits(self._directory, reader.commits) == list(reader.commits):
                 raise IndexNotFoundError(
                     f"A worker cannot find {self._directory.path}. "
                     "Put it where every machine sees it by that path."

@@ -27,11 +27,11 @@ KEPT_RANKINGS = 64
 class IndexReader:
     """Immutable, and safe to share between threads. `statistics` stand in for its own if it is a shard."""
 
-    def __init__(self, snapshots: Sequence[CommitPoint], statistics: Statistics | None = None) -> None:
-        self.snapshots = snapshots
-        self.schema = joint_schema(snapshots)
-        self.similarity = snapshots[0].similarity
-        self.segments = [segment for snapshot in snapshots for segment in snapshot.segments]
+    def __init__(self, commits: Sequence[CommitPoint], statistics: Statistics | None = None) -> None:
+        self.commits = commits
+        self.schema = joint_schema(commits)
+        self.similarity = commits[0].similarity
+        self.segments = [segment for commit in commits for segment in commit.segments]
         self.size = sum(segment.live_count for segment in self.segments)
         self.is_shard = statistics is not None
         self.statistics = statistics or Statistics.of_segments(self.segments)
@@ -41,7 +41,7 @@ class IndexReader:
         self._groups: dict[Any, list[CombinedFields]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return IndexReader, (self.snapshots, self.statistics if self.is_shard else None)
+        return IndexReader, (self.commits, self.statistics if self.is_shard else None)
 
     @lazy
     def corpus(self) -> Corpus:
@@ -169,7 +169,7 @@ class IndexReader:
         ]
 
     def _rules_of(self, name: str) -> set[int]:
-        fields = (snapshot.schema.get(name) for snapshot in self.snapshots)
+        fields = (commit.schema.get(name) for commit in self.commits)
         return {field.rules for field in fields if isinstance(field, Text)}
 
     def _under(self, rules: int, fields: list[SearchedField]) -> list[set[str]] | None:
@@ -177,7 +177,7 @@ class IndexReader:
         if all(len(self._rules_of(field.name)) == 1 for field in fields):
             return None
         return [
-            {field.name for field in fields if getattr(snapshot.schema.get(field.name), "rules", 0) == rules}
-            for snapshot in self.snapshots
-            for _ in snapshot.segments
+            {field.name for field in fields if getattr(commit.schema.get(field.name), "rules", 0) == rules}
+            for commit in self.commits
+            for _ in commit.segments
         ]
