@@ -5,7 +5,8 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 RUN = $(VENV)/bin/python -m
 INSTALL = $(RUN) pip install --quiet --disable-pip-version-check
-KERNEL_TESTS = tests/native tests/codec tests/analysis/test_tokenizer.py tests/analysis/test_compounds.py tests/segments/test_merging.py \
+# Checking every access makes the largest corpus take minutes. ARGS=tests/search/test_exactness.py includes it.
+KERNEL_TESTS = -k 'not [large' tests/native tests/codec tests/analysis/test_tokenizer.py tests/analysis/test_compounds.py tests/segments/test_merging.py \
 	tests/search/test_exactness.py tests/search/test_sorting.py \
 	tests/search/test_levenshtein.py tests/segments/test_intake.py tests/test_sparse_fields.py
 
