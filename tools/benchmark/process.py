@@ -1,5 +1,6 @@
 """Start an engine in a process of its own, send it requests, and watch what it uses (Linux only)."""
 
+import contextlib
 import importlib.util
 import os
 import shutil
@@ -66,13 +67,14 @@ class Process:
         self.close()
 
     def close(self) -> None:
-        with self.child:  # Closes the pipes and waits.
+        with contextlib.suppress(BrokenPipeError), self.child:  # Closes the pipes and waits.
             self.child.kill()
 
     def ask(self, action: str, **request: Any) -> dict[str, Any]:
         assert self.child.stdin and self.child.stdout
-        self.child.stdin.write(orjson.dumps({"action": action, **request}) + b"\n")
-        self.child.stdin.flush()
+        with contextlib.suppress(BrokenPipeError):  # It has died, and so gives no reply.
+            self.child.stdin.write(orjson.dumps({"action": action, **request}) + b"\n")
+            self.child.stdin.flush()
         if not (line := self.child.stdout.readline()):
             raise EngineError(f"failed to {action} (exit status {self.child.wait()}): see {self.log}")
         reply: dict[str, Any] = orjson.loads(line)
