@@ -35,7 +35,9 @@ def searcher(job: Search) -> Run:
     k = min(job.k, model.scores["num_docs"])
 
     def retrieve(texts: list[str]) -> list[Answer]:
-        words = [own or [""] for own in tokenize(texts, job.layout)]  # It refuses a query with none.
+        words = tokenize(texts, job.layout)
+        if not any(words):  # Only stop words, which it refuses.
+            return [[] for _ in texts]
         ids, scores = model.retrieve(words, k=k, n_threads=job.threads, show_progress=False)
         # bm25s pads a short ranking with documents that score zero.
         return [row[:matches] for row, matches in zip(ids, (scores > 0).sum(axis=1).tolist(), strict=True)]
