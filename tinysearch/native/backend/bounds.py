@@ -2,7 +2,8 @@
 
 A kernel's tags are hashes, so another range, in any thread, may take a tag's row over. It never takes the
 row of a range that it touches. So the loss shows in a pointer that lies outside the row's range without
-having been marked OUTSIDE, and that pointer is not checked any more.
+having been marked OUTSIDE, and that pointer is not checked any more. A row serves one kind of range,
+or it might pass on to an array inside the first range, whose pointers would then be held to that array.
 """
 
 from tinysearch.native.checking import ADDRESS_BITS, FIRST_KERNEL_TAG, OVERRUN, TAG_BITS, TRAIL_PLACES
@@ -15,6 +16,9 @@ TAG_MASK = (1 << TAG_BITS) - 1
 OUTSIDE = -1 << 63  # Arithmetic has taken the pointer out of its range. More may bring it back.
 PROBES = 16
 SCRAMBLE = 0x1E3779B97F4A7C15
+# The kinds of range. One may lie inside another of an earlier kind.
+GROWING, PIECE, EMBEDDED = range(3)
+KINDS = 4  # Rounded up to a power of two.
 
 
 class Range(Struct):
@@ -42,14 +46,14 @@ def may_take(row: Range, start: int, end: int, grows: bool) -> bool:
 
 
 @routine
-def bound(table: Ptr[Range], pointer: int, size: int, grows: bool) -> int:
-    """Tag a pointer to `size` bytes. Memory that `grows` keeps one tag at all its sizes."""
-    start = pointer & ADDRESS_MASK
+def bound(table: Ptr[Range], pointer: int, size: int, kind: int) -> int:
+    """Tag a pointer to `size` bytes. GROWING memory keeps one tag at all its sizes."""
+    start, grows = pointer & ADDRESS_MASK, kind == GROWING
     if not start:
         return 0
     first = shift_right((start * SCRAMBLE ^ (-1 if grows else size)) * SCRAMBLE, 64 - TAG_BITS)
     for probe in range(PROBES):
-        tag = FIRST_KERNEL_TAG | (first + probe) & TAG_MASK
+        tag = FIRST_KERNEL_TAG | ((first + probe) * KINDS + kind) & TAG_MASK
         if may_take(table[tag], start, start + size, grows):
             table[tag].start, table[tag].end = start, start + size
             return tag << ADDRESS_BITS | start

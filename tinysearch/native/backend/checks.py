@@ -6,16 +6,16 @@ from llvmlite import ir
 
 from tinysearch.native.backend import bounds
 from tinysearch.native.backend.program import leave_with, program_of
-from tinysearch.native.backend.rules import ADDRESS, BIT, BYTE, WORD
+from tinysearch.native.backend.rules import ADDRESS, BYTE, WORD
 
 NO_OFFSET = WORD(0)
 
 
-def bounded(context: Any, builder: Any, address: Any, size: Any, grows: bool = False) -> Any:
+def bounded(context: Any, builder: Any, address: Any, size: Any, kind: int = bounds.PIECE) -> Any:
     """A pointer that may reach only the `size` bytes at `address`."""
     if not program_of(context).checks:
         return address
-    return _through(context, builder, bounds.bound, address, size, BIT(grows))
+    return _through(context, builder, bounds.bound, address, size, WORD(kind))
 
 
 def offset_by(context: Any, builder: Any, pointer: Any, offset: Any) -> Any:

@@ -9,6 +9,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic
 
+from tinysearch.native.backend.bounds import EMBEDDED, GROWING
 from tinysearch.native.backend.checks import bounded, offset_by, reach, unchecked
 from tinysearch.native.backend.program import leave_with, program_of
 from tinysearch.native.backend.rules import (
@@ -50,7 +51,7 @@ def load(context: Any, builder: Any, pointer: Any, offset: Any, element: Any, ki
         return offset_by(context, builder, pointer, offset)
     address = reach(context, builder, pointer, size, offset)
     if get_origin(element) is Annotated:
-        return bounded(context, builder, address, size)
+        return bounded(context, builder, address, size, EMBEDDED)
     stored = stored_type(element)
     value = with_kind(builder, builder.load(builder.bitcast(address, stored.as_pointer()), align=1), kind)
     if element is bool:
@@ -104,7 +105,7 @@ def _get_field(context: Any, builder: Any, struct: PointerType, address: Any, na
     value = load(context, builder, address, *field(struct.element, name))
     if struct.element is Buffer and name == "data" and program_of(context).checks:
         capacity = _get_field(context, builder, struct, address, "capacity")
-        return bounded(context, builder, value, capacity, grows=True)
+        return bounded(context, builder, value, capacity, GROWING)
     return value
 
 
